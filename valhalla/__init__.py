@@ -1,0 +1,1 @@
+"""Reviews open-source model repos without running them."""

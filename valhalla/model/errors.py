@@ -1,0 +1,19 @@
+"""Errors whose message is one line, written for the user."""
+
+from valhalla.model.text import Message
+
+
+class ValhallaError(Exception):
+    """The request cannot be carried out; the message names the cause."""
+
+
+class TargetError(ValhallaError):
+    """The folder or URL to review cannot be read."""
+
+
+class UnreadableFileError(Exception):
+    """One file cannot be analysed. It is listed as skipped and the review goes on."""
+
+    def __init__(self, reason: Message) -> None:
+        super().__init__(reason.text)
+        self.reason = reason

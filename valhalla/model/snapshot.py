@@ -1,0 +1,35 @@
+"""The files of a target at one moment."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from valhalla.model.text import Message
+
+
+class SourceFile(Struct, frozen=True):
+    """A file of the target, by its relative path with `/`."""
+
+    path: str
+    size: int | None  # None: listed in the commit, but its content was not downloaded
+
+
+class Omission(Struct, frozen=True):
+    """A path that the source left out: a submodule, a link that leaves the root, a virtualenv."""
+
+    path: str
+    reason: Message
+    may_hold_code: bool = False  # first-party imports may point into it, as with a submodule
+
+
+class Snapshot(Struct, frozen=True):
+    """What there is to review. Each file with a size can be read at `root / path`."""
+
+    root: Path
+    name: str
+    files: tuple[SourceFile, ...]
+    omitted: tuple[Omission, ...] = ()
+    url: str | None = None  # never holds credentials
+    ref: str | None = None
+    commit: str | None = None
+    subfolder: str | None = None  # where `root` lies in the repository, for a /tree/<ref>/<folder> page

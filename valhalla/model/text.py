@@ -1,0 +1,59 @@
+"""Messages that keep their template and arguments, so a saved review can be reworded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from string import Formatter
+from typing import Any
+
+from msgspec import Struct
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    """A sentence for the reader. As in gettext, the English template is the catalogue key."""
+
+    template: str
+    args: dict[str, str | int | Message] = {}
+
+    @property
+    def text(self) -> str:
+        """The message in English."""
+        return _FORMATTER.vformat(self.template, (), self.args)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class _CountFormatter(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if "/" in format_spec:
+            one, many = format_spec.split("/")
+            return f"{value:,} {one if value == 1 else many}"
+        return format(value, format_spec) if format_spec else str(value)
+
+
+_FORMATTER = _CountFormatter()
+
+
+def say(template: str, /, **args: str | int | Message) -> Message:
+    """Make a message from a literal template. `{n:file/files}` gives "1 file" or "2 files"."""
+    return Message(template, args)
+
+
+def verbatim(text: str) -> Message:
+    """Turn finished text, such as a rule's docstring, into a message with no arguments."""
+    return Message(text.replace("{", "{{").replace("}", "}}"))
+
+
+def listing(names: Iterable[str], most: int = 4) -> Message:
+    """Quote the first few names and count the rest."""
+    quoted = [f"`{name}`" for name in names]
+    if len(quoted) <= most:
+        return say("{names}", names=", ".join(quoted))
+    return say("{names} and {rest} more", names=", ".join(quoted[:most]), rest=len(quoted) - most)
+
+
+def joined(parts: Iterable[Message]) -> Message:
+    """Join phrases with commas."""
+    first, *rest = parts
+    return say("{first}, {rest}", first=first, rest=joined(rest)) if rest else first
