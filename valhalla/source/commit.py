@@ -1,0 +1,101 @@
+"""Takes a snapshot of one commit, copying only the wanted files into a plain folder."""
+
+import errno
+import os
+import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from valhalla.model.errors import TargetError
+from valhalla.model.snapshot import Omission, Snapshot, SourceFile
+from valhalla.model.text import say
+from valhalla.source.cache import Cache
+from valhalla.source.commit_tree import CommitTree
+from valhalla.source.names import printable
+from valhalla.source.refs import Revision
+from valhalla.source.repository import Repository
+from valhalla.source.request import Request
+from valhalla.source.selection import in_order, paths_to_read, select
+
+# Faults of one name, as opposed to a full or read-only disk.
+_NAME_ERRORS = (errno.ENAMETOOLONG, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.EILSEQ, errno.EINVAL)
+
+
+def snapshot_of_commit(repository: Repository, cache: Cache, request: Request) -> Snapshot:
+    """Read the requested commit, asking the repository only for what the cache lacks."""
+    revision, tree = _open_tree(repository, cache)
+    needed = {tree.blobs[path] for path in paths_to_read(tree, request.wanted)}
+    if absent := sorted(blob for blob in needed if not cache.has_blob(blob)):
+        repository.provide_blobs(revision, absent)
+        request.progress(f"Reading commit {revision.commit[:12]}")
+        _copy_blobs(repository, absent, cache)
+    else:
+        request.progress(f"Using the cached copy of commit {revision.commit[:12]}")
+    paths, omitted = select(tree, request.wanted)
+    root = cache.commit_folder(revision.commit, revision.subfolder)
+    sizes = _place_files({path: tree.blobs[path] for path in paths if request.wanted(path)}, root, cache)
+    unwritable = {path for path, size in sizes.items() if size is None}
+    omitted += [Omission(path, say("this file system cannot store its name")) for path in unwritable]
+    return Snapshot(
+        root,
+        name=repository.label,
+        files=tuple(SourceFile(path, sizes.get(path)) for path in paths if path not in unwritable),
+        omitted=in_order(omitted + tree.unsafe),
+        ref=revision.ref,
+        commit=revision.commit,
+        subfolder=revision.subfolder,
+    )
+
+
+def _open_tree(repository: Repository, cache: Cache) -> tuple[Revision, CommitTree]:
+    revision = repository.resolve()
+    listing = cache.listing(revision.commit)
+    if listing is None:
+        # The branch may have moved since it was looked up: the commit that arrives is the one reviewed.
+        revision = replace(revision, commit=repository.provide_trees(revision))
+        listing = repository.git.output("ls-tree", "-r", "-z", "--full-tree", revision.commit)
+        cache.store_listing(revision.commit, listing)
+    tree = CommitTree(listing, revision.subfolder, cache)
+    if revision.subfolder and not tree.blobs:
+        raise TargetError(
+            f"{repository.label} has no folder '{printable(revision.subfolder)}' at {revision.ref}; "
+            "check the path, or leave it out to review the whole repository."
+        )
+    return revision, tree
+
+
+def _copy_blobs(repository: Repository, blobs: Iterable[str], cache: Cache) -> None:
+    with tempfile.TemporaryFile(dir=cache.scratch) as batch:
+        repository.git.stream("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs), into=batch)
+        batch.seek(0)
+        cache.store_blobs(batch)
+
+
+def _place_files(blobs: dict[str, str], root: Path, cache: Cache) -> dict[str, int | None]:
+    """Write each file under `root` and return its size, or None if its name cannot be stored."""
+    sizes: dict[str, int | None] = dict.fromkeys(blobs)
+    placed: set[int] = set()
+    for path, blob in blobs.items():
+        destination = root / path
+        try:
+            # Where names ignore case, `readme` would overwrite `README`.
+            if os.path.lexists(destination) and _is_twin(destination, placed):
+                continue
+            cache.place(blob, destination)
+        except OSError as error:
+            if error.errno not in _NAME_ERRORS:
+                raise
+            continue
+        status = destination.stat()
+        placed.add(status.st_ino)
+        sizes[path] = status.st_size
+    return sizes
+
+
+def _is_twin(destination: Path, placed: set[int]) -> bool:
+    """Whether this name is another spelling of a file already placed, by its inode."""
+    # A concurrent run can replace a file and free its inode, so the spelling has the last word.
+    return destination.stat().st_ino in placed and all(
+        sibling.name != destination.name for sibling in destination.parent.iterdir()
+    )

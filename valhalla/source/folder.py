@@ -1,0 +1,64 @@
+"""Takes a snapshot of a folder as it is on disk."""
+
+import os
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+from valhalla.model.snapshot import Omission, Snapshot, SourceFile
+from valhalla.model.text import say
+from valhalla.source.names import printable
+from valhalla.source.selection import in_order, select
+from valhalla.source.walk import Kind
+
+
+def snapshot_of_folder(root: Path, wanted: Callable[[str], bool]) -> Snapshot:
+    """List a folder, given by its resolved path. Files stay where they are."""
+    paths, omitted = select(_FolderTree(root), wanted)
+    files = []
+    for path in paths:
+        try:
+            files.append(SourceFile(path, (root / path).lstat().st_size))
+        except OSError as error:
+            reason = say("a file that cannot be read: {cause}", cause=error.strerror or "unknown error")
+            omitted.append(Omission(path, reason, path.endswith(".py")))
+    return Snapshot(root, printable(root.name) or "root", tuple(files), in_order(omitted))
+
+
+def read_start(path: Path, size: int) -> bytes:
+    """The first bytes of a regular file; none if it is unreadable, a link, a FIFO or a device."""
+    try:
+        if not stat.S_ISREG(path.lstat().st_mode):
+            return b""
+        with path.open("rb") as file:
+            return file.read(size)
+    except OSError:  # whoever needs the whole file reports the cause
+        return b""
+
+
+class _FolderTree:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def list_folder(self, folder: str) -> dict[str, Kind]:
+        with os.scandir(self._root / folder) as entries:
+            return {entry.name: _kind(entry) for entry in entries}
+
+    def read_start(self, path: str, size: int) -> bytes:
+        return read_start(self._root / path, size)
+
+    def read_link(self, path: str) -> str:
+        link = self._root / path
+        try:
+            target = link.readlink()
+        except OSError:  # described as a link that leads nowhere
+            return link.name
+        return os.path.relpath(target, link.parent) if target.is_absolute() else str(target)
+
+
+def _kind(entry: os.DirEntry[str]) -> Kind:
+    if entry.is_symlink():
+        return Kind.LINK
+    if entry.is_dir():
+        return Kind.FOLDER
+    return Kind.FILE if entry.is_file() else Kind.SPECIAL

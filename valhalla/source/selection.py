@@ -1,0 +1,80 @@
+"""Chooses the files to review, by the same rules for a folder and for a commit."""
+
+import posixpath
+from collections.abc import Callable, Iterable, Mapping
+from typing import Protocol
+
+from valhalla.model.snapshot import Omission
+from valhalla.model.text import say
+from valhalla.source.gitconfig import MAX_CONFIG_BYTES, config_values
+from valhalla.source.links import link_omission
+from valhalla.source.walk import Kind, Listing, walk
+
+_REPORT_FILES = ("review.json", "report.html", "report.md", "evidence.jsonl", "triage.md")
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+class Tree(Protocol):
+    """Files by their relative path, on disk or in a commit."""
+
+    def list_folder(self, folder: str) -> Mapping[str, Kind]:
+        """The names in a folder."""
+
+    def read_start(self, path: str, size: int) -> bytes:
+        """The first bytes of a regular file; none for anything else."""
+
+    def read_link(self, path: str) -> str:
+        """The text of a symbolic link."""
+
+
+def paths_to_read(tree: Tree, wanted: Callable[[str], bool]) -> list[str]:
+    """Every path whose content `select` or the review may need, found without reading any."""
+    listing = walk(tree.list_folder)
+    return listing.links + [
+        path for path in listing.files if wanted(path) or path == ".gitmodules" or _may_be_review(path)
+    ]
+
+
+def select(tree: Tree, wanted: Callable[[str], bool]) -> tuple[list[str], list[Omission]]:
+    """Return the paths of the files to review, sorted, and what was left out."""
+    listing = walk(tree.list_folder, _submodule_paths(tree))
+    reports = _own_reports(tree, listing.files)
+    omitted = listing.omitted + _link_omissions(tree, listing)
+    files = []
+    for path in sorted(set(listing.files) - reports):
+        if wanted(path) and tree.read_start(path, len(_LFS_POINTER)) == _LFS_POINTER:
+            omitted.append(Omission(path, say("stored in Git LFS, and not downloaded"), path.endswith(".py")))
+        else:
+            files.append(path)
+    return files, omitted
+
+
+def in_order(omitted: Iterable[Omission]) -> tuple[Omission, ...]:
+    """Sort omissions by path."""
+    return tuple(sorted(omitted, key=lambda omission: omission.path))
+
+
+def _submodule_paths(tree: Tree) -> set[str]:
+    values = config_values(tree.read_start(".gitmodules", MAX_CONFIG_BYTES), "submodule", "path")
+    paths = {posixpath.normpath(path) for _, path in values}
+    return {path for path in paths if path.split("/")[0] not in ("", ".", "..")}
+
+
+def _link_omissions(tree: Tree, listing: Listing) -> list[Omission]:
+    targets = {path: tree.read_link(path) for path in listing.links}
+    return [link_omission(path, targets, listing.kinds) for path in listing.links]
+
+
+def _own_reports(tree: Tree, files: Iterable[str]) -> set[str]:
+    reviews = [path for path in files if _may_be_review(path) and _is_review(tree.read_start(path, 300))]
+    return {posixpath.join(posixpath.dirname(path), name) for path in reviews for name in _REPORT_FILES}
+
+
+def _may_be_review(path: str) -> bool:
+    return posixpath.basename(path) == "review.json"
+
+
+def _is_review(start: bytes) -> bool:
+    return start.startswith(b"{") and all(
+        word in start for word in (b'"schema_version"', b'"tool"', b'"valhalla"')
+    )

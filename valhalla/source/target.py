@@ -1,0 +1,110 @@
+"""Decides what kind of target the user named, and opens it."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from valhalla.model.errors import TargetError
+from valhalla.model.snapshot import Snapshot
+from valhalla.source.address import Address, parse_address, without_credentials
+from valhalla.source.cache import open_cache
+from valhalla.source.commit import snapshot_of_commit
+from valhalla.source.failures import explained
+from valhalla.source.folder import snapshot_of_folder
+from valhalla.source.local import LocalRepository, find_git_dir, head_commit, is_bare, origin_url
+from valhalla.source.names import printable
+from valhalla.source.refs import check_ref
+from valhalla.source.remote import RemoteRepository
+from valhalla.source.request import Request
+
+
+def open_target(
+    target: str,
+    *,
+    ref: str | None = None,
+    wanted: Callable[[str], bool],
+    cache_dir: Path,
+    progress: Callable[[str], None] | None = None,
+    timeout: float = 60.0,
+) -> Snapshot:
+    """List the files of a folder or git URL, and make the `wanted` ones readable on disk.
+
+    `timeout` is how many seconds git may go with no sign of life. A target that cannot be read,
+    or that holds no files, raises `TargetError` with a one-line message.
+    """
+    if not target.strip():
+        raise TargetError("The target is empty; give a folder or a git URL.")
+    if ref is not None:
+        check_ref(ref)
+    request = Request(ref, wanted, cache_dir, progress or (lambda _line: None), timeout)
+    address = None if os.path.lexists(target) else parse_address(target.strip())
+    if address is None:
+        snapshot = _open_path(target, request)
+    elif address.local_path is None:
+        snapshot = _open_remote(address, request)
+    else:
+        snapshot = replace(_open_history(_folder_at(address.local_path), request), url=address.url)
+    _require_files(snapshot)
+    return snapshot
+
+
+def _open_path(target: str, request: Request) -> Snapshot:
+    folder = _folder_at(target)
+    if request.ref is not None or is_bare(folder):
+        return _open_history(folder, request)
+    snapshot = snapshot_of_folder(folder, request.wanted)
+    git_dir = find_git_dir(folder)
+    if git_dir is None:
+        return snapshot
+    return replace(snapshot, url=origin_url(git_dir), commit=head_commit(git_dir, request.timeout))
+
+
+def _open_remote(address: Address, request: Request) -> Snapshot:
+    with explained(address.url, address.secrets), open_cache(request.cache_dir, address.url) as cache:
+        repository = RemoteRepository(address, cache.scratch, request)
+        return replace(snapshot_of_commit(repository, cache, request), name=address.name, url=address.url)
+
+
+def _open_history(folder: Path, request: Request) -> Snapshot:
+    git_dir = find_git_dir(folder)
+    label = printable(str(folder))
+    if git_dir is None:
+        raise TargetError(
+            f"{label} is not the top of a git repository, so it has no branches, tags or commits; "
+            "give its plain path with no --ref to review the files as they are."
+        )
+    name = folder.parent.name if folder.name == ".git" else folder.name.removesuffix(".git")
+    with explained(label), open_cache(request.cache_dir, label) as cache:
+        snapshot = snapshot_of_commit(LocalRepository(git_dir, label, request), cache, request)
+    return replace(snapshot, name=printable(name), url=origin_url(git_dir))
+
+
+def _folder_at(path: str) -> Path:
+    shown = printable(without_credentials(path) if ":" in path else path)
+    try:
+        folder = Path(path).expanduser().resolve(strict=True)
+    except (FileNotFoundError, NotADirectoryError):
+        raise TargetError(
+            f"There is no folder {shown}; give a folder, or a git URL such as github.com/owner/name."
+        ) from None
+    except (OSError, RuntimeError, ValueError) as error:  # a link loop, or a NUL in the path
+        reason = getattr(error, "strerror", None) or "the path cannot be resolved"
+        raise TargetError(f"Cannot open {shown}: {reason}.") from None
+    if not folder.is_dir():
+        raise TargetError(f"{shown} is a file; give the folder that holds it, or unpack it if an archive.")
+    if not os.access(folder, os.R_OK | os.X_OK):
+        raise TargetError(f"Cannot open {shown}: permission denied.")
+    return folder
+
+
+def _require_files(snapshot: Snapshot) -> None:
+    if snapshot.files:
+        return
+    if not snapshot.omitted:
+        raise TargetError(f"{snapshot.name} is empty: it holds no files to review.")
+    first = snapshot.omitted[0]
+    raise TargetError(
+        f"{snapshot.name} holds no files to review: all were left out, such as {first.path} ({first.reason})."
+    )

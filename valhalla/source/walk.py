@@ -1,0 +1,101 @@
+"""Walks a folder or a commit, and leaves out what names alone show is not the project's own."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from valhalla.model.snapshot import Omission
+from valhalla.model.text import Message, say
+from valhalla.source.names import printable
+
+_CLUTTER = frozenset(
+    {
+        *(".git", ".hg", ".svn", "__pycache__", "__MACOSX", ".DS_Store", ".ipynb_checkpoints"),
+        *(".cache", ".eggs", ".hypothesis", ".nox", ".tox", ".pyre", ".pytype"),
+        *(".grimp_cache", ".import_linter_cache", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
+    }
+)
+_PACKAGE_FOLDERS = ("site-packages", "dist-packages", "node_modules")
+_MAX_DEPTH = 100
+
+
+class Kind(Enum):
+    """What a name in a folder stands for."""
+
+    FILE = auto()
+    FOLDER = auto()
+    LINK = auto()
+    SUBMODULE = auto()
+    SPECIAL = auto()  # a FIFO, socket or device
+
+
+@dataclass
+class Listing:
+    """The outcome of a walk."""
+
+    kinds: dict[str, Kind] = field(default_factory=dict)  # every path that was seen, kept or not
+    files: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+    omitted: list[Omission] = field(default_factory=list)
+
+
+def walk(list_folder: Callable[[str], Mapping[str, Kind]], submodules: Collection[str] = ()) -> Listing:
+    """Visit each folder once, without following links. `list_folder("")` lists the root."""
+    listing = Listing(omitted=[_submodule(path) for path in submodules])
+    pending = [""]
+    while pending:
+        folder = pending.pop()
+        try:
+            children = list_folder(folder)
+        except OSError as error:
+            reason = say("a folder that cannot be read: {cause}", cause=error.strerror or "unknown error")
+            listing.omitted.append(Omission(folder or ".", reason, may_hold_code=True))
+            continue
+        if folder and ("pyvenv.cfg" in children or children.get("conda-meta") is Kind.FOLDER):
+            listing.omitted.append(Omission(folder, say("a virtual environment")))
+            continue
+        for name, kind in sorted(children.items()):
+            path = f"{folder}/{name}" if folder else name
+            listing.kinds[path] = kind
+            if not (_is_clutter(name) or path in submodules):
+                _sort_out(path, kind, listing, pending)
+    return listing
+
+
+def _sort_out(path: str, kind: Kind, listing: Listing, pending: list[str]) -> None:
+    if omission := _omission(path, kind):
+        listing.omitted.append(omission)
+    else:
+        {Kind.FOLDER: pending, Kind.LINK: listing.links, Kind.FILE: listing.files}[kind].append(path)
+
+
+def _is_clutter(name: str) -> bool:
+    return name in _CLUTTER or name.lower() == ".git" or name.endswith(".egg-info")
+
+
+def _omission(path: str, kind: Kind) -> Omission | None:
+    if printable(path) != path:
+        return Omission(printable(path), say("its name is not printable UTF-8 text"))
+    if kind is Kind.SUBMODULE:
+        return _submodule(path)
+    if kind is Kind.SPECIAL:
+        return Omission(path, say("not a regular file"))
+    if kind is Kind.FOLDER and path.count("/") >= _MAX_DEPTH:
+        return Omission(path, say("nested too deeply"), may_hold_code=True)
+    reason = _why_not_own_code(path) if kind is Kind.FOLDER else None
+    return Omission(path, reason) if reason else None
+
+
+def _why_not_own_code(folder: str) -> Message | None:
+    *parents, name = folder.split("/")
+    if name in _PACKAGE_FOLDERS:
+        return say("installed packages")
+    if parents[-1:] == ["build"] and name.startswith("lib"):
+        return say("a build's copy of the sources")
+    return None
+
+
+def _submodule(path: str) -> Omission:
+    return Omission(
+        printable(path), say("a git submodule, which is a repository of its own"), may_hold_code=True
+    )
