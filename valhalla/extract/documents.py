@@ -1,0 +1,126 @@
+"""What a page of docs covers, declares and explains."""
+
+import re
+from collections.abc import Iterable
+
+from valhalla.extract.licences import licence_named_in
+from valhalla.extract.manifests.builder import ManifestBuilder
+from valhalla.extract.markup import Block, BlockKind
+from valhalla.extract.prose import find_reason, words_of
+from valhalla.extract.shell import commands_in
+from valhalla.extract.stated_versions import add_stated_versions
+from valhalla.model.facts.files import Command, DocumentFacts, Topic
+from valhalla.model.facts.manifests import Mention
+
+_SHELL_LANGUAGES = re.compile(
+    r"|(?:ba|z)?sh|shell.*|console|terminal|te?xt|plain.*|cmd|bat|powershell|commandline|docker.*|py.*"
+)
+_INLINE_CODE = re.compile(r"`([^`]*\b(?:install|python3?|torchrun) [^`]*)`")
+_BARE_INSTALL = re.compile(r"\s*(?:[-*$>]\s+)?((?:pip3?|conda) install .*)")
+_IMPORT = re.compile(r"^[ \t>]*(?:from|import)[ \t]+([A-Za-z_][\w.]*)", re.MULTILINE)
+_HUB_MODEL = re.compile(
+    r"(?:huggingface\.co/|hf\.co/|from_pretrained\(\s*[\"'])"
+    r"(?!(?:datasets|spaces|docs|blog|collections|papers|models|settings|path|front|api)/)([\w-][\w.-]*/[\w.-]*\w)"
+)
+_INSTALLS = re.compile(
+    r"\b(?:pip3?|conda|mamba|poetry|pdm|pixi|setup\.py) (?:\S+ )?(?:install|develop|env create)\b|"
+    r"\buv (?:sync|add)\b|\bdocker (?:run|pull|build|compose)\b|\bmake (?:install|setup)\b"
+)
+_RUNS = re.compile(r"python[\d.]*|torchrun|accelerate|deepspeed|bash|sh|\./\S+|\S+\.(?:sh|py)")
+_USAGE_HEADING = re.compile(
+    r"(?i)usage|quick ?start|get(?:ting)? started|inference|example|how to|\brun|demo|使用|快速|推理|示例|运行"
+)
+_HARDWARE = re.compile(
+    r"(?<![A-Za-z\d])(?:[AHV]100|[AH]800|[HB]200|H20|A10G?|A6000|L40S?|RTX ?\d{4}|[345]0[6-9]0(?:Ti)? GPU|"
+    r"MI\d{3}X?|TPU|VRAM|Ampere|Hopper|Apple [Ss]ilicon|NVIDIA GPUs?|(?:CUDA|GPU)[- ](?:capable|enabled))"
+    r"(?![A-Za-z\d])"
+    r"|(?i:\d+ ?Gi?B?\b[^.\n]{0,30}\b(?:GPU|memory|RAM)|(?:GPU|memory)\b[^.\n]{0,40}\d ?Gi?B|GPU memory|"
+    r"runs? on (?:the |a |any )?CPU|\d+ ?[x×]? ?GPUs)|显存|显卡"
+)
+_WHY_HEADING = re.compile(r"(?i)^\W*why\b|design|rationale|motivation|how it works|为什么|设计|原理|动机")
+_NO_EXPLANATION = re.compile(
+    r"(?i)licen[sc]e|citation|acknowledg|contribut|contact|news|disclaimer|致谢|引用|协议|声明"
+)
+
+
+class DocumentReader:
+    """Reads one page's blocks in order."""
+
+    def __init__(self, blocks: Iterable[Block], manifest: ManifestBuilder) -> None:
+        self.commands: list[Command] = []
+        self._manifest = manifest
+        self._heading = ""
+        self._words = 0
+        self._topics: dict[Topic, int] = {}
+        self._reasons: dict[str, int] = {}
+        self._imports: dict[str, int] = {}
+        self._hub_models: dict[str, int] = {}
+        self._licence: Mention | None = None
+        for block in blocks:
+            for found in _HUB_MODEL.finditer(block.text):
+                self._hub_models.setdefault(found[1], block.line + block.text.count("\n", 0, found.start()))
+            if block.kind is BlockKind.HEADING:
+                self._heading = re.sub(r"<[^>]*>|[*`]", "", block.text).strip()
+            elif block.kind is BlockKind.CODE:
+                self._read_code(block)
+            else:
+                self._read_prose(block.text[:4000], block.line)
+
+    def facts(self) -> DocumentFacts:
+        """What was found."""
+        reasons = tuple(Mention(heading, line) for heading, line in self._reasons.items())
+        return DocumentFacts(
+            self._words, self._topics, reasons, self._imports, self._hub_models, self._licence
+        )
+
+    def _read_code(self, block: Block) -> None:
+        for found in _IMPORT.finditer(block.text):
+            line = block.line + block.text.count("\n", 0, found.start())
+            self._imports.setdefault(found[1], line)
+            self._topics.setdefault(Topic.USAGE, line)
+        is_python = block.language.startswith("py") and not _INSTALLS.search(block.text)
+        if _SHELL_LANGUAGES.fullmatch(block.language) and not is_python:
+            self._add_commands(block.text, block.line)
+        for offset, text in enumerate(block.text.split("\n")):
+            if text.lstrip().startswith("#"):
+                add_stated_versions(text, block.line + offset, "", self._manifest)
+
+    def _add_commands(self, text: str, line: int) -> None:
+        for command in commands_in(text, line):
+            self.commands.append(command)
+            written = " ".join(command.words)
+            if _INSTALLS.search(written):
+                self._topics.setdefault(Topic.INSTALL, command.lines[0])
+            elif self._shows_usage(command.words):
+                self._topics.setdefault(Topic.USAGE, command.lines[0])
+
+    def _shows_usage(self, words: tuple[str, ...]) -> bool:
+        is_setup = words[0] in ("git", "cd", "conda", "source", "wget", "curl") or "venv" in words
+        return (
+            len(words) > 1
+            and not is_setup
+            and bool(_RUNS.fullmatch(words[0]) or _USAGE_HEADING.search(self._heading))
+        )
+
+    def _read_prose(self, text: str, line: int) -> None:
+        plain = re.sub(r"https?://\S+|<[^>]*>", " ", text)
+        self._words += len(words_of(plain))
+        bare = _BARE_INSTALL.match(text)
+        for code in [bare[1]] if bare else _INLINE_CODE.findall(text):
+            self._add_commands(code, line)
+        if not bare:
+            without_links = re.sub(r"\]\([^)]*\)|\[|https?://\S+", "", _INLINE_CODE.sub("", text))
+            add_stated_versions(without_links, line, self._heading, self._manifest)
+        if _HARDWARE.search(plain) and not _NO_EXPLANATION.search(self._heading):
+            self._topics.setdefault(Topic.HARDWARE, line)
+        if self._gives_reason(plain):
+            self._reasons.setdefault(self._heading, line)
+        if self._licence is None and (name := licence_named_in(text)):
+            self._licence = Mention(name, line)
+
+    def _gives_reason(self, text: str) -> bool:
+        if _NO_EXPLANATION.search(self._heading):
+            return False
+        return find_reason(text) is not None or bool(
+            _WHY_HEADING.search(self._heading) and len(words_of(text)) >= 12
+        )

@@ -1,0 +1,61 @@
+"""Names a licence from its text or from a sentence about it."""
+
+import re
+
+from valhalla.extract.text import line_at
+from valhalla.model.facts.manifests import Mention
+
+# The earliest match wins, since licences quote each other further down.
+_BY_TEXT = {
+    r"Apache License,? Version 2": "Apache-2.0",
+    r"GNU AFFERO GENERAL PUBLIC LICENSE": "AGPL-3.0",
+    r"GNU LESSER GENERAL PUBLIC LICENSE,? Version 3": "LGPL-3.0",
+    r"GNU LESSER GENERAL PUBLIC LICENSE,? Version 2": "LGPL-2.1",
+    r"GNU GENERAL PUBLIC LICENSE,? Version 3": "GPL-3.0",
+    r"GNU GENERAL PUBLIC LICENSE,? Version 2": "GPL-2.0",
+    r"Mozilla Public License,? Version 2": "MPL-2.0",
+    r"Attribution-NonCommercial-ShareAlike 4": "CC-BY-NC-SA-4.0",
+    r"Attribution-NonCommercial-NoDerivatives 4": "CC-BY-NC-ND-4.0",
+    r"Attribution-NonCommercial 4": "CC-BY-NC-4.0",
+    r"Attribution-ShareAlike 4": "CC-BY-SA-4.0",
+    r"Attribution 4\.0 International": "CC-BY-4.0",
+    r"CC0 1\.0 Universal": "CC0-1.0",
+    r"free and unencumbered software": "Unlicense",
+    r"Permission is hereby granted, free of charge, to any person obtaining a copy of this software": "MIT",
+    r"Redistribution and use in source and binary forms.{,1200}?endorse or promote": "BSD-3-Clause",
+    r"Redistribution and use in source and binary forms": "BSD-2-Clause",
+}
+_TITLE = re.compile(r"licen[sc]e|agreement|\bRAIL\b|terms|许可|协议", re.IGNORECASE)
+_ADDED_TERMS = re.compile(
+    r"modified (?:MIT|Apache|version of the Apache)|additional (?:conditions|restrictions)|non-?commercial",
+    re.IGNORECASE,
+)
+_BY_NAME = re.compile(
+    r"\b(?:Apache[- ](?:Licen[sc]e[, ]*)?(?:Version |v)?2(?:\.0)?|MIT|BSD[- ][23][- ]Clause|"
+    r"[AL]?GPL[- ]?v?[23](?:\.0)?|CC[- ]BY(?:[- ](?:NC|SA|ND))*(?:[- ]4\.0)?)(?![A-Za-z])"
+)
+
+
+def licence_of_text(text: str) -> Mention:
+    """The SPDX id of a licence file, or its own title where it is no standard licence."""
+    matches = [
+        (found.start(), order, name)
+        for order, (pattern, name) in enumerate(_BY_TEXT.items())
+        if (found := re.search(pattern.replace(" ", r"\s+"), text[:3000], re.IGNORECASE | re.DOTALL))
+    ]
+    if matches:
+        offset, _, name = min(matches)
+        is_modified = not name.startswith("CC") and "GPL" not in name and _ADDED_TERMS.search(text)
+        return Mention(f"{name} with added terms" if is_modified else name, line_at(text, offset))
+    for number, line in enumerate(text.split("\n")[:12], 1):
+        if _TITLE.search(line) and len(line) < 100 and not line.lower().startswith("copyright"):
+            return Mention(line.strip(" \t#*="), number)
+    return Mention("custom", 1)
+
+
+def licence_named_in(sentence: str) -> str | None:
+    """The licence that a sentence about licensing names."""
+    if not re.search(r"licen[sc]|许可|协议", sentence, re.IGNORECASE) or "shields.io" in sentence:
+        return None
+    found = _BY_NAME.search(sentence)
+    return None if found is None else "Apache-2.0" if found[0].startswith("Apache") else found[0]

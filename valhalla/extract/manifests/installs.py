@@ -1,0 +1,132 @@
+"""Install commands, wherever they stand: images, scripts, notebooks and guides."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from valhalla.extract.manifests.builder import ManifestBuilder
+from valhalla.extract.manifests.specifiers import parse_conda, repository_name, split_extras
+from valhalla.model.facts.files import Command
+from valhalla.model.facts.manifests import Include, IncludeKind, Mention, Voice
+
+_PIP = re.compile(r"(?:.*/|-m)?(?:pip[\d.]*|pipx|pipenv|mim|pip_install)|\$\{?PIP\w*\}?")
+_CONDA = re.compile(r"(?:.*/)?(?:conda|mamba|micromamba)")
+_ADDERS = frozenset({"uv", "poetry", "pdm"})
+_TAKES_VALUE = re.compile(
+    r"-[ifCtnp]|--(?:(?:extra-)?index(?:-url|-strategy)?|default-index|find-links|trusted-host|target|prefix|"
+    r"root|src|platform|python(?:-version)?|implementation|abi|upgrade-strategy|config-settings?|"
+    r"(?:global|install|build)-option|no-binary|only-binary|progress-bar|cache-dir|log|proxy|retries|"
+    r"(?:default-)?timeout|cert|use-feature|use-deprecated|root-user-action|channel|name|group|extra|"
+    r"torch-backend|prerelease|exclude-newer|override|link-mode|solver|clone)"
+)
+_DEVICE_PACKAGES = re.compile(r"cudatoolkit(?:-dev)?|pytorch-cuda|cuda(?:-toolkit|-version|-nvcc)?|cudnn")
+_PROSE = re.compile(r"or|and|to|for|if|then|with|first|the|is|in|from|xxx+|\.\.\.|package(?:[-_]?name)?")
+
+_Argument = tuple[str, str, int]  # the option or "", its value, the line
+
+
+def add_installs(commands: Iterable[Command], manifest: ManifestBuilder) -> None:
+    """Add what `commands` install. After `git clone X` and `cd X`, installing "." installs X."""
+    clones: dict[str, str] = {}
+    folder = ""
+    for command in commands:
+        words = command.words
+        voice = Voice.ADVISED if command.is_commented else Voice.COMMAND
+        if words[0] == "cd" and len(words) > 1:
+            folder = posixpath.normpath(posixpath.join(folder, words[1]))
+        elif words[:2] == ("git", "clone"):
+            clones.update(_clone(words))
+        elif start := _after(words, _CONDA, ("install", "create")):
+            _add_conda_arguments(_arguments(command, start), voice, manifest)
+        elif start := _pip_arguments_start(words):
+            _PipInstall(manifest, voice, folder, clones).add(_arguments(command, start))
+        elif "setup.py" in words and {"install", "develop"} & set(words):
+            _PipInstall(manifest, voice, folder, clones).add([("", ".", command.lines[0])])
+
+
+def add_conda(text: str, line: int, manifest: ManifestBuilder, voice: Voice = Voice.LISTED) -> None:
+    """Add one conda match spec, which may name Python or CUDA."""
+    requirement = parse_conda(text, line)
+    if requirement is None:
+        return
+    if requirement.name == "python":
+        manifest.python += [Mention(requirement.specifier, line)] if requirement.specifier else []
+    elif _DEVICE_PACKAGES.fullmatch(requirement.name):
+        manifest.devices.append(Mention(text.strip(), line))
+    else:
+        manifest.requirements.append(replace(requirement, voice=voice))
+
+
+def _clone(words: tuple[str, ...]) -> dict[str, str]:
+    for position, word in enumerate(words):
+        if "://" in word or word.startswith("git@"):
+            named = position == len(words) - 2 and not words[-1].startswith("-")
+            return {posixpath.basename(words[-1].rstrip("/")) if named else repository_name(word): word}
+    return {}
+
+
+def _after(words: tuple[str, ...], program: re.Pattern[str], verbs: tuple[str, ...]) -> int:
+    for position, word in enumerate(words[:8]):
+        if word in verbs and any(program.fullmatch(earlier) for earlier in words[:position]):
+            return position + 1
+    return 0
+
+
+def _pip_arguments_start(words: tuple[str, ...]) -> int:
+    if words[0] in ("echo", "printf"):
+        return 0
+    if words[0] in _ADDERS and words[1:2] == ("add",):
+        return 2
+    return _after(words, _PIP, ("install",))
+
+
+def _arguments(command: Command, start: int) -> Iterator[_Argument]:
+    pairs = iter(zip(command.words[start:], command.lines[start:], strict=True))
+    for word, line in pairs:
+        flag, equals, value = word.partition("=")
+        if not word.startswith("-"):
+            yield "", word, line
+        elif equals:
+            yield flag, value, line
+        elif re.fullmatch(r"-[Uqv]*[rec]|--(?:requirement|editable|constraint|file)", word) or (
+            _TAKES_VALUE.fullmatch(word)
+        ):
+            yield word if word.startswith("--") else f"-{word[-1]}", *next(pairs, ("", line))
+
+
+def _add_conda_arguments(arguments: Iterable[_Argument], voice: Voice, manifest: ManifestBuilder) -> None:
+    for flag, value, line in arguments:
+        if not flag:
+            add_conda(value, line, manifest, voice)
+        elif flag == "--file":
+            manifest.includes.append(Include(value, line, voice=voice))
+
+
+class _PipInstall:
+    def __init__(self, manifest: ManifestBuilder, voice: Voice, folder: str, clones: dict[str, str]) -> None:
+        self.manifest, self.voice, self.folder, self.clones = manifest, voice, folder, clones
+
+    def add(self, arguments: Iterable[_Argument]) -> None:
+        for flag, value, line in arguments:
+            if flag in ("-r", "--requirement", "-c", "--constraint"):
+                kind = (
+                    IncludeKind.REQUIREMENTS if flag in ("-r", "--requirement") else IncludeKind.CONSTRAINTS
+                )
+                self.manifest.includes.append(Include(value, line, kind, voice=self.voice))
+            elif flag not in ("", "-e", "--editable"):
+                self.manifest.note_device(value, line)
+            elif _PROSE.fullmatch(value):
+                return
+            else:
+                self._add_package(value.rstrip(","), line)
+
+    def _add_package(self, value: str, line: int) -> None:
+        path = posixpath.normpath(posixpath.join(self.folder, split_extras(value)[0]))
+        is_path = value.startswith((".", "/")) or value.partition("/")[0] in self.clones
+        clone = next((self.clones[part] for part in reversed(path.split("/")) if part in self.clones), None)
+        if clone and is_path:
+            self.manifest.require(clone, line, voice=self.voice)
+        if not self.manifest.require(value, line, voice=self.voice) and "$" in value:
+            self.manifest.unread_lines.append(line)

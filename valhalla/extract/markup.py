@@ -1,0 +1,87 @@
+"""Splits Markdown and reStructuredText into headings, prose lines and code blocks."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+_PARSER = MarkdownIt("commonmark").disable("inline")
+_UNDERLINE = re.compile(r"([=\-~^\"'`#*+])\1{2,}\s*")
+_RST_CODE = re.compile(r"\s*\.\. (?:code|code-block|sourcecode)::\s*(\w*)|(?!\s*\.\. ).*::\s*$")
+
+
+class BlockKind(Enum):
+    """What a block is."""
+
+    HEADING = auto()
+    PROSE = auto()
+    CODE = auto()
+
+
+class Block(NamedTuple):
+    """A heading, one line of prose or a whole code block."""
+
+    kind: BlockKind
+    text: str
+    line: int
+    language: str = ""
+
+
+def markdown_blocks(text: str) -> Iterator[Block]:
+    """The blocks of a Markdown page, without HTML comments."""
+    text = re.sub(r"<!--.*?-->", lambda found: "\n" * found[0].count("\n"), text, flags=re.DOTALL)
+    lines = text.split("\n")
+    is_heading = False
+    for token in _PARSER.parse(text):
+        first, last = token.map or (0, 0)
+        if token.type == "fence" and not token.info.startswith(("{", ":")):
+            yield Block(
+                BlockKind.CODE, token.content, first + 2, token.info.strip().lower().partition(" ")[0]
+            )
+        elif token.type == "code_block":
+            yield Block(BlockKind.CODE, token.content, first + 1)
+        elif token.type == "inline" and is_heading:
+            yield Block(BlockKind.HEADING, token.content, first + 1)
+        elif token.type in ("inline", "html_block", "fence"):
+            yield from _loose_blocks(lines[first:last], first + 1)
+        is_heading = token.type == "heading_open"
+
+
+def _loose_blocks(lines: list[str], first_line: int) -> Iterator[Block]:
+    """Prose lines. A fence right under an HTML tag is no fence to CommonMark, but its author meant one."""
+    code: list[str] | None = None
+    for number, line in enumerate([*lines, "```"], first_line):
+        if not re.match(r"\s*```(?:\w*\s*$)", line):
+            if code is None:
+                yield Block(BlockKind.PROSE, line, number)
+            else:
+                code.append(line)
+        elif code is None:
+            code = []
+        else:
+            yield Block(BlockKind.CODE, "\n".join(code), number - len(code))
+            code = None
+
+
+def rst_blocks(text: str) -> Iterator[Block]:
+    """The blocks of a reStructuredText or plain-text page."""
+    lines = [*text.split("\n"), ""]
+    position = 0
+    while position < len(lines) - 1:
+        line = lines[position]
+        position += 1
+        if line.strip() and not _UNDERLINE.fullmatch(line):
+            kind = BlockKind.HEADING if _UNDERLINE.fullmatch(lines[position]) else BlockKind.PROSE
+            yield Block(kind, line.replace("``", "`"), position)
+        if opener := _RST_CODE.match(line):
+            end = position
+            while end < len(lines) and (not lines[end].strip() or _indent(lines[end]) > _indent(line)):
+                end += 1
+            yield Block(BlockKind.CODE, "\n".join(lines[position:end]), position + 1, opener[1] or "")
+            position = end
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

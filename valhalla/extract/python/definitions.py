@@ -1,0 +1,191 @@
+"""Functions and classes: size, complexity, annotations, documentation and checks."""
+
+import ast
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from radon.visitors import ComplexityVisitor
+
+from valhalla.extract.prose import says_more_than
+from valhalla.extract.python.nodes import FunctionNode, last_name, names_in
+from valhalla.extract.python.walk import Context, Scope, Walk
+from valhalla.model.facts.python import Class, Function
+
+_DIMENSION = r"(?:\.\.\.|[*\w][\w.*+/×^\-]*(?: ?[*+/×\-] ?[\w.]+| \w+)?)"
+_SHAPE = re.compile(
+    rf"(?<![\w\]])[(\[]\s?{_DIMENSION}(?:(?:,| x| ×) ?{_DIMENSION})+,?\s?[)\]]"
+    r"|\b(?:[BNCHWTLD]|\d)(?:(?:, ?| ?[x×] ?)[A-Z\d]\w?){2,}\b|\bshape\b ?[:=`(\[]|\bof shape\b|形状|维度"
+)
+_SHAPE_CODE = re.compile(
+    r"\w, ?\w+(?:, ?\*?\w+)* = [\w.]+\.(?:shape|size\(\))|[\"'][\w ().*,]+->[\w ().*]+[\"']"
+    r"|assert .*\.(?:shape|ndim|dim\(\)|size\()|\b(?:Float|Int|Bool|Shaped|TensorType)\w*\[[\w., ]*[\"']"
+)
+_TENSOR_TYPE = re.compile(r"Tensor|Array|ndarray")
+_TENSOR_METHODS = frozenset({"forward", "construct", "call"})
+_ASSERTING = re.compile(
+    r"(?i)^_*(?:assert|check_|_check$|validate|verify|expect|compare_)|^(?:raises|warns|fail|gradcheck|"
+    r"gradgradcheck|opcheck|check_grads|deprecated_call)$"
+)
+_DECISIONS = (
+    ast.If,
+    ast.IfExp,
+    ast.For,
+    ast.AsyncFor,
+    ast.While,
+    ast.ExceptHandler,
+    ast.Assert,
+    ast.match_case,
+)
+# radon costs more than the parse, so it sees only functions that could be complex.
+_WORTH_MEASURING = 5
+
+
+class Definitions:
+    """Builds the records of a file's functions and classes."""
+
+    def __init__(self, walk: Walk, lines: list[str], comments: dict[int, str], prose: set[int]) -> None:
+        self.walk, self.lines, self.comments, self.prose = walk, lines, comments, prose
+        self.docstring_lines = _docstring_lines([walk.module, *walk.scopes])
+        self.statements = _per_function(context for _, context in walk.statements())
+        self.decisions = _per_function(
+            context for _, context in walk.of(*_DECISIONS, ast.BoolOp, ast.comprehension)
+        )
+        self.checks = _per_function(_checks(walk))
+        self.calls: dict[Scope, dict[str, None]] = defaultdict(dict)
+        for call, context in walk.of(ast.Call):
+            for scope in context.scope.functions:
+                self.calls[scope][walk.resolve(call.func)] = None
+
+    def code_lines(self, first: int, last: int) -> int:
+        """Lines in the span that are not blank, comment or docstring."""
+        return sum(
+            number not in self.docstring_lines and line.lstrip()[:1] not in ("", "#")
+            for number, line in enumerate(self.lines[first - 1 : last], first)
+        )
+
+    def functions(self) -> tuple[Function, ...]:
+        """Every function, nested ones too."""
+        return tuple(self._function(s, s.node) for s in self.walk.scopes if isinstance(s.node, FunctionNode))
+
+    def classes(self) -> tuple[Class, ...]:
+        """Every class."""
+        return tuple(self._class(s, s.node) for s in self.walk.scopes if isinstance(s.node, ast.ClassDef))
+
+    def _class(self, scope: Scope, node: ast.ClassDef) -> Class:
+        docstring = ast.get_docstring(node, clean=False) or ""
+        bases = [base.value if isinstance(base, ast.Subscript) else base for base in node.bases]
+        return Class(
+            scope.symbol,
+            node.lineno,
+            tuple(map(self.walk.resolve, bases)),
+            _is_public(scope),
+            bool(docstring.strip()),
+            says_more_than(docstring, node.name),
+            bool(_SHAPE.search(docstring)),
+        )
+
+    def _function(self, scope: Scope, node: FunctionNode) -> Function:
+        first, last = node.lineno, node.end_lineno or node.lineno
+        docstring = ast.get_docstring(node, clean=False) or ""
+        annotations = _annotations(scope, node)
+        decorators = [d.func if isinstance(d, ast.Call) else d for d in node.decorator_list]
+        notes = [docstring, *(self.comments.get(line, "") for line in range(first, last + 1))]
+        takes_tensors = _takes_tensors(scope, node)
+        return Function(
+            symbol=scope.symbol,
+            line=first,
+            code_lines=self.code_lines(node.body[0].lineno, last),
+            statements=self.statements[scope] - bool(docstring),
+            complexity=_complexity(node) if self.decisions[scope] >= _WORTH_MEASURING else None,
+            is_public=_is_public(scope),
+            is_nested=len(scope.functions) > 1,
+            slots=len(annotations),
+            typed_slots=sum(map(_is_informative, annotations)),
+            has_docstring=bool(docstring.strip()),
+            is_documented=says_more_than(docstring, node.name),
+            is_commented=any(line in self.prose for line in range(first - 1, last + 1)),
+            takes_tensors=takes_tensors,
+            notes_shapes=takes_tensors
+            and (
+                any(map(_SHAPE.search, notes)) or any(map(_SHAPE_CODE.search, self.lines[first - 1 : last]))
+            ),
+            checks=self.checks[scope],
+            calls=tuple(self.calls.get(scope, ())),
+            decorators=tuple(map(self.walk.resolve, decorators)),
+        )
+
+
+def is_real_assert(node: ast.Assert) -> bool:
+    """`assert True` and an assert of a tuple can never fail."""
+    return not (isinstance(node.test, ast.Tuple) or (isinstance(node.test, ast.Constant) and node.test.value))
+
+
+def _checks(walk: Walk) -> Iterable[Context]:
+    yield from (context for node, context in walk.of(ast.Assert) if is_real_assert(node))
+    for node, context in walk.of(ast.Raise):
+        body = context.scope.node.body
+        if node not in body[:2] or len(body) > 2:  # a body that only raises is an abstract method
+            yield context
+    for call, context in walk.of(ast.Call):
+        is_vacuous = bool(call.args) and all(isinstance(argument, ast.Constant) for argument in call.args)
+        name = last_name(call.func)
+        if _ASSERTING.search(name) and not (is_vacuous and name.startswith("assert") and "_" not in name):
+            yield context
+
+
+def _per_function(contexts: Iterable[Context]) -> Counter[Scope]:
+    return Counter(scope for context in contexts for scope in context.scope.functions)
+
+
+def _docstring_lines(scopes: list[Scope]) -> set[int]:
+    return {
+        line
+        for scope in scopes
+        if ast.get_docstring(scope.node, clean=False) is not None
+        for line in range(scope.node.body[0].lineno, (scope.node.body[0].end_lineno or 0) + 1)
+    }
+
+
+def _is_public(scope: Scope) -> bool:
+    *owners, name = scope.symbol.split(".")
+    is_local = bool(scope.parent and scope.parent.functions)
+    is_hidden = name.startswith("_") and name not in ("__init__", "__call__")
+    return not (is_local or is_hidden or any(owner.startswith("_") for owner in owners))
+
+
+def _parameters(scope: Scope, node: FunctionNode) -> list[ast.arg]:
+    positional = [*node.args.posonlyargs, *node.args.args]
+    is_method = scope.parent is not None and isinstance(scope.parent.node, ast.ClassDef)
+    is_bound = is_method and "staticmethod" not in map(last_name, node.decorator_list)
+    return [*positional[is_bound:], *node.args.kwonlyargs]
+
+
+def _annotations(scope: Scope, node: FunctionNode) -> list[ast.expr | None]:
+    """The annotation of each parameter, and of the result where the function returns one."""
+    annotations = [parameter.annotation for parameter in _parameters(scope, node)]
+    return [*annotations, node.returns] if scope.has_result else annotations
+
+
+def _is_informative(annotation: ast.expr | None) -> bool:
+    if annotation is None:
+        return False
+    names = names_in(annotation) - {"typing", "t", "Optional"}
+    written = annotation.value if isinstance(annotation, ast.Constant) else None
+    return written not in ("Any", "object") and not (names and names <= {"Any", "object"})
+
+
+def _takes_tensors(scope: Scope, node: FunctionNode) -> bool:
+    parameters = _parameters(scope, node)
+    if node.name in _TENSOR_METHODS and "." in scope.symbol:
+        return bool(parameters)
+    return any(
+        _TENSOR_TYPE.search(name) for p in parameters if p.annotation for name in names_in(p.annotation)
+    )
+
+
+def _complexity(node: FunctionNode) -> int | None:
+    try:
+        return int(ComplexityVisitor.from_ast(node).functions[0].complexity)
+    except RecursionError:
+        return None

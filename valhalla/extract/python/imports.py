@@ -1,0 +1,89 @@
+"""What a module imports, binds and uses."""
+
+import ast
+
+from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name, text_of
+from valhalla.extract.python.walk import Context, Walk
+from valhalla.model.facts.python import Guard, Import
+
+_REQUIRES = ("importorskip", "require_version", "requires_backends", "check_requirements")
+
+
+def imports_of(walk: Walk) -> tuple[Import, ...]:
+    """One record per imported name, in source order."""
+    checks = [
+        (context.scope, call.lineno)
+        for call, context in walk.of(ast.Call)
+        if last_name(call.func) in _REQUIRES
+    ]
+    found = []
+    for node, context in walk.of(ast.Import, ast.ImportFrom):
+        assert isinstance(node, ast.Import | ast.ImportFrom)
+        starts = [line for scope, line in checks if scope in (context.scope, walk.module)]
+        starts += filter(None, [context.scope.optional_from])
+        guard = context.guard | (Guard.PROBE if any(start < node.lineno for start in starts) else Guard.NONE)
+        found += [_import(node, alias, Context(context.scope, guard)) for alias in node.names]
+    return tuple(sorted(found, key=lambda item: item.line))
+
+
+def _import(node: ast.Import | ast.ImportFrom, alias: ast.alias, context: Context) -> Import:
+    if isinstance(node, ast.Import):
+        module, name, bound = alias.name, None, alias.name.partition(".")[0]
+    else:
+        module, name, bound = "." * node.level + (node.module or ""), alias.name, alias.name
+    return Import(module, name, alias.asname or bound, node.lineno, context.scope.symbol, context.guard)
+
+
+def bindings_of(walk: Walk, imports: tuple[Import, ...]) -> dict[str, int]:
+    """The module's top-level names and the line that first binds each."""
+    bound = [(i.line, i.bound_as) for i in imports if not i.symbol and i.name != "*"]
+    bound += [
+        (node.lineno, node.id)
+        for node, context in walk.of(ast.Name)
+        if context.scope is walk.module and isinstance(node.ctx, ast.Store)
+    ]
+    bound += [(s.node.lineno, s.symbol) for s in walk.scopes if s.parent is walk.module]  # type: ignore[union-attr]
+    bound += [(node.lineno, name) for node, _ in walk.of(ast.Global) for name in node.names]
+    return {name: line for line, name in sorted(bound, reverse=True)}
+
+
+def exports_of(walk: Walk) -> tuple[str, ...] | None:
+    """`__all__`, where it is one literal list that nothing extends."""
+    values = walk.module.values.get("__all__", [])
+    uses = sum(dotted_name(node).startswith("__all__") for node, _ in walk.of(ast.Name, ast.Attribute))
+    if len(values) != 1 or uses > 1 or not isinstance(values[0], ast.List | ast.Tuple):
+        return None
+    names = [text_of(item) for item in values[0].elts]
+    return None if None in names else tuple(filter(None, names))
+
+
+def is_dynamic(walk: Walk) -> bool:
+    """Whether the module can gain names that no statement binds."""
+    if any(s.symbol == "__getattr__" and isinstance(s.node, FunctionNode) for s in walk.scopes):
+        return True
+    if {"__getattr__", "__path__", "sys.modules"} & walk.module.values.keys():
+        return True
+    if any(dotted_name(node).startswith("__path__") for node, _ in walk.of(ast.Attribute)):
+        return True
+    if any(walk.resolve(node) == "sys.modules" for node, _ in walk.of(ast.Attribute)):
+        return True
+    return any(
+        name == "globals" or (name in ("exec", "locals", "vars") and context.scope is walk.module)
+        for call, context in walk.of(ast.Call)
+        if (name := dotted_name(call.func))
+    )
+
+
+def references_of(walk: Walk) -> tuple[dict[str, int], dict[str, int]]:
+    """Imported names in use with their first line: all of them, and those used at load time."""
+    everywhere: dict[str, int] = {}
+    on_load: dict[str, int] = {}
+    for node, context in walk.of(ast.Name, ast.Attribute):
+        if dotted_name(node).partition(".")[0] not in walk.aliases:
+            continue
+        name = walk.resolve(node)
+        everywhere[name] = min(node.lineno, everywhere.get(name, node.lineno))
+        is_read = isinstance(getattr(node, "ctx", None), ast.Load)
+        if is_read and not context.guard:
+            on_load[name] = min(node.lineno, on_load.get(name, node.lineno))
+    return everywhere, on_load

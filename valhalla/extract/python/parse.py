@@ -1,0 +1,41 @@
+"""Parses source with the host's parser, and with libcst where the syntax is newer than the host."""
+
+import ast
+import re
+import warnings
+
+from valhalla.model.errors import UnreadableFileError
+from valhalla.model.text import Message, say
+
+_PYTHON_2 = re.compile(r"^[ \t]*(?:print +[\"'\w>]|exec +[\"'\w]|raise \w+, )", re.MULTILINE)
+_TEMPLATE = re.compile(r"\{%.*?%\}|\{\{ ?cookiecutter")
+
+
+def parse(source: str) -> ast.Module:
+    """The file's syntax tree, with its own line numbers."""
+    try:
+        return _parse(source)
+    except SyntaxError as error:
+        from valhalla.extract.python.newer_syntax import lowered  # libcst takes 0.2 s to import
+
+        try:
+            return _parse(lowered(source))
+        except SyntaxError:
+            raise UnreadableFileError(_reason(source, error)) from error
+
+
+def _parse(source: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # bad escapes are the reviewed repo's business
+            return ast.parse(source)
+    except (RecursionError, MemoryError) as error:
+        raise UnreadableFileError(say("nested too deeply for Python's parser")) from error
+
+
+def _reason(source: str, error: SyntaxError) -> Message:
+    line = error.lineno or 1
+    if _TEMPLATE.search(source):
+        return say("a template, not plain Python")
+    if _PYTHON_2.search(source):
+        return say("Python 2 syntax at line {line}", line=line)
+    return say("syntax error at line {line}", line=line)

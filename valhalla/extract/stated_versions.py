@@ -1,0 +1,66 @@
+"""Versions that prose asks for: "`transformers>=4.51` is required", "Python 3.10 or later"."""
+
+import re
+from collections.abc import Iterator
+
+from packaging.utils import canonicalize_name
+
+from valhalla.extract.manifests.builder import ManifestBuilder
+from valhalla.extract.manifests.specifiers import valid_specifier
+from valhalla.model.facts.manifests import Mention, Requirement, Voice
+
+_NAME = r"(?<![A-Za-z\d_./-])(?P<name>[A-Za-z][A-Za-z\d_.-]*[A-Za-z\d])"
+_VERSION = r"\d+(?:\.\d+)+(?:\.?(?:post|rc|a|b|dev)\d+|\.\*)?"
+_OPERATOR = r"(?:[<>~=!]=|[<>])"
+_WITH_OPERATOR = re.compile(
+    rf"{_NAME}(?:\[[\w,-]+\])?[`*]*\s?(?P<specifier>{_OPERATOR}\s?{_VERSION}(?:,\s?{_OPERATOR}\s?{_VERSION})*)"
+)
+_AT_LEAST = re.compile(
+    rf"{_NAME}[`*]*\s?(?:version |v)?[`*]*(?P<floor>{_VERSION})[`*]*"
+    r"(?:\+(?!\w)|\s?(?:and|or) (?:above|later|newer|higher|up)|\s?(?:及|或)?(?:以上|更高|更新))",
+)
+_PYTHON = re.compile(r"(?i)(?<![a-z])python[`*]*[ =:：-]{0,3}(?:version:? |版本[:： ]?)?[`*]*(3\.\d+)")
+_DEVICE = re.compile(
+    r"(?i)(?<![a-z])(?:cuda|rocm|cudnn|cann)(?: toolkit| version| driver|版本)?[`*:：\s]*(?:[<>=≥]=?\s?)?v?\d+\.\d+"
+    r"|compute capability\D{0,12}\d\.\d|(?<![a-z])cpu[- ]only"
+)
+_FIRM = re.compile(r"(?i)requir|\bneeds?\b|\bmust\b|make sure|ensure|at least|需要|要求|必须|确保|依赖")
+_SOFT = re.compile(
+    r"(?i)recommend|suggest|tested|\bif\b|\bwhen\b|optional|prefer|e\.g\.|for example|\bnot\b|n't|"
+    r"no longer|\bused?\b(?! the)|\bfor\b|推荐|建议|测试|如果|若|可选|例如|不"
+)
+_LISTS_NEEDS = re.compile(
+    r"(?i)require|prerequisite|dependenc|install|environment|set ?up|要求|依赖|环境|安装"
+)
+_ALIASES = {"pytorch": "torch", "py-torch": "torch"}
+_NOT_PACKAGES = frozenset(
+    {"cuda", "cudnn", "rocm", "gcc", "nvcc", "cmake", "version", "ubuntu", "macos", "node"}
+)
+
+
+def add_stated_versions(text: str, line: int, heading: str, manifest: ManifestBuilder) -> None:
+    """Add the versions that one line of prose names."""
+    text = text.replace("&gt;", ">").replace("&lt;", "<").replace("≥", ">=").replace("\\>", ">")
+    if device := _DEVICE.search(text):
+        manifest.devices.append(Mention(device[0].replace("`", "").replace("*", ""), line))
+    is_listed = bool(re.match(r"\s*(?:[-*+]|\d+\.) ", text) and _LISTS_NEEDS.search(heading))
+    python = [Mention(f"=={found[1]}.*", line) for found in _PYTHON.finditer(text)][:1]
+    for sentence in re.split(r"(?<=[a-z`)])\. |[。；;]", text):
+        is_firm = (is_listed or _FIRM.search(sentence)) and not _SOFT.search(sentence)
+        for name, specifier in _versions(sentence):
+            if name == "python":
+                python = [Mention(specifier, line)]
+            elif name not in _NOT_PACKAGES and specifier:
+                voice = Voice.STATED if is_firm else Voice.ADVISED
+                manifest.requirements.append(Requirement(name, line, specifier, voice=voice))
+    manifest.python += python
+
+
+def _versions(sentence: str) -> Iterator[tuple[str, str]]:
+    found = [(match["name"], match["specifier"]) for match in _WITH_OPERATOR.finditer(sentence)]
+    found += [(match["name"], f">={match['floor']}") for match in _AT_LEAST.finditer(sentence)]
+    for name, specifier in found:
+        normal = canonicalize_name(name)
+        # In prose, "torch==2.1" means the 2.1 series.
+        loose = re.sub(r"^==\s?(\d+\.\d+)$", r"==\1.*", specifier)
+        yield _ALIASES.get(normal, normal), valid_specifier(loose)

@@ -1,0 +1,1 @@
+"""Data tables: what is known about packages, and the score policy."""

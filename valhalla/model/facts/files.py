@@ -1,0 +1,121 @@
+"""The facts of one file, whatever its format."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from valhalla.model.facts.manifests import ManifestFacts, Mention
+from valhalla.model.facts.python import PythonFacts
+from valhalla.model.text import Message
+
+
+class Format(StrEnum):
+    """Which reader a file gets."""
+
+    PYTHON = "python"
+    SETUP_PY = "setup.py"
+    NOTEBOOK = "notebook"
+    REQUIREMENTS = "requirements"
+    PYPROJECT = "pyproject"
+    SETUP_CFG = "setup.cfg"
+    PIPFILE = "pipfile"
+    LOCK = "lock"
+    CONDA = "conda"
+    COG = "cog"
+    DOCKERFILE = "dockerfile"
+    SHELL = "shell"
+    CI = "ci"
+    YAML = "yaml"
+    MARKDOWN = "markdown"
+    RST = "rst"
+    LICENCE = "licence"
+    PYTHON_VERSION = "python-version"
+
+    @property
+    def is_code(self) -> bool:
+        """Whether the file holds Python."""
+        return self in (Format.PYTHON, Format.SETUP_PY, Format.NOTEBOOK)
+
+    @property
+    def is_manifest(self) -> bool:
+        """Whether the file's purpose is to list packages."""
+        return self in (
+            Format.REQUIREMENTS,
+            Format.PYPROJECT,
+            Format.SETUP_PY,
+            Format.SETUP_CFG,
+            Format.PIPFILE,
+            Format.CONDA,
+        )
+
+    @property
+    def is_document(self) -> bool:
+        """Whether the file is prose."""
+        return self in (Format.MARKDOWN, Format.RST)
+
+
+class Unit(StrEnum):
+    """What a rule counts; tells how much an unreadable file may have hidden from it."""
+
+    MODULE = "module"
+    FUNCTION = "function"
+    IMPORT = "import"
+    HANDLER = "handler"
+    LOAD = "load"
+    DECLARATION = "declaration"
+    REPO = "repo"
+
+
+class Command(Struct, frozen=True, array_like=True):
+    """One simple shell command, unquoted."""
+
+    words: tuple[str, ...]
+    lines: tuple[int, ...]  # of each word
+    is_commented: bool = False
+
+
+class Topic(StrEnum):
+    """Guidance that an adopter looks for in the docs."""
+
+    INSTALL = "install"
+    USAGE = "usage"
+    HARDWARE = "hardware"
+
+
+class DocumentFacts(Struct, frozen=True, omit_defaults=True):
+    """What a page of prose covers."""
+
+    words: int = 0
+    topics: dict[Topic, int] = {}  # with the first line of each
+    reasons: tuple[Mention, ...] = ()  # the heading of each section that says why, and the line that does
+    imports: dict[str, int] = {}  # modules that its code samples import
+    hub_models: dict[str, int] = {}
+    licence: Mention | None = None
+
+
+class Census(Struct, frozen=True):
+    """Why a file could not be read, and at most how many units of each kind it holds."""
+
+    reason: Message
+    units: dict[Unit, int] = {}
+
+
+class FileFacts(Struct, frozen=True, omit_defaults=True):
+    """One file's facts. Lines count in the file as stored, except in a notebook: see `places`."""
+
+    python: PythonFacts | None = None
+    manifest: ManifestFacts | None = None
+    document: DocumentFacts | None = None
+    commands: tuple[Command, ...] = ()
+    targets: tuple[Mention, ...] = ()  # dotted names that a config instantiates
+    licence: Mention | None = None
+    places: tuple[tuple[int, int], ...] = ()  # for each line of a notebook's joined cells: stored line, cell
+    unread: Census | None = None  # may stand beside other facts, when only part of the file is unread
+
+
+class ScannedFile(Struct, frozen=True):
+    """A file's facts, joined to its path."""
+
+    path: str
+    format: Format
+    facts: FileFacts

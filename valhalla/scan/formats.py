@@ -1,0 +1,36 @@
+"""Which reader a path gets."""
+
+import re
+
+from valhalla.model.facts.files import Format
+
+# The first match wins. Paths are lower-cased and start with "/".
+_PATTERNS = {
+    Format.SETUP_PY: r"/setup\.py",
+    Format.PYTHON: r"\.pyw?",
+    Format.NOTEBOOK: r"\.ipynb",
+    Format.PYPROJECT: r"/pyproject\.toml",
+    Format.SETUP_CFG: r"/setup\.cfg",
+    Format.PIPFILE: r"/pipfile",
+    Format.LOCK: r"/(?:(?:uv|poetry|pdm|pixi|pipfile)\.lock|pylock(?:\.[\w-]+)?\.toml|conda-lock\.ya?ml)",
+    Format.REQUIREMENTS: r"(?:(?:requirements?|constraints|/reqs?\b|/deps\b)[^/]*\.(?:txt|in|pip|lock)"
+    r"|/(?:requirements?|reqs|deps|dependencies)[^/]*/(?:[^/]+/)?(?!readme|cmakelists|licen)[^/]+\.(?:txt|in|pip))",
+    Format.COG: r"/cog\.ya?ml",
+    Format.CI: r"(?:/\.(?:github/(?:workflows|actions)|circleci|buildkite|azure[\w-]*|lightning/workflows|gitlab)/.+"
+    r"|/(?:\.gitlab-ci|\.travis|azure-pipelines|\.drone|cloudbuild|bitbucket-pipelines))\.ya?ml",
+    Format.CONDA: r"/(?:environment|conda)[^/]*\.ya?ml",
+    Format.YAML: r"\.ya?ml",
+    Format.LICENCE: r"/(?:[^/.]*[-_ ])?(?:licen[sc]e|copying)(?:[-_ ][^/.]*|\.(?:apache|mit|bsd))?(?:\.(?:txt|md|rst))?",
+    Format.MARKDOWN: r"\.(?:md|mdx|markdown)",
+    Format.RST: r"(?:\.rst|/(?:readme|install)(?:\.txt)?)",
+    Format.SHELL: r"(?:\.(?:sh|bash|slurm|sbatch)|/(?:makefile|justfile|jenkinsfile|tox\.ini)|/\.ci/[^/.]+)",
+    Format.DOCKERFILE: r"(?:/(?:docker|container)file(?![^/]*\.dockerignore)[^/]*|\.dockerfile)",
+    Format.PYTHON_VERSION: r"/\.python-version",
+}
+_MATCHERS = [(file_format, re.compile(f"(?:{pattern})$")) for file_format, pattern in _PATTERNS.items()]
+
+
+def format_of(path: str) -> Format | None:
+    """The format of a relative path, or None for a file that no reader takes."""
+    rooted = "/" + path.lower()
+    return next((file_format for file_format, matcher in _MATCHERS if matcher.search(rooted)), None)

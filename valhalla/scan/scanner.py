@@ -1,0 +1,108 @@
+"""Turns a snapshot into the facts of each readable file."""
+
+import posixpath
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import msgspec
+
+from valhalla.model.errors import UnreadableFileError
+from valhalla.model.facts.files import Census, FileFacts, Format, ScannedFile, Unit
+from valhalla.model.facts.manifests import IncludeKind, Voice
+from valhalla.model.snapshot import Snapshot
+from valhalla.model.text import Message, say
+from valhalla.scan.cache import FactCache
+from valhalla.scan.formats import format_of
+
+MAX_FILE_BYTES = 4 * 2**20
+# Outputs make up most of a large notebook, and lock files are only searched.
+MAX_BULKY_FILE_BYTES = 100 * 2**20
+
+Extractor = Callable[[bytes, Format], bytes]
+_DECODER = msgspec.msgpack.Decoder(FileFacts)
+
+
+def is_wanted(path: str) -> bool:
+    """Whether a review may need the file's content. A requirements file can include any text file."""
+    is_includable = path.endswith((".txt", ".in")) and not _holds_data(path)
+    return is_includable or format_of(path) is not None
+
+
+def _holds_data(path: str) -> bool:
+    return any(word in path.lower() for word in ("data", "vocab", "merges", "asset", "label", "list", "log"))
+
+
+class Scanner:
+    """Reads files through the cache, and through `extractor` on a miss."""
+
+    def __init__(self, snapshot: Snapshot, extractor: Extractor, cache: FactCache | None = None) -> None:
+        self._root = snapshot.root
+        self._sizes = {file.path: file.size for file in snapshot.files if file.size is not None}
+        self._extractor, self._cache = extractor, cache
+
+    def scan(self, jobs: int, progress: Callable[[str], None]) -> dict[str, ScannedFile]:
+        """Every file that has a reader, and every file that one of those includes, by path."""
+        pending = {path: found for path in self._sizes if (found := format_of(path))}
+        scanned: dict[str, ScannedFile] = {}
+        threads = ThreadPoolExecutor(jobs)
+        try:
+            while pending:
+                total = len(scanned) + len(pending)
+                for file in threads.map(self._scan_file, pending, pending.values()):
+                    scanned[file.path] = file
+                    progress(f"Reading files: {len(scanned)}/{total}")
+                included = {path for name in pending for path in _included(scanned[name])}
+                pending = dict.fromkeys(
+                    sorted(included & self._sizes.keys() - scanned.keys()), Format.REQUIREMENTS
+                )
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+        return dict(sorted(scanned.items()))
+
+    def _scan_file(self, path: str, file_format: Format) -> ScannedFile:
+        try:
+            facts = self._facts(self._read(path, file_format), file_format)
+        except UnreadableFileError as error:
+            facts = _unread(error.reason, file_format, self._sizes[path])
+        return ScannedFile(path, file_format, facts)
+
+    def _read(self, path: str, file_format: Format) -> bytes:
+        most = MAX_BULKY_FILE_BYTES if file_format in (Format.NOTEBOOK, Format.LOCK) else MAX_FILE_BYTES
+        if self._sizes[path] > most:
+            raise UnreadableFileError(say("larger than {most} MiB", most=most // 2**20))
+        try:
+            return (self._root / path).read_bytes()
+        except OSError as error:
+            raise UnreadableFileError(say("cannot be opened: {cause}", cause=str(error.strerror))) from error
+
+    def _facts(self, data: bytes, file_format: Format) -> FileFacts:
+        if self._cache is None:
+            return _DECODER.decode(self._extractor(data, file_format))
+        key = self._cache.key(data, file_format)
+        encoded = self._cache.get(key)
+        if encoded is None:
+            encoded = self._extractor(data, file_format)
+            self._cache.put(key, encoded)
+        return _DECODER.decode(encoded)
+
+
+def _included(file: ScannedFile) -> list[str]:
+    includes = file.facts.manifest.includes if file.facts.manifest else ()
+    folder = posixpath.dirname(file.path)
+    return [
+        posixpath.normpath(posixpath.join(base, include.path))
+        for include in includes
+        if include.kind is not IncludeKind.PROJECT and "version" not in include.path.lower()
+        for base in ([folder] if include.voice is Voice.LISTED else [folder, ""])
+    ]
+
+
+def _unread(reason: Message, file_format: Format, size: int) -> FileFacts:
+    """With no text to count in, assume one unit of each kind per 2 kB."""
+    guess = size // 2000 + 1
+    units = {}
+    if file_format.is_code:
+        units = {Unit.MODULE: 1} | dict.fromkeys((Unit.FUNCTION, Unit.IMPORT, Unit.HANDLER, Unit.LOAD), guess)
+    if file_format.is_manifest:
+        units[Unit.DECLARATION] = size // 20 + 1
+    return FileFacts(unread=Census(reason, units))
