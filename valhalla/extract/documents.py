@@ -18,10 +18,7 @@ _SHELL_LANGUAGES = re.compile(
 _INLINE_CODE = re.compile(r"`([^`]*\b(?:install|python3?|torchrun) [^`]*)`")
 _BARE_INSTALL = re.compile(r"\s*(?:[-*$>]\s+)?((?:pip3?|conda) install .*)")
 _IMPORT = re.compile(r"^[ \t>]*(?:from|import)[ \t]+([A-Za-z_][\w.]*)", re.MULTILINE)
-_HUB_MODEL = re.compile(
-    r"(?:huggingface\.co/|hf\.co/|from_pretrained\(\s*[\"'])"
-    r"(?!(?:datasets|spaces|docs|blog|collections|papers|models|settings|path|front|api)/)([\w-][\w.-]*/[\w.-]*\w)"
-)
+_REMOTE_CODE = re.compile(r"trust_remote_code\s*=\s*True")
 _INSTALLS = re.compile(
     r"\b(?:pip3?|conda|mamba|poetry|pdm|pixi|setup\.py) (?:\S+ )?(?:install|develop|env create)\b|"
     r"\buv (?:sync|add)\b|\bdocker (?:run|pull|build|compose)\b|\bmake (?:install|setup)\b"
@@ -54,11 +51,9 @@ class DocumentReader:
         self._topics: dict[Topic, int] = {}
         self._reasons: dict[str, int] = {}
         self._imports: dict[str, int] = {}
-        self._hub_models: dict[str, int] = {}
+        self._remote_code: int | None = None
         self._licence: Mention | None = None
         for block in blocks:
-            for found in _HUB_MODEL.finditer(block.text):
-                self._hub_models.setdefault(found[1], block.line + block.text.count("\n", 0, found.start()))
             if block.kind is BlockKind.HEADING:
                 self._heading = re.sub(r"<[^>]*>|[*`]", "", block.text).strip()
             elif block.kind is BlockKind.CODE:
@@ -70,10 +65,12 @@ class DocumentReader:
         """What was found."""
         reasons = tuple(Mention(heading, line) for heading, line in self._reasons.items())
         return DocumentFacts(
-            self._words, self._topics, reasons, self._imports, self._hub_models, self._licence
+            self._words, self._topics, reasons, self._imports, self._remote_code, self._licence
         )
 
     def _read_code(self, block: Block) -> None:
+        if self._remote_code is None and (found := _REMOTE_CODE.search(block.text)):
+            self._remote_code = block.line + block.text.count("\n", 0, found.start())
         for found in _IMPORT.finditer(block.text):
             line = block.line + block.text.count("\n", 0, found.start())
             self._imports.setdefault(found[1], line)

@@ -89,7 +89,7 @@ class DocumentFacts(Struct, frozen=True, omit_defaults=True):
     topics: dict[Topic, int] = {}  # with the first line of each
     reasons: tuple[Mention, ...] = ()  # the heading of each section that says why, and the line that does
     imports: dict[str, int] = {}  # modules that its code samples import
-    hub_models: dict[str, int] = {}
+    trusts_remote_code: int | None = None  # the first line of a code sample that does
     licence: Mention | None = None
 
 

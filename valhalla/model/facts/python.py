@@ -149,7 +149,7 @@ class PythonFacts(Struct, frozen=True):
     has_docstring: bool
     is_documented: bool
     main_guard: int | None
-    is_script: bool  # does its work when run: a main guard, or work at the top level
+    first_work: int | None  # the line where loading it starts a program: parsing flags, training
     bindings: dict[str, int]  # top-level names, with the line that first binds each
     exports: tuple[str, ...] | None  # `__all__`, where it is a literal
     is_dynamic: bool  # may have names that no statement shows
@@ -168,3 +168,8 @@ class PythonFacts(Struct, frozen=True):
     comments: Comments
     is_generated: bool
     copied_from: str | None  # the project that the header says this file was copied from
+
+    @property
+    def is_script(self) -> bool:
+        """Whether the file is meant to be run."""
+        return self.main_guard is not None or self.first_work is not None

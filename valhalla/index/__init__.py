@@ -1,0 +1,1 @@
+"""Views across files. Pure: built from facts and tables, with no file access."""

@@ -1,0 +1,55 @@
+"""Finds vendored and generated code, which is resolved against but never judged."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+
+from valhalla.index.files import ancestors, folder_of
+from valhalla.model.facts.files import ScannedFile
+from valhalla.model.text import Message, say
+
+_VENDOR_FOLDER = re.compile(
+    r"(?i)_?(?:third[_-]?part(?:y|ies)|3rd[_-]?party|vendor(?:ed)?|externals?|extern|submodules)"
+)
+_GENERATED_FILE = re.compile(r"_pb2(?:_grpc)?\.py$|(?:^|/)(?:versioneer|_version)\.py$")
+_PROJECT_FILES = ("setup.py", "pyproject.toml")
+
+
+def set_aside(files: Mapping[str, ScannedFile]) -> dict[str, Message]:
+    """The folders and files to leave out, each with its reason."""
+    found = dict.fromkeys(_foreign_projects(files), say("vendored: a project with a licence of its own"))
+    for path, file in files.items():
+        vendor = [
+            folder for folder in ancestors(path) if _VENDOR_FOLDER.fullmatch(posixpath.basename(folder))
+        ]
+        python = file.facts.python
+        if vendor:
+            found[vendor[-1]] = say("vendored")
+        elif _GENERATED_FILE.search(path) or (python and python.is_generated and not _is_model(path)):
+            found[path] = say("generated")
+        elif python and python.copied_from and not _is_model(path):
+            found[path] = say("vendored: copied from {origin}", origin=python.copied_from)
+    return {path: why for path, why in sorted(found.items()) if not any(f in found for f in ancestors(path))}
+
+
+def _is_model(path: str) -> bool:
+    """A `modeling_*.py` is what the adopter runs, even where a script or another project wrote it."""
+    return posixpath.basename(path).startswith(("modeling_", "model.py"))
+
+
+def _foreign_projects(files: Mapping[str, ScannedFile]) -> list[str]:
+    """Whole checkouts copied into the repo: they bring another licence and their own build file."""
+    root_licences = {file.facts.licence for path, file in files.items() if "/" not in path}
+    licensed = {
+        folder_of(path) for path, file in files.items() if file.facts.licence not in root_licences | {None}
+    }
+    code = [path for path, file in files.items() if file.facts.python]
+    return [
+        folder
+        for folder in sorted(licensed - {""})
+        if any(f"{folder}/{name}" in files for name in _PROJECT_FILES)
+        and not any(f"{parent}/__init__.py" in files for parent in (folder, folder_of(folder)))
+        and posixpath.basename(folder_of(folder)) not in ("packages", "libs", "src")
+        and posixpath.basename(folder) not in ("python", "src")
+        and sum(not path.startswith(f"{folder}/") for path in code) >= 5
+    ]

@@ -1,0 +1,279 @@
+"""Which declarations belong together, and which code each set covers."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cache, cached_property
+
+from packaging.specifiers import SpecifierSet
+
+from valhalla.index.files import Site, folder_of, is_within, join, locate, stem_of
+from valhalla.knowledge import packages
+from valhalla.model.facts.files import Format, ScannedFile
+from valhalla.model.facts.manifests import (
+    BUILD_GROUP,
+    Include,
+    IncludeKind,
+    ManifestFacts,
+    Mention,
+    Requirement,
+    Voice,
+)
+
+# A manifest in one of these folders describes the folder above.
+_HOLDS_ENVIRONMENTS = re.compile(
+    r"(?i)requirements?\w*|reqs|deps|dependencies|docker\w*|containers?|envs?|environments?|conda\w*|"
+    r"\..+|install\w*|setup|ci"
+)
+_HOLDS_GUIDES = re.compile(r"(?i)docs?(?:[_-]\w+)?|documentation|tutorials?|guides?|wiki|scripts?|i18n")
+_HISTORY = re.compile(r"(?i)change[_-]?log|changes|history|news|release|migrat|issue_template|/blog")
+
+
+class Role(StrEnum):
+    """What kind of file declares an environment."""
+
+    MANIFEST = "manifest"
+    LOCK = "lock file"
+    IMAGE = "image"
+    SCRIPT = "script"
+    GUIDE = "guide"
+    NOTEBOOK = "notebook"
+    CI = "CI"
+
+
+_ROLES = {
+    Format.LOCK: Role.LOCK,
+    Format.COG: Role.IMAGE,
+    Format.DOCKERFILE: Role.IMAGE,
+    Format.SHELL: Role.SCRIPT,
+    Format.MARKDOWN: Role.GUIDE,
+    Format.RST: Role.GUIDE,
+    Format.NOTEBOOK: Role.NOTEBOOK,
+    Format.CI: Role.CI,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Declaration:
+    """A requirement under its distribution's name, with the environment whose file holds it."""
+
+    name: str
+    requirement: Requirement
+    home: "Environment"
+
+    @property
+    def site(self) -> Site:
+        """Where it is written."""
+        return Site(locate(self.home.file, self.requirement.line))
+
+    @property
+    def versions(self) -> SpecifierSet:
+        """The versions that it admits."""
+        return _specifier_set(self.requirement.specifier)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it names one release, or one series as conda's `=1.2` does."""
+        return self.requirement.url_is_pinned or any(s.operator in ("==", "===") for s in self.versions)
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether it has any version constraint."""
+        return self.requirement.url_is_pinned or bool(self.requirement.specifier)
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether it is more than a suggestion."""
+        return self.requirement.voice is not Voice.ADVISED
+
+    def __str__(self) -> str:
+        return self.name + self.requirement.specifier
+
+
+_specifier_set = cache(SpecifierSet)
+
+
+@dataclass(eq=False)
+class Environment:
+    """One file's declarations, with those of the files that it includes."""
+
+    file: ScannedFile
+    facts: ManifestFacts
+    included: list[tuple[Include, "Environment"]] = field(default_factory=list)
+    lost_includes: list[Include] = field(default_factory=list)
+
+    @property
+    def path(self) -> str:
+        """The declaring file."""
+        return self.file.path
+
+    @property
+    def role(self) -> Role:
+        """What kind of file that is."""
+        return _ROLES.get(self.file.format, Role.MANIFEST)
+
+    @cached_property
+    def scope(self) -> str:
+        """The folder whose code this environment is for; a notebook's is the notebook."""
+        if self.role is Role.NOTEBOOK:
+            return self.path
+        folders = self.path.split("/")[:-1]
+        for depth, name in enumerate(folders if self.facts.project is None else []):
+            is_guide_folder = self.role in (Role.GUIDE, Role.SCRIPT) and _HOLDS_GUIDES.fullmatch(name)
+            if is_guide_folder or _HOLDS_ENVIRONMENTS.fullmatch(name):
+                return "/".join(folders[:depth])
+        return "/".join(folders)
+
+    @cached_property
+    def own(self) -> list[Declaration]:
+        """The declarations written in this file."""
+        return [Declaration(name, r, self) for r in self.facts.requirements if (name := _distribution(r))]
+
+    def members(self, *kinds: IncludeKind, always: bool = False) -> list["Environment"]:
+        """This file and those that it includes; with `always`, not those behind an extra."""
+        found = [self]
+        for member in found:
+            found += [
+                other
+                for include, other in dict.fromkeys(member.included)
+                if other not in found and include.kind in kinds and not (always and include.group)
+            ]
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def declarations(self) -> list[Declaration]:
+        """What installing this environment, with all its extras, asks for."""
+        return [
+            d for member in self.members(IncludeKind.REQUIREMENTS, IncludeKind.PROJECT) for d in member.own
+        ]
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every declaration of a manifest could be read."""
+        members = self.members(IncludeKind.REQUIREMENTS) if self.role is Role.MANIFEST else []
+        return not any(member.facts.unread_lines or member.file.facts.unread for member in members)
+
+
+def _distribution(requirement: Requirement) -> str | None:
+    if requirement.from_conda:
+        return packages.from_conda(requirement.name)
+    if requirement.voice is Voice.ADVISED and not requirement.specifier and not requirement.url:
+        return requirement.name if packages.is_known(requirement.name) or "-" in requirement.name else None
+    return packages.from_repository(requirement.name) if requirement.named_by_url else requirement.name
+
+
+class Environments:
+    """Every environment of the repo."""
+
+    def __init__(self, files: Mapping[str, ScannedFile], is_absent: Callable[[str], bool]) -> None:
+        self._by_path = {
+            path: Environment(file, file.facts.manifest or ManifestFacts())
+            for path, file in files.items()
+            if file.facts.manifest
+            or file.format is Format.REQUIREMENTS
+            or (file.format.is_manifest and file.facts.unread)
+            if not (file.format.is_document and _HISTORY.search(path))
+        }
+        for environment in self:
+            self._link(environment, is_absent)
+        self.projects = {e.facts.project.text for e in self if e.facts.project}
+
+    def __iter__(self) -> Iterator[Environment]:
+        return iter(self._by_path.values())
+
+    def _link(self, environment: Environment, is_absent: Callable[[str], bool]) -> None:
+        for include in environment.facts.includes:
+            # pip reads a nested `-r` from the including file's folder, and all else from where it is run.
+            folders = [folder_of(environment.path), environment.scope, ""]
+            paths = [path for folder in folders if (path := join(folder, include.path)) is not None]
+            targets = next(filter(None, (self._at(path, include.kind) for path in paths)), [])
+            environment.included += [(include, target) for target in targets]
+            if not targets and paths and all(map(is_absent, paths)):
+                environment.lost_includes.append(include)
+
+    def _at(self, path: str, kind: IncludeKind) -> list[Environment]:
+        names = [posixpath.join(path, name) for name in ("pyproject.toml", "setup.py", "setup.cfg")]
+        return [
+            self._by_path[name]
+            for name in (names if kind is IncludeKind.PROJECT else [path])
+            if name in self._by_path
+        ]
+
+    def with_role(self, *roles: Role) -> list[Environment]:
+        """The environments of these roles, shallowest first."""
+        return sorted((e for e in self if e.role in roles), key=lambda e: (e.path.count("/"), e.path))
+
+    def covering(self, path: str) -> list[Environment]:
+        """The environments that a user of this file would set up, nearest first."""
+        found = [e for e in self if e.role is not Role.CI and is_within(path, e.scope)]
+        return sorted(
+            found, key=lambda e: (-len(e.scope), list(Role).index(e.role), e.path.count("/"), e.path)
+        )
+
+    def deciding(self, path: str, name: str) -> list[Declaration]:
+        """The declarations that fix which version of a package this file gets: the nearest and firmest."""
+        candidates = [
+            ((-len(environment.scope), environment.role is not Role.MANIFEST), declaration)
+            for environment in self.covering(path)
+            if environment.role is not Role.LOCK
+            for declaration in environment.declarations
+            if declaration.name == name and declaration.is_firm and declaration.is_bounded
+        ]
+        return list(dict.fromkeys(d for rank, d in candidates if rank == candidates[0][0]))
+
+    @cached_property
+    def runtime(self) -> dict[tuple[str, str], list[Declaration]]:
+        """What each folder needs, by folder and package: from its manifests, or its commands if it has none."""
+        manifests = self.with_role(Role.MANIFEST)
+        listed = {
+            e.scope for e in manifests if any(d.requirement.group != BUILD_GROUP for d in e.declarations)
+        }
+        commands = [
+            environment
+            for environment in self.with_role(Role.IMAGE, Role.GUIDE)
+            if environment.role is Role.IMAGE or stem_of(environment.path).lower() in ("readme", "install")
+            if not any(is_within(environment.scope, scope) for scope in listed)
+        ]
+        found: dict[tuple[str, str], list[Declaration]] = {}
+        for environment in [*manifests, *commands]:
+            for declaration in filter(self._is_needed_to_run, environment.own):
+                found.setdefault((environment.scope, declaration.name), []).append(declaration)
+        return found
+
+    def _is_needed_to_run(self, declaration: Declaration) -> bool:
+        is_other = declaration.name in self.projects or packages.is_tool(declaration.name)
+        return declaration.is_firm and declaration.requirement.group != BUILD_GROUP and not is_other
+
+    def stating(
+        self, field_of: Callable[[ManifestFacts], tuple[Mention, ...]]
+    ) -> list[tuple[Environment, Mention]]:
+        """Where a Python range or device condition is stated, the most authoritative place first."""
+        roles = (Role.MANIFEST, Role.GUIDE, Role.IMAGE, Role.SCRIPT, Role.NOTEBOOK)
+        found = [(e, mention) for e in self.with_role(*roles) for mention in field_of(e.facts)[:1]]
+        return sorted(
+            found, key=lambda pair: (bool(pair[0].scope), roles.index(pair[0].role), len(pair[0].path))
+        )
+
+    def lock_for(self, declaration: Declaration) -> Environment | None:
+        """The lock file that fixes the declared package."""
+        return next(
+            (
+                e
+                for e, names in self._locks
+                if declaration.name in names and is_within(declaration.home.scope, e.scope)
+            ),
+            None,
+        )
+
+    @cached_property
+    def _locks(self) -> list[tuple[Environment, set[str]]]:
+        return [(e, {d.name for d in e.own}) for e in self if e.facts.is_lock]
+
+    @cached_property
+    def import_names(self) -> set[str]:
+        """The top-level modules that the declared packages provide, or probably do."""
+        names = {d.name for e in self for d in e.own} - self.projects
+        known = {module.partition(".")[0] for name in names for module in packages.import_names(name)}
+        return known | {name.replace("-", "_") for name in names}

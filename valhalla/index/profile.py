@@ -1,0 +1,166 @@
+"""What a repo is: its kind, its licence, and where its model code lives."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from valhalla.index.docs import Docs
+from valhalla.index.environments import Environment, Environments, Role
+from valhalla.index.files import CodeFile, locate
+from valhalla.index.zones import defines_network, is_network, trains
+from valhalla.model.facts.files import Format, ScannedFile
+from valhalla.model.facts.manifests import Voice
+from valhalla.model.facts.python import Call
+from valhalla.model.review import Evidence, Location
+from valhalla.model.terms import ModelHome, RepoKind, Zone
+from valhalla.model.text import joined, say
+
+_LOADS_MODEL = re.compile(
+    r"(?:transformers|modelscope|diffusers)\.(?!\w*(?:Tokenizer|Processor|Config))\w+\.from_pretrained|transformers\.pipeline"
+)
+_PUBLISHES = re.compile(r"pypi-publish|twine upload|(?:uv|poetry|hatch|flit|pdm) publish")
+# Below this, the code outside examples is a few scripts rather than something to build on.
+_SUBSTANTIAL_LINES = 2500
+_TRAINING_SHARE = 0.25
+
+
+class Profile:
+    """Each answer comes with the place that shows it."""
+
+    def __init__(
+        self,
+        code: Mapping[str, CodeFile],
+        files: Mapping[str, ScannedFile],
+        environments: Environments,
+        docs: Docs,
+    ) -> None:
+        self._code, self._files, self._environments, self._docs = (
+            list(code.values()),
+            files,
+            environments,
+            docs,
+        )
+        self._core = [file for file in self._code if file.zone.is_core]
+        self._networks = [f for f in self._core if f.zone is not Zone.DATA and defines_network(f.python)]
+
+    @cached_property
+    def project(self) -> Environment | None:
+        """The outermost manifest by which pip can install the repo's core code."""
+        manifests = [e for e in self._environments.with_role(Role.MANIFEST) if e.facts.project]
+        lines = sum(file.python.code_lines for file in self._core)
+        return next((e for e in manifests if 2 * self._core_lines_under(e.scope) >= lines), None)
+
+    def _core_lines_under(self, folder: str) -> int:
+        return sum(f.python.code_lines for f in self._core if not folder or f.path.startswith(f"{folder}/"))
+
+    @property
+    def kind(self) -> RepoKind:
+        """What the repo is for."""
+        return self.kind_with_evidence[0]
+
+    @cached_property
+    def kind_with_evidence(self) -> tuple[RepoKind, Evidence]:
+        """The kind, and why."""
+        if self._core and (published := self._published()):
+            return RepoKind.LIBRARY, published
+        lines = self._core_lines_under("")
+        training = [file for file in self._core if file.zone is Zone.TRAINING]
+        trainer = next((file for file in training if trains(file.python)), None)
+        share = sum(file.python.code_lines for file in training) / max(lines, 1)
+        is_built_on = self._networks or self.project or lines >= _SUBSTANTIAL_LINES
+        if trainer and share >= (_TRAINING_SHARE if is_built_on else 2 * _TRAINING_SHARE):
+            message = say("{share}% of its core code is for training", share=round(100 * share))
+            return RepoKind.TRAINING, Evidence(message, trainer.at(trainer.python.main_guard or 1).location)
+        if self._networks:
+            message = say("it defines a model, and nothing shows that it is published as a package")
+            return RepoKind.REFERENCE, Evidence(message, self.model_home[1].location)
+        return self._kind_without_model(bool(is_built_on and self._core))
+
+    def _kind_without_model(self, is_built_on: bool) -> tuple[RepoKind, Evidence]:
+        if is_built_on and self.project and self.project.facts.project:
+            where = locate(self.project.file, self.project.facts.project.line)
+            return RepoKind.LIBRARY, Evidence(say("pip can install it, and it defines no model"), where)
+        if is_built_on:
+            return RepoKind.REFERENCE, Evidence(say("it holds code to run from a clone, and no package"))
+        if not self._docs.pages and not self._code:
+            return RepoKind.UNKNOWN, Evidence(say("it has no Python code and no docs"))
+        message = say(
+            "{pages:page/pages} of docs and {files:Python file/Python files}, with no model or package among them",
+            pages=len(self._docs.pages),
+            files=len(self._code),
+        )
+        return RepoKind.DOCS, Evidence(message)
+
+    def _published(self) -> Evidence | None:
+        if self.project is None:
+            return None
+        for guide in self._environments.with_role(Role.GUIDE):
+            for declaration in guide.own:
+                requirement = declaration.requirement
+                is_by_name = requirement.voice is Voice.COMMAND and not requirement.url
+                if is_by_name and declaration.name in self._environments.projects:
+                    message = say("its docs install it by name, as `{name}`", name=declaration.name)
+                    return Evidence(message, declaration.site.location)
+        for file in self._files.values():
+            for command in file.facts.commands if file.format is Format.CI else ():
+                if _PUBLISHES.search(" ".join(command.words)):
+                    return Evidence(say("its CI publishes it as a package"), locate(file, command.lines[0]))
+        return None
+
+    @cached_property
+    def licence(self) -> tuple[str | None, Evidence]:
+        """The licence's name. With several files, the one for the code comes first."""
+        named = [(file, file.facts.licence) for file in self._docs.licences if file.facts.licence]
+        if named:
+            parts = [say("{name} ({path})", name=licence.text, path=file.path) for file, licence in named[:4]]
+            return named[0][1].text, Evidence(joined(parts), Location(named[0][0].path, named[0][1].line))
+        if self.project and (stated := self.project.facts.licence):
+            message = say(
+                "no licence file; {path} says {name}", path=self.project.path, name=stated.text[:60]
+            )
+            return stated.text[:60], Evidence(message, locate(self.project.file, stated.line))
+        readme = self._docs.readme
+        if readme and readme.facts.document and (stated := readme.facts.document.licence):
+            message = say("no licence file; {path} mentions {name}", path=readme.path, name=stated.text)
+            return None, Evidence(message, locate(readme, stated.line))
+        return None, Evidence(say("no licence file, and none named in the README or a manifest"))
+
+    @cached_property
+    def model_home(self) -> tuple[ModelHome, Evidence]:
+        """Where the code of the model itself is."""
+        if self._networks:
+            file = max(self._networks, key=_model_likeness)
+            classes = [c for c in file.python.classes if is_network(c)] or file.python.classes
+            line = classes[-1].line if classes else file.python.functions[0].line
+            return ModelHome.HERE, Evidence(say("in this repo"), file.at(line).location)
+        loads = sorted(self._model_loads(), key=lambda load: (load[0].is_notebook, load[0].path.count("/")))
+        remote = [load for load in loads if load[1].options.get("trust_remote_code") is True]
+        if 2 * len(remote) > len(loads):
+            message = say("on the Hub, loaded with `trust_remote_code`; not reviewed here")
+            return ModelHome.HUB, Evidence(message, remote[0][0].at(remote[0][1].line).location)
+        for file, call in (load for load in loads if load not in remote):
+            home = ModelHome.DIFFUSERS if call.callee.startswith("diffusers") else ModelHome.TRANSFORMERS
+            return home, Evidence(
+                say("in {library}; not reviewed here", library=home), file.at(call.line).location
+            )
+        return self._home_by_docs()
+
+    def _model_loads(self) -> Iterator[tuple[CodeFile, Call]]:
+        for file in self._code:
+            yield from ((file, call) for call in file.python.calls if _LOADS_MODEL.fullmatch(call.callee))
+
+    def _home_by_docs(self) -> tuple[ModelHome, Evidence]:
+        for file, page in self._docs.pages:
+            if page.trusts_remote_code:
+                message = say("on the Hub, going by the docs; not reviewed here")
+                return ModelHome.HUB, Evidence(message, locate(file, page.trusts_remote_code))
+            for home in (ModelHome.DIFFUSERS, ModelHome.TRANSFORMERS):
+                if home in page.imports:
+                    message = say("in {library}, going by the docs; not reviewed here", library=home)
+                    return home, Evidence(message, locate(file, page.imports[home]))
+        return ModelHome.UNKNOWN, Evidence(say("unknown: nothing here defines or loads a model"))
+
+
+def _model_likeness(file: CodeFile) -> tuple[bool, bool, int]:
+    is_named = bool(re.search(r"(?:^|/)(?:model|modeling_\w+)\.py$|(?:^|/)models?/", file.path))
+    return file.zone is Zone.MODEL, is_named, sum(map(is_network, file.python.classes))

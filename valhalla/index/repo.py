@@ -1,0 +1,114 @@
+"""The one object that rules read."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+
+from valhalla.index.aside import set_aside
+from valhalla.index.docs import Docs
+from valhalla.index.environments import Environments
+from valhalla.index.files import CodeFile, ancestors
+from valhalla.index.graph import ImportGraph
+from valhalla.index.loading import Loader
+from valhalla.index.modules import Resolver
+from valhalla.index.profile import Profile
+from valhalla.index.suite import Suite
+from valhalla.index.tree import ModuleTree
+from valhalla.index.zones import zone_of
+from valhalla.model.facts.files import ScannedFile
+from valhalla.model.facts.python import PythonFacts
+from valhalla.model.review import Ratio
+from valhalla.model.snapshot import Snapshot
+from valhalla.model.terms import Zone
+
+
+class RepoIndex:
+    """Every view of one repo. Views are built when first asked for."""
+
+    def __init__(
+        self, snapshot: Snapshot, scanned: Mapping[str, ScannedFile], excluded: Iterable[str] = ()
+    ) -> None:
+        self.snapshot = snapshot
+        self.scanned = scanned
+        self.paths = {file.path for file in snapshot.files}
+        self.aside = set_aside(scanned)
+        self._hidden = {omission.path for omission in snapshot.omitted}
+        self._unjudged = self.aside.keys() | set(excluded)
+        #: First-party files of every format.
+        self.files = {path: file for path, file in scanned.items() if not _is_under(path, self._unjudged)}
+        #: First-party Python files and notebooks that could be read.
+        self.code = {
+            path: CodeFile(file, file.facts.python, zone_of(path, file.facts.python))
+            for path, file in self.files.items()
+            if file.facts.python
+        }
+
+    @cached_property
+    def shipped(self) -> list[CodeFile]:
+        """The code outside the tests."""
+        return [file for file in self.code.values() if file.zone is not Zone.TESTS]
+
+    @cached_property
+    def core(self) -> list[CodeFile]:
+        """The code that an adopter runs in production."""
+        return [file for file in self.code.values() if file.zone.is_core]
+
+    def density(self, count: Callable[[PythonFacts], int]) -> dict[Zone, Ratio]:
+        """How often something occurs in each zone, against the zone's lines of code."""
+        by_zone = {zone: [file.python for file in self.code.values() if file.zone is zone] for zone in Zone}
+        return {
+            zone: Ratio(sum(map(count, files)), sum(python.code_lines for python in files))
+            for zone, files in by_zone.items()
+        }
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {folder for path in self.paths | self._hidden for folder in ancestors(path)}
+
+    def is_absent(self, path: str) -> bool:
+        """Whether the repo certainly has no such file or folder."""
+        return path not in self.paths and path not in self._folders and not _is_under(path, self._hidden)
+
+    @cached_property
+    def environments(self) -> Environments:
+        """What the repo declares."""
+        return Environments(self.files, self.is_absent)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        """What each dotted name means."""
+        manifests = [file.facts.manifest for file in self.scanned.values() if file.facts.manifest]
+        tree = ModuleTree(
+            self.paths,
+            (omission.path for omission in self.snapshot.omitted if omission.may_hold_code),
+            (name for manifest in manifests for name in manifest.extensions),
+        )
+        return Resolver(tree, self.scanned, self.environments.import_names.__contains__)
+
+    @cached_property
+    def graph(self) -> ImportGraph:
+        """Who imports whom."""
+        return ImportGraph(self.code.values(), self.resolver)
+
+    @cached_property
+    def loader(self) -> Loader:
+        """What happens when a module is imported."""
+        return Loader(self.code, self.graph, self.resolver)
+
+    @cached_property
+    def suite(self) -> Suite:
+        """The tests."""
+        return Suite(self.code, self.files, self.graph, self.resolver)
+
+    @cached_property
+    def docs(self) -> Docs:
+        """The prose."""
+        return Docs(self.files)
+
+    @cached_property
+    def profile(self) -> Profile:
+        """What the repo is."""
+        return Profile(self.code, self.files, self.environments, self.docs)
+
+
+def _is_under(path: str, roots: set[str]) -> bool:
+    return path in roots or any(folder in roots for folder in ancestors(path))

@@ -1,0 +1,183 @@
+"""The repo's tests: which are real, what kind each is, and what they reach."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from valhalla.index.files import CodeFile, Site, locate, words_in
+from valhalla.index.graph import ImportGraph
+from valhalla.index.modules import Resolver
+from valhalla.index.zones import test_functions
+from valhalla.model.facts.files import Command, Format, ScannedFile
+from valhalla.model.facts.python import Function
+from valhalla.model.terms import Zone
+
+_SEEDS = re.compile(
+    r"(?i)(?:^|[._])(?:seed|seeds|seed_everything|seed_all|prngkey|default_rng|randomstate)$|random\.key$"
+)
+_LAUNCHES = re.compile(r"subprocess\.|os\.system|CliRunner|TestClient|runpy\.|run_in_subprocess")
+_RUNNER = re.compile(r"(?:.*/)?(?:pytest|py\.test|unittest|nose2|nosetests|tox|nox|ctest)")
+_TEST_TASK = re.compile(r"(?i)(?:^|[/_.-])tests?(?:$|[/_.-])|^check$")
+_LAUNCHERS = re.compile(r"make|just|bash|sh|python[\d.]*|hatch|pdm|poetry|pixi|uv|torchrun|\.?\.?/\S+")
+
+
+class Kind(StrEnum):
+    """How much of the system a test covers."""
+
+    UNIT = "unit"
+    INTEGRATION = "integration"
+    END_TO_END = "end-to-end"
+
+
+@dataclass(frozen=True)
+class Case:
+    """A test function, with what it and its helpers do."""
+
+    file: CodeFile
+    function: Function
+    has_check: bool
+    calls: frozenset[str]
+
+    @property
+    def site(self) -> Site:
+        """Where it is defined."""
+        return self.file.at(self.function.line, self.function.symbol)
+
+    @property
+    def kind(self) -> Kind:
+        """Judged by its path, its name and what it launches."""
+        words = set(words_in(f"{self.file.path} {self.function.symbol} {' '.join(self.function.decorators)}"))
+        if words & {"e2e", "endtoend", "system"} or any(map(_LAUNCHES.search, self.calls)):
+            return Kind.END_TO_END
+        is_broad = any(
+            call.endswith(("from_pretrained", ".fit", ".main", "load_model")) for call in self.calls
+        )
+        return Kind.INTEGRATION if is_broad or words & {"integration", "functional"} else Kind.UNIT
+
+
+class Suite:
+    """Finds tests by what they do; a file's name is not enough."""
+
+    def __init__(
+        self,
+        code: Mapping[str, CodeFile],
+        files: Mapping[str, ScannedFile],
+        graph: ImportGraph,
+        resolver: Resolver,
+    ) -> None:
+        self._code, self._files, self._graph, self._resolver = code, files, graph, resolver
+        self.files = [file for file in code.values() if file.zone is Zone.TESTS]
+        self._helpers = {
+            (f.path, function.name): function for f in self.files for function in f.python.functions
+        }
+        self.cases = [
+            self._case(file, function) for file in self.files for function in test_functions(file.python)
+        ]
+        self.real = [case for case in self.cases if case.has_check]
+
+    def _case(self, file: CodeFile, function: Function) -> Case:
+        reached = {(file.path, function.name): function}
+        pending = list(reached.items())
+        for (path, _), current in pending:
+            for key in (self._helper_key(path, call) for call in current.calls):
+                if key in self._helpers and key not in reached:
+                    reached[key] = self._helpers[key]
+                    pending.append((key, reached[key]))
+        calls = frozenset(call for helper in reached.values() for call in helper.calls)
+        inherits_check = any(_is_inherited_check(call, self._helpers, file.path) for call in function.calls)
+        return Case(
+            file, function, inherits_check or any(helper.checks for helper in reached.values()), calls
+        )
+
+    def _helper_key(self, path: str, call: str) -> tuple[str, str]:
+        name = call.rpartition(".")[2]
+        if "." not in call or call.startswith(("self.", "cls.")):
+            return path, name
+        return self._resolver.definition(self._resolver.resolve_dotted(path, call)).file or "", name
+
+    @cached_property
+    def reached(self) -> set[str]:
+        """Files whose definitions a real test uses, directly or through other files.
+
+        A package's `__init__.py` is not followed: importing a package exercises none of it.
+        """
+        pending = list({case.file.path: None for case in self.real})
+        pending += [file.path for file in self.files if pending and file.path.endswith("conftest.py")]
+        found = set(pending)
+        for path in pending:
+            file = self._code[path]
+            if not file.is_init or file.python.functions:
+                fresh = self._uses(file) - found
+                found |= fresh
+                pending += sorted(fresh)
+        return found
+
+    def _uses(self, file: CodeFile) -> set[str]:
+        if file.zone is Zone.TESTS:  # a test may launch a script or patch a module by name
+            named = {text for text in file.python.strings if "." in text and "/" not in text}
+            modules = {
+                self._resolver.resolve_dotted(file.path, text).file or ""
+                for text in named
+                if _is_dotted(text)
+            }
+            return self._graph.used_by(file) | (self._code.keys() & {*file.python.strings, *modules})
+        return self._graph.used_by(file, imports_too=not file.is_init)
+
+    @cached_property
+    def workflows(self) -> list[ScannedFile]:
+        """The CI definitions."""
+        return [
+            f for f in self._files.values() if f.format is Format.CI or f.path.lower().endswith("jenkinsfile")
+        ]
+
+    @cached_property
+    def ci_run(self) -> Site | None:
+        """The CI step that runs the tests, itself or through a script."""
+        for direct in (True, False):
+            for workflow in self.workflows:
+                for command in workflow.facts.commands:
+                    if _runs_tests(command) if direct else self._delegates_tests(command):
+                        return Site(locate(workflow, command.lines[0]))
+        return None
+
+    def _delegates_tests(self, command: Command) -> bool:
+        if not _LAUNCHERS.fullmatch(command.words[0]) or "install" in command.words or command.is_commented:
+            return False
+        scripts = [
+            self._files[path] for word in command.words if (path := word.removeprefix("./")) in self._files
+        ]
+        return any(
+            any(map(_runs_tests, script.facts.commands))
+            or (script.facts.python and "pytest" in script.facts.python.strings)
+            for script in scripts
+        ) or any(_TEST_TASK.search(word) for word in command.words[:3] if not word.startswith("-"))
+
+
+def seeds(calls: frozenset[str] | set[str]) -> bool:
+    """Whether one of the calls seeds a random number generator."""
+    return any(map(_SEEDS.search, calls))
+
+
+def _is_dotted(text: str) -> bool:
+    return all(part.isidentifier() for part in text.split("."))
+
+
+def _is_inherited_check(call: str, helpers: Mapping[tuple[str, str], Function], path: str) -> bool:
+    """A call into a base class or tester object that is out of sight; it probably checks."""
+    name = call.rpartition(".")[2]
+    is_own = (
+        call.startswith(("self.", "().")) and (path, name) not in helpers and not name.startswith("assert")
+    )
+    return (
+        is_own and bool(re.search(r"(?i)test|check|run_|compare", call.removeprefix("self.skipTest")))
+    ) or (call.startswith("().test"))
+
+
+def _runs_tests(command: Command) -> bool:
+    words = command.words
+    is_other = (
+        command.is_commented or words[0] in ("echo", "pip", "pip3") or {"install", "add"} & set(words[:5])
+    )
+    return not is_other and any(map(_RUNNER.fullmatch, words))

@@ -1,0 +1,89 @@
+"""Matches imports with the packages that provide them."""
+
+import re
+from collections.abc import Iterable
+from functools import cache, cached_property
+
+from valhalla.index.environments import Declaration
+from valhalla.knowledge import packages
+
+_DECORATION = re.compile(
+    r"^(?:python|py|lib|open|nvidia|google|openai|torch|pytorch)-|^py|"
+    r"-(?:python3?|py3?|gpu|cpu|cu\d+|cuda\w*|headless|binary|bin|nightly|core|sdk|client|lib|api|pytorch|torch)$"
+)
+
+
+def provides(distribution: str, module: str) -> bool:
+    """Whether the distribution has the dotted module: by the tables, or else by a likeness of names."""
+    top = module.partition(".")[0]
+    if distribution in packages.providers(module) or _squashed(distribution) == _squashed(top):
+        return True
+    return not packages.is_known(distribution) and _is_alike(distribution, ".".join(module.split(".")[:3]))
+
+
+@cache
+def _squashed(name: str) -> str:
+    return re.sub(r"[-_.]", "", name.lower())
+
+
+def _is_alike(distribution: str, module: str) -> bool:
+    top = _squashed(module.partition(".")[0])
+    whole, bare = _squashed(distribution), _squashed(_DECORATION.sub("", distribution))
+    if top == bare or top in distribution.split("-") or _squashed(module).startswith(whole):
+        return True
+    return len(min(top, bare, key=len)) >= 4 and (top in whole or bare in top)
+
+
+class Supply:
+    """What a set of declarations makes importable."""
+
+    def __init__(self, declarations: Iterable[Declaration]) -> None:
+        self.direct: dict[str, set[str]] = {}
+        for declaration in declarations:
+            self.direct.setdefault(declaration.name, set()).update(declaration.requirement.extras)
+        self.declaring = cache(self._declaring)
+
+    def _declaring(self, module: str) -> str | None:
+        """The declared package that provides the module."""
+        is_known = bool(packages.providers(module))
+        return next(
+            (
+                name
+                for name in self.direct
+                if provides(name, module)
+                and (not is_known or packages.is_known(name) or _is_build_of(name, module))
+            ),
+            None,
+        )
+
+    @cached_property
+    def brought(self) -> dict[str, str]:
+        """Each package that comes along, with the declared package that brings it."""
+        found: dict[str, str] = {}
+        pending = [(name, frozenset(extras), name) for name, extras in self.direct.items()]
+        seen = {entry[:2] for entry in pending}
+        for name, extras, root in pending:
+            for required in packages.requirements_of(name, extras) or ():
+                found.setdefault(required[0], root)
+                if required not in seen:
+                    seen.add(required)
+                    pending.append((*required, root))
+        return found
+
+    def bringing(self, module: str) -> str | None:
+        """The declared package whose own requirements provide the module."""
+        return next((self.brought[name] for name in packages.providers(module) if name in self.brought), None)
+
+    @cached_property
+    def unfamiliar(self) -> list[str]:
+        """Declared packages whose requirements the tables lack, so that they might bring anything."""
+        return [
+            name
+            for name in self.direct
+            if packages.requirements_of(name) is None and not packages.is_tool(name)
+        ]
+
+
+def _is_build_of(distribution: str, module: str) -> bool:
+    """Whether a package that the tables lack is another build of a known module, as `foo-cu12` is."""
+    return _squashed(_DECORATION.sub("", distribution)) == _squashed(module.partition(".")[0])

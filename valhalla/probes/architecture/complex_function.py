@@ -1,0 +1,55 @@
+"""Functions with too many paths or lines."""
+
+from collections import defaultdict
+
+from valhalla.index.files import CodeFile
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.python import Function
+from valhalla.model.terms import Dimension, Severity, Zone
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+# radon's rank D starts at 21.
+_MOST_PATHS = 20
+_MOST_LINES = 150
+
+
+@probe("complex-function", Dimension.ARCHITECTURE, Severity.LOW, Unit.FUNCTION)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A function has a cyclomatic complexity above 20, or more than 150 lines of code.
+
+    Impact: Nobody can follow or test all its paths, so changing it is a gamble.
+    Fix: Split it into named steps.
+    Counts: Functions outside the tests, each weighted by its lines of code. Complexity is radon's.
+    Limits: Code at the top level of a script is judged by `script-without-functions` instead.
+    """
+    heavy: dict[Zone, list[tuple[CodeFile, Function]]] = defaultdict(list)
+    for file in repo.shipped:
+        for function in (function for function in file.python.functions if not function.is_nested):
+            if _load(function) > 1:
+                heavy[file.zone].append((file, function))
+                tally.miss(file.zone, function.code_lines)
+            else:
+                tally.ok(file.zone, function.code_lines)
+    for zone, found in heavy.items():
+        found.sort(key=lambda pair: -_load(pair[1]))
+        first, *rest = (file.at(function.line, function.symbol) for file, function in found)
+        worst = found[0][1]
+        size = say("{lines:line/lines}", lines=worst.code_lines)
+        if worst.complexity:
+            size = say("complexity {paths} and {size}", paths=worst.complexity, size=size)
+        message = say(
+            "In {zone}, {count:function is/functions are} oversized or complex; `{name}` has {size}.",
+            zone=zone.label,
+            count=len(found),
+            name=worst.symbol,
+            size=size,
+        )
+        tally.report(Fault(first, zone, message, rest))
+    tally.measure(say("Function lines in functions of a readable size"), tally.ratios())
+
+
+def _load(function: Function) -> float:
+    return max((function.complexity or 0) / _MOST_PATHS, function.code_lines / _MOST_LINES)

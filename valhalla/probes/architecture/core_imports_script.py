@@ -1,0 +1,65 @@
+"""Dependencies that point the wrong way."""
+
+import re
+from collections import defaultdict
+
+from valhalla.index.files import CodeFile, is_within
+from valhalla.index.graph import Edge
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.python import Guard
+from valhalla.model.terms import Dimension, Severity, Zone
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+_OUTER_FOLDER = re.compile(r"(?i)scripts?|examples?|demos?|benchmarks?|notebooks?|tutorials?|docs?|tools")
+
+
+@probe("core-imports-script", Dimension.ARCHITECTURE, Severity.MEDIUM, Unit.MODULE)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Core code imports from scripts, examples or tests.
+
+    Impact: The core cannot be installed or copied without them, and editing a script can break it.
+    Fix: Move the shared code into the core, and have the script import it from there.
+    Counts: Core modules that import another module. Low where the scripts ship inside the same package,
+    or the import is inside a function.
+    Limits: A command-line entry may import the scripts that it offers, so files that can be run are exempt.
+    """
+    wrong: dict[str, list[Edge]] = defaultdict(list)
+    for file in repo.core:
+        if file.python.is_script or _is_outer(file) or not repo.graph.whole.out_degree(file.path):
+            continue
+        edges = [edge for edge in repo.graph.edges[file.path] if _points_outward(repo, edge)]
+        if not edges:
+            tally.ok(file.zone)
+        for edge in edges:
+            wrong[str(edge.target.file)].append(edge)
+    for target, edges in wrong.items():
+        top = target.partition("/")[0]
+        apart = [e for e in edges if e.item.guard.runs_on_load and not is_within(e.file.path, top)]
+        first, *rest = dict.fromkeys(edge.site for edge in [*apart, *edges])
+        message = say(
+            "{path} ({zone}) imports {target}, which belongs to the {other}.",
+            path=first.location.path,
+            zone=repo.code[first.location.path].zone.label,
+            target=target,
+            other=repo.code[target].zone.label,
+        )
+        fault = Fault(first, target, message, rest, None if apart else Severity.LOW)
+        tally.fail(fault, {edge.file.path: edge.file.zone for edge in edges}.values())
+    tally.measure(say("Core modules that import no script or test"), tally.ratios())
+
+
+def _is_outer(file: CodeFile) -> bool:
+    return any(map(_OUTER_FOLDER.fullmatch, file.path.split("/")[:-1]))
+
+
+def _points_outward(repo: RepoIndex, edge: Edge) -> bool:
+    target = repo.code.get(edge.target.file or "")
+    if target is None or not edge.target.is_certain or edge.item.guard & Guard.TYPE_CHECKING:
+        return False
+    if target.zone is Zone.TOOLS and _is_outer(target):
+        # Inside a package, a `tools` or `scripts` folder often holds plain library modules.
+        return target.python.is_script or bool(_OUTER_FOLDER.fullmatch(target.path.partition("/")[0]))
+    return target.zone is Zone.TESTS

@@ -1,0 +1,107 @@
+"""Names that point into the repo at nothing."""
+
+import difflib
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from valhalla.index.files import Site, folder_of, locate
+from valhalla.index.graph import Edge
+from valhalla.index.modules import Origin, Resolution
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.python import Guard
+from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.text import Message, listing, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first
+
+
+class _Use(NamedTuple):
+    site: Site
+    severity: Severity
+    target: Resolution
+    wording: Message
+
+
+@probe("import-broken", Dimension.ARCHITECTURE, Severity.MEDIUM, Unit.IMPORT)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """An import, YAML target or entry point names an in-repo module or name that does not exist.
+
+    Impact: The file, config or command fails with an ImportError when it is used.
+    Fix: Correct the name, add the missing file, or remove what refers to it.
+    Counts: References into the repo. High where an entry point is broken, or a core module that is run
+    or imported cannot load; low where the import is inside a function outside the core, or in a config.
+    Limits: Guarded imports, compiled extensions, submodules and modules that make names at run time are
+    taken on trust.
+    """
+    broken: dict[str, list[_Use]] = defaultdict(list)
+    for use in itertools.chain(_imports(repo), _targets(repo), _entry_points(repo)):
+        if use.target.origin is Origin.BROKEN:
+            relative_to = folder_of(use.site.location.path) if use.target.missing.startswith(".") else ""
+            broken[relative_to + use.target.missing].append(use)
+        elif use.target.origin is Origin.LOCAL:
+            tally.ok(use.site.zone)
+    for uses in broken.values():
+        tally.fail(_fault(repo, uses), [site.zone for site in core_first(use.site for use in uses)])
+    tally.measure(say("In-repo imports that resolve"), tally.ratios())
+    unknown = [edge for edge in repo.graph.all_edges() if edge.target.origin is Origin.UNKNOWN]
+    if unknown:
+        message = say(
+            "Whether {count:import resolves/imports resolve} depends on how the code is run: {names}.",
+            count=len({edge.site for edge in unknown}),
+            names=listing(dict.fromkeys(edge.item.module for edge in unknown)),
+        )
+        tally.unknown(unknown[0].site.location, message)
+
+
+def _imports(repo: RepoIndex) -> Iterator[_Use]:
+    for edge in repo.graph.all_edges():
+        if edge.target.origin in (Origin.LOCAL, Origin.BROKEN) and not edge.item.guard.is_optional:
+            yield _Use(edge.site, _severity(repo, edge), edge.target, say("is imported"))
+
+
+def _severity(repo: RepoIndex, edge: Edge) -> Severity:
+    if edge.item.guard:
+        is_reachable = edge.file.zone.is_core and not edge.item.guard & Guard.MAIN
+        return Severity.MEDIUM if is_reachable and not edge.item.guard & Guard.CONDITION else Severity.LOW
+    is_used = edge.file.python.is_script or any(
+        repo.code[path].zone.is_core for path in repo.graph.on_load.predecessors(edge.file.path)
+    )
+    return Severity.HIGH if edge.file.zone.is_core and is_used and edge.target.is_certain else Severity.MEDIUM
+
+
+def _targets(repo: RepoIndex) -> Iterator[_Use]:
+    for file in repo.files.values():
+        for target in file.facts.targets:
+            result = repo.resolver.resolve_dotted(file.path, target.text)
+            yield _Use(Site(locate(file, target.line)), Severity.LOW, result, say("is a config's target"))
+
+
+def _entry_points(repo: RepoIndex) -> Iterator[_Use]:
+    for environment in repo.environments:
+        for point in environment.facts.entry_points:
+            module, _, name = (part.strip() for part in point.target.partition(":"))
+            if re.fullmatch(r"\w[\w.]*", module):
+                result = repo.resolver.resolve(environment.path, module, name.partition(".")[0] or None)
+                wording = say("is the entry point `{name}`", name=point.name)
+                yield _Use(Site(locate(environment.file, point.line)), Severity.HIGH, result, wording)
+
+
+def _fault(repo: RepoIndex, uses: list[_Use]) -> Fault:
+    first = max(uses, key=lambda use: use.severity.rank)
+    target = first.target
+    python = repo.resolver.python(target.file)
+    fix = None
+    if python and target.name and target.file:
+        cause = say("{path} does not define `{name}`", path=target.file, name=target.name)
+        if close := difflib.get_close_matches(target.name, sorted(python.bindings), 1, 0.8):
+            fix = say("Check whether `{name}` was meant.", name=close[0])
+    else:
+        cause = say("the repo has no such module")
+    message = say("`{name}` {use}, but {cause}.", name=target.missing, use=first.wording, cause=cause)
+    related = [site for site in core_first(use.site for use in uses) if site.location != first.site.location]
+    confidence = Confidence.HIGH if target.is_certain else Confidence.MEDIUM
+    return Fault(first.site, target.missing, message, related, first.severity, confidence, fix=fix)

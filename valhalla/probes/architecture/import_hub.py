@@ -1,0 +1,36 @@
+"""Modules that everything passes through."""
+
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+_MANY = 10
+
+
+@probe("import-hub", Dimension.ARCHITECTURE, Severity.LOW, Unit.MODULE)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A module both imports many others and is imported by many.
+
+    Impact: A change to any of its imports can reach all of its users, and using one part loads the rest.
+    Fix: Split it, so that each user depends only on the part that it needs.
+    Counts: Modules outside the tests, in repos of more than 20. A hub has 10 or more neighbours each way.
+    Limits: A package's `__init__.py` is meant to gather names, and is never a hub.
+    """
+    modules = {file.path: file for file in repo.shipped if not file.is_init and not file.is_notebook}
+    if len(modules) <= 2 * _MANY:
+        tally.not_applicable(say("too few modules for a hub"))
+        return
+    for path, file in modules.items():
+        users = sum(user in modules for user in repo.graph.whole.predecessors(path))
+        used = repo.graph.whole.out_degree(path)
+        if min(users, used) < _MANY:
+            tally.ok(file.zone)
+            continue
+        line = next(edge.item.line for edge in repo.graph.edges[path] if edge.target.file)
+        message = say(
+            "{path} imports {used} modules and is imported by {users}.", path=path, used=used, users=users
+        )
+        tally.fail(Fault(file.at(line), path, message))

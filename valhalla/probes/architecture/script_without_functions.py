@@ -1,0 +1,39 @@
+"""Programs written at the top level of a file."""
+
+from valhalla.index.files import stem_of
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first
+
+_MOST_LOOSE_LINES = 50
+
+
+@probe("script-without-functions", Dimension.ARCHITECTURE, Severity.LOW, Unit.MODULE)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A script does its work at the top level, with no `__main__` guard.
+
+    Impact: Importing it runs it, so nothing in it can be reused or tested.
+    Fix: Move the work into functions, and call them under `if __name__ == "__main__"`.
+    Counts: Scripts outside the tests. One fails with no guard and over 50 lines of code outside functions.
+    Limits: Notebooks, setup.py and Streamlit apps are meant to be written that way, and exempt.
+    """
+    sites = []
+    for file in repo.shipped:
+        python = file.python
+        is_exempt = file.is_notebook or stem_of(file.path) in ("setup", "__main__")
+        if is_exempt or not python.is_script or any(item.module == "streamlit" for item in python.imports):
+            continue
+        loose = python.code_lines - sum(f.code_lines + 1 for f in python.functions if not f.is_nested)
+        if python.main_guard or python.first_work is None or loose - len(python.imports) <= _MOST_LOOSE_LINES:
+            tally.ok(file.zone)
+        else:
+            sites.append(file.at(python.first_work))
+    if sites:
+        first, *rest = core_first(sites)
+        message = say(
+            "{count:script runs/scripts run} on import, with no `__main__` guard.", count=len(sites)
+        )
+        tally.fail(Fault(first, "top-level code", message, rest), [site.zone for site in sites])

@@ -1,0 +1,149 @@
+"""Declarations that no one version satisfies."""
+
+import itertools
+import posixpath
+import re
+from collections import defaultdict
+from functools import cache
+
+from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
+from packaging.specifiers import SpecifierSet
+
+from valhalla.index.environments import Declaration, Role
+from valhalla.index.files import folder_of
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.manifests import BUILD_GROUP, IncludeKind, Voice
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+_PLATFORMS = [
+    {
+        "python_version": f"3.{minor}",
+        "python_full_version": f"3.{minor}.{patch}",
+        "sys_platform": platform,
+        "platform_system": system,
+        "os_name": "nt" if system == "Windows" else "posix",
+        "platform_machine": machine,
+        "platform_release": "6.0",
+        "platform_version": "",
+        "implementation_name": "cpython",
+        "implementation_version": f"3.{minor}.{patch}",
+        "platform_python_implementation": "CPython",
+    }
+    for minor in range(6, 16)
+    for patch in (0, 99)
+    for platform, system, machines in (
+        ("linux", "Linux", ("x86_64", "aarch64")),
+        ("darwin", "Darwin", ("x86_64", "arm64")),
+        ("win32", "Windows", ("AMD64",)),
+    )
+    for machine in machines
+]
+_MAIN_FILE = re.compile(
+    r"(?i)(?:requirements(?:[_-](?:base|core|common))?|pyproject|setup|environment|pipfile|cog|readme|install\w*)"
+    r"(?:\.\w+)?|dockerfile(?:[._-](?:gpu|cu\w*|base)[\d.]*)?"
+)
+_PROSE = (Role.GUIDE, Role.NOTEBOOK)
+
+
+@probe("dependency-conflict", Dimension.DEPENDENCIES, Severity.MEDIUM, Unit.DECLARATION)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Two declarations in the repo admit no common version.
+
+    Impact: Which version you get depends on which instructions you follow, and one of them is probably stale.
+    Fix: Keep the version in one manifest, and have images and docs install from it.
+    Counts: Distinct packages with a version constraint. High within one install, medium between the main
+    manifest, image and README of one folder, and low between environments that are meant to be separate.
+    Limits: Recommendations, alternatives offered in docs, CI matrices and exclusive markers are not conflicts.
+    """
+    by_name: dict[str, list[Declaration]] = defaultdict(list)
+    for environment in repo.environments.with_role(Role.MANIFEST, Role.IMAGE, Role.SCRIPT, *_PROSE):
+        for declaration in environment.own:
+            if declaration.requirement.specifier and declaration.is_firm and not _is_alternative(declaration):
+                by_name[declaration.name].append(declaration)
+    for name, declarations in by_name.items():
+        pairs = [(a, b) for a, b in itertools.combinations(declarations, 2) if _conflict(a, b)]
+        if pairs and name not in repo.environments.projects:
+            tally.fail(_fault(repo, name, pairs))
+        else:
+            tally.ok()
+
+
+def _is_alternative(declaration: Declaration) -> bool:
+    """A page or script that names versions which exclude each other offers a choice."""
+    home = declaration.home
+    return home.role in (*_PROSE, Role.SCRIPT) and any(
+        other.name == declaration.name and other.is_firm and other.versions.is_disjoint(declaration.versions)
+        for other in home.own
+    )
+
+
+def _conflict(a: Declaration, b: Declaration) -> bool:
+    if a.home.role in _PROSE and b.home.role in _PROSE:
+        return False
+    share_platform = _platforms(a.requirement.marker) & _platforms(b.requirement.marker)
+    return bool(share_platform) and _public(a).is_disjoint(_public(b))
+
+
+def _public(declaration: Declaration) -> SpecifierSet:
+    """`2.1.0+cu118` and `2.1.0+cpu` are builds of one version."""
+    return SpecifierSet(re.sub(r"\+[\w.]+", "", declaration.requirement.specifier))
+
+
+@cache
+def _platforms(marker: str) -> frozenset[int]:
+    try:
+        return frozenset(
+            i for i, facts in enumerate(_PLATFORMS) if not marker or Marker(marker).evaluate(facts)
+        )
+    except (InvalidMarker, UndefinedComparison, UndefinedEnvironmentName):
+        return frozenset()
+
+
+def _severity(repo: RepoIndex, a: Declaration, b: Declaration) -> Severity:
+    groups = {a.requirement.group, b.requirement.group}
+    if BUILD_GROUP in groups or len(groups - {""}) > 1:
+        return Severity.LOW
+    if _are_installed_together(repo, a, b):
+        by_pip_alone = a.requirement.from_conda == b.requirement.from_conda
+        return Severity.HIGH if groups == {""} and by_pip_alone and not a.home.scope else Severity.MEDIUM
+    are_main = all(_MAIN_FILE.fullmatch(posixpath.basename(d.home.path)) for d in (a, b))
+    are_variants = a.home.file.format is b.home.file.format
+    is_side_page = any(d.home.role is Role.GUIDE and folder_of(d.home.path).count("/") for d in (a, b))
+    is_one_environment = are_main and a.home.scope == b.home.scope and groups == {""}
+    return Severity.MEDIUM if is_one_environment and not are_variants and not is_side_page else Severity.LOW
+
+
+def _are_installed_together(repo: RepoIndex, a: Declaration, b: Declaration) -> bool:
+    kinds = (IncludeKind.REQUIREMENTS, IncludeKind.CONSTRAINTS)
+    return any(
+        {a.home, b.home} <= set(e.members(*kinds, always=True))
+        for e in repo.environments.with_role(Role.MANIFEST)
+    )
+
+
+def _fault(repo: RepoIndex, name: str, pairs: list[tuple[Declaration, Declaration]]) -> Fault:
+    severity, pair = max(
+        ((_severity(repo, *pair), pair) for pair in pairs),
+        key=lambda entry: (entry[0].rank, -sum(d.home.path.count("/") for d in entry[1])),
+    )
+    # The pin is cited first, since that is what would be edited.
+    first, second = sorted(pair, key=lambda d: (not d.is_exact, d.home.role is Role.MANIFEST))
+    verb = say("requires") if second.requirement.voice is Voice.STATED else say("asks for")
+    message = say(
+        "{first} asks for `{one}`, but {second} {verb} `{other}`.",
+        first=first.home.path,
+        one=str(first),
+        second=str(second.site.location),
+        verb=verb,
+        other=str(second),
+    )
+    others = dict.fromkeys([second, *(d for pair in pairs for d in pair if d is not first)])
+    impact = {
+        Severity.HIGH: say("pip cannot satisfy both, so the install fails."),
+        Severity.LOW: say("These look like separate environments; they cannot be installed as one."),
+    }.get(severity)
+    return Fault(first.site, name, message, [d.site for d in others], severity, impact=impact)

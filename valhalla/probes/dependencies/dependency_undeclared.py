@@ -1,0 +1,147 @@
+"""Imports that no environment provides."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from valhalla.index.environments import Environment, Role
+from valhalla.index.files import CodeFile, stem_of
+from valhalla.index.graph import Edge
+from valhalla.index.modules import Origin
+from valhalla.index.repo import RepoIndex
+from valhalla.index.supply import Supply, provides
+from valhalla.knowledge import packages
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.python import Guard
+from valhalla.model.review import Location
+from valhalla.model.terms import Confidence, Dimension, RepoKind, Severity, Zone
+from valhalla.model.text import Message, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first
+
+
+class _Gap(NamedTuple):
+    edge: Edge
+    severity: Severity
+    confidence: Confidence
+    cause: Message
+
+
+@probe("dependency-undeclared", Dimension.DEPENDENCIES, Severity.MEDIUM, Unit.IMPORT)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A package is imported with no fallback, and declared nowhere for that code.
+
+    Impact: After the documented install, this code stops with ModuleNotFoundError.
+    Fix: Add the package to the manifest that covers this code, or to an extra.
+    Counts: Pairs of a file and a package that it imports. Low where a declared package brings it, another
+    folder declares it, or only tools and tests need it; high where core code that is in use cannot load.
+    Limits: Install commands in docs count as declarations. What a package brings is known only for those
+    in the tables, so an unfamiliar declared package lowers the confidence.
+    """
+    gaps: dict[str, list[_Gap]] = defaultdict(list)
+    supplies = cache(lambda environments: Supply(d for e in environments for d in e.declarations))
+    for file in repo.code.values():
+        environments = _environments_for(repo, file)
+        found = {}
+        for edge in _required_imports(repo, file):
+            top = edge.item.module.partition(".")[0]
+            gap = _gap(repo, edge, environments, supplies(environments))
+            found[top] = found.get(top, False) or gap is not None
+            gaps[top] += [gap] if gap else []
+        tally.ok(file.zone, sum(not is_gap for is_gap in found.values()))
+    for top, entries in gaps.items():
+        if entries:
+            tally.fail(
+                _fault(top, entries), {gap.edge.file.path: gap.edge.file.zone for gap in entries}.values()
+            )
+    tally.measure(say("Third-party imports that are declared"), tally.ratios())
+    if tally.is_clean and (manifests := repo.environments.with_role(Role.MANIFEST)):
+        tally.praise(Location(manifests[0].path, None), say("Every third-party import is declared."))
+
+
+def _required_imports(repo: RepoIndex, file: CodeFile) -> Iterator[Edge]:
+    edges = [edge for edge in repo.graph.edges[file.path] if edge.target.origin is Origin.EXTERNAL]
+    # Once a file has probed for a package, its later imports of it stand behind that probe.
+    probed = {
+        e.item.module.partition(".")[0] for e in edges if e.item.guard & (Guard.TRY_IMPORT | Guard.PROBE)
+    }
+    for edge in edges:
+        top = edge.item.module.partition(".")[0]
+        is_given = packages.is_host_provided(edge.item.dotted) or packages.is_python2_library(top)
+        is_given |= top == "IPython" and file.is_notebook
+        is_given |= top in ("setuptools", "wheel", "pip", "pkg_resources") and stem_of(file.path) == "setup"
+        if not (is_given or edge.item.guard.is_optional or (top in probed and edge.item.guard)):
+            yield edge
+
+
+def _environments_for(repo: RepoIndex, file: CodeFile) -> tuple[Environment, ...]:
+    """Those that cover the file, and those of the sub-projects whose code it imports."""
+    found = repo.environments.covering(file.path)
+    for path in repo.graph.whole.successors(file.path):
+        found += [e for e in repo.environments.covering(path) if e.role is Role.MANIFEST]
+    if file.zone is Zone.TESTS or file.path.startswith("."):
+        found += repo.environments.with_role(Role.CI)
+    return tuple(dict.fromkeys(found))
+
+
+def _gap(repo: RepoIndex, edge: Edge, environments: tuple[Environment, ...], supply: Supply) -> _Gap | None:
+    module = edge.item.dotted
+    if supply.declaring(module) or any(provides(name, module) for name in repo.environments.projects if name):
+        return None
+    if not all(environment.is_complete for environment in environments):
+        return None  # `manifest-broken` says that part of the manifest is unknown
+    if bringer := supply.bringing(module):
+        cause = say("it is installed only because `{bringer}` requires it", bringer=bringer)
+        return _Gap(edge, Severity.LOW, Confidence.HIGH, cause)
+    if other := _declared_elsewhere(repo, module):
+        cause = say("only {path} names it, which covers other code", path=other.path)
+        return _Gap(edge, Severity.LOW, Confidence.MEDIUM, cause)
+    if not supply.direct:
+        return _Gap(edge, Severity.LOW, Confidence.HIGH, say("nothing declares any package for this code"))
+    cause = say("no manifest, image or install command names it")
+    if not packages.providers(module):
+        # An unknown name may belong to a declared package of another name, or to code fetched by hand.
+        could_be_declared = any(not packages.is_known(name) for name in supply.direct)
+        return _Gap(edge, Severity.LOW, Confidence.LOW if could_be_declared else Confidence.MEDIUM, cause)
+    return _Gap(
+        edge, _severity(repo, edge), Confidence.MEDIUM if supply.unfamiliar else Confidence.HIGH, cause
+    )
+
+
+def _declared_elsewhere(repo: RepoIndex, module: str) -> Environment | None:
+    names = {*packages.providers(module), module.partition(".")[0].lower().replace("_", "-")}
+    return next((e for e in repo.environments.with_role(*Role) if any(d.name in names for d in e.own)), None)
+
+
+def _severity(repo: RepoIndex, edge: Edge) -> Severity:
+    file, guard = edge.file, edge.item.guard
+    if not file.zone.is_core:
+        is_demo = file.zone is Zone.TOOLS and repo.profile.kind is RepoKind.DOCS and not guard
+        return Severity.MEDIUM if is_demo else Severity.LOW
+    if guard:
+        return Severity.LOW if guard & (Guard.CONDITION | Guard.MAIN) else Severity.MEDIUM
+    return Severity.HIGH if file.path in repo.loader.loaded_with_package else Severity.MEDIUM
+
+
+def _fault(top: str, gaps: list[_Gap]) -> Fault:
+    order = {
+        site.location: position for position, site in enumerate(core_first(gap.edge.site for gap in gaps))
+    }
+    first = min(gaps, key=lambda gap: (-gap.severity.rank, order[gap.edge.site.location]))
+    related = [
+        site
+        for site in core_first(gap.edge.site for gap in gaps)
+        if site.location != first.edge.site.location
+    ]
+    message = say("`{name}` is imported but not declared: {cause}.", name=top, cause=first.cause)
+    providers = packages.providers(first.edge.item.dotted)
+    fix = (
+        say("Declare `{name}` in the manifest that covers this code.", name=providers[0])
+        if providers
+        else None
+    )
+    impact = None
+    if "bringer" in first.cause.args:
+        impact = say("It works today, but no version is fixed, and it breaks if that package drops it.")
+    return Fault(first.edge.site, top, message, related, first.severity, first.confidence, impact, fix)

@@ -1,0 +1,43 @@
+"""Packages with no version at all."""
+
+from collections import defaultdict
+
+from valhalla.index.environments import Declaration
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("dependency-unpinned", Dimension.DEPENDENCIES, Severity.LOW, Unit.DECLARATION)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A package has no version constraint, and no lock file covers it.
+
+    Impact: You get whatever is newest today, which the authors may never have run.
+    Fix: State the oldest version that works, or commit a lock file.
+    Counts: Distinct packages of each folder's manifests, or of its install commands where it has none.
+    A commit, a tag, or a constraint in another manifest of the folder counts. Tools are exempt.
+    Limits: A constraint that is too loose passes here; `environment-unlocked` judges that.
+    """
+    unpinned: dict[str, list[Declaration]] = defaultdict(list)
+    for (_, name), declarations in repo.environments.runtime.items():
+        if any(d.is_bounded or repo.environments.lock_for(d) for d in declarations):
+            tally.ok()
+        else:
+            tally.miss()
+            unpinned[name] += declarations
+    for name, declarations in unpinned.items():
+        first, *rest = (declaration.site for declaration in declarations)
+        if declarations[0].requirement.url:
+            message = say("`{name}` is installed from a branch, which moves.", name=name)
+        else:
+            message = say("`{name}` has no version constraint.", name=name)
+        tally.report(Fault(first, name, message, rest))
+    if tally.is_clean:
+        site = next(iter(repo.environments.runtime.values()))[0].site
+        message = say(
+            "Each of {count:package/packages} has a version constraint.", count=tally.passed.total()
+        )
+        tally.praise(site.location, message)

@@ -1,0 +1,112 @@
+"""Declared packages that nothing needs."""
+
+import itertools
+import re
+from collections import defaultdict
+
+from valhalla.index.environments import Declaration, Role
+from valhalla.index.repo import RepoIndex
+from valhalla.index.supply import Supply, provides
+from valhalla.knowledge import packages
+from valhalla.model.facts.files import FileFacts, Unit
+from valhalla.model.facts.manifests import Voice
+from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+_LEADS_COMMAND = ("-m", "run", "exec")
+_DEVELOPMENT = re.compile(
+    r"(?i)dev|test|lint|doc|build|format|style|quality|typ|ci\b|release|hatch-|notebook"
+)
+
+
+@probe("dependency-unused", Dimension.DEPENDENCIES, Severity.LOW, Unit.DECLARATION)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A package is declared, and neither imported, launched nor needed by a declared package.
+
+    Impact: It lengthens the install, and its version limits can clash with packages that you need.
+    Fix: Remove it, or say in a comment what needs it.
+    Counts: Distinct packages in hand-written manifests. Tools, development groups and lock files are exempt.
+    Limits: Model code fetched from the Hub may import it, so `trust_remote_code` lowers the confidence, as
+    does a package whose import name the tables lack.
+    """
+    declared: dict[str, list[Declaration]] = defaultdict(list)
+    for environment in repo.environments.with_role(Role.MANIFEST):
+        for declaration in filter(_is_judged, environment.own):
+            declared[declaration.name].append(declaration)
+    usage = _Usage(repo)
+    for name, declarations in declared.items():
+        if not repo.code or name in repo.environments.projects:
+            continue
+        if usage.needs(name):
+            tally.ok()
+            continue
+        first, *rest = (declaration.site for declaration in declarations)
+        message = say(
+            "`{name}` is declared, but nothing in the repo imports, launches or names it.", name=name
+        )
+        tally.fail(Fault(first, name, message, rest, confidence=usage.confidence(declarations[0])))
+
+
+def _is_judged(declaration: Declaration) -> bool:
+    requirement, home = declaration.requirement, declaration.home
+    is_for_development = _DEVELOPMENT.search(f"{requirement.group} {home.path.lower().replace('docker', '')}")
+    is_by_hand = (
+        requirement.voice is Voice.LISTED and not home.facts.is_lock and "constraint" not in home.path
+    )
+    return is_by_hand and not is_for_development and not packages.is_tool(declaration.name)
+
+
+class _Usage:
+    """Every way in which the repo's files, vendored ones too, may use a package."""
+
+    def __init__(self, repo: RepoIndex) -> None:
+        self.modules: set[str] = set()
+        self.words: set[str] = set()
+        self.runs_remote_code = False
+        for file in repo.scanned.values():
+            self._note(file.facts)
+        self.modules = {".".join(module.split(".")[:3]) for module in self.modules if module[0] != "."}
+        self.words |= {word.partition(".")[0].lower().replace("_", "-") for word in self.words}
+        everything = Supply(d for environment in repo.environments for d in environment.own if d.is_firm)
+        self.brought = everything.brought
+        imported = {name for module in self.modules for name in packages.providers(module)[:1]}
+        self.companions = {
+            c for name in {*everything.direct, *imported} for c in packages.companions_of(name)
+        }
+        self.is_partial = any(f.facts.unread and f.format.is_code for f in repo.scanned.values()) or any(
+            omission.may_hold_code for omission in repo.snapshot.omitted
+        )
+
+    def _note(self, facts: FileFacts) -> None:
+        self.modules.update(target.text for target in facts.targets)
+        self.modules.update(facts.document.imports if facts.document else ())
+        for command in facts.commands:
+            if not {"install", "uninstall", "add", "create"} & set(command.words):
+                self.words.update(
+                    command.words[:1],
+                    (b for a, b in itertools.pairwise(command.words) if a in _LEADS_COMMAND),
+                )
+        if facts.python:
+            self.modules.update(item.dotted for item in facts.python.imports)
+            self.runs_remote_code |= any("trust_remote_code" in call.options for call in facts.python.calls)
+            # The strings of a setup.py are the declarations themselves.
+            self.words.update(() if facts.manifest and facts.manifest.project else facts.python.strings)
+
+    def needs(self, name: str) -> bool:
+        """Whether anything suggests that the package is used."""
+        spellings = {name, *packages.commands_of(name), *packages.import_names(name)}
+        return (
+            name in self.brought
+            or name in self.companions
+            or bool(spellings & self.words)
+            or (self.runs_remote_code and packages.is_remote_code_need(name))
+            or any(provides(name, module) for module in self.modules)
+        )
+
+    def confidence(self, declaration: Declaration) -> Confidence:
+        """How sure it is that a package with no sign of use is unused."""
+        if not packages.is_known(declaration.name) or declaration.requirement.group:
+            return Confidence.LOW
+        return Confidence.MEDIUM if self.runs_remote_code or self.is_partial else Confidence.HIGH

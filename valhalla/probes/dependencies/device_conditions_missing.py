@@ -1,0 +1,46 @@
+"""GPU code that does not say which CUDA it needs."""
+
+import re
+
+from valhalla.index.files import locate
+from valhalla.index.repo import RepoIndex
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first
+
+_NEEDS_GPU = re.compile(
+    r"(?:torch\.cuda|triton|flash_attn|cupy|apex|deepspeed|bitsandbytes|xformers|vllm)(?:\.|$)"
+)
+
+
+@probe("device-conditions-missing", Dimension.DEPENDENCIES, Severity.LOW)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The code uses a GPU, and nothing states a CUDA, ROCm or compute-capability condition.
+
+    Impact: You find out which driver and toolkit it needs by trial, often in a failed build.
+    Fix: State the CUDA or ROCm version that was used, in the README or the environment file.
+    Counts: The repo, once, where code outside the tests uses CUDA or a GPU-only package.
+    Limits: Any stated version passes, even one for a single feature.
+    """
+    uses = [
+        file.at(line)
+        for file in repo.shipped
+        for name, line in [*file.python.references.items(), *file.python.methods_called.items()]
+        if name == "cuda" or _NEEDS_GPU.match(name)
+    ]
+    stated = repo.environments.stating(lambda facts: facts.devices)
+    if not uses:
+        tally.not_applicable(say("no code that needs a GPU"))
+    elif stated:
+        environment, mention = stated[0]
+        tally.ok()
+        tally.praise(
+            locate(environment.file, mention.line),
+            say("A device condition is stated: {text}.", text=mention.text),
+        )
+    else:
+        message = say(
+            "The code uses a GPU, but no manifest, image or doc page states a CUDA or ROCm version."
+        )
+        tally.fail(Fault(core_first(uses)[0]._replace(zone=None), "cuda", message))

@@ -1,0 +1,42 @@
+"""Applications whose working environment is not recorded."""
+
+from valhalla.index.environments import Role
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.review import Location
+from valhalla.model.terms import Dimension, RepoKind, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("environment-unlocked", Dimension.DEPENDENCIES, Severity.LOW, Unit.DECLARATION)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """An application does not record the exact versions that it ran with.
+
+    Impact: The environment behind the published results cannot be rebuilt, and a fresh install drifts from it.
+    Fix: Commit a lock file, or pin each package.
+    Counts: The packages that `dependency-unpinned` counts, in repos that are not libraries. An exact pin or
+    a lock file passes.
+    Limits: Pins of the direct packages pass, though the packages that they bring still move.
+    """
+    locks = [environment for environment in repo.environments.with_role(*Role) if environment.facts.is_lock]
+    if locks:
+        message = say("{path} fixes {count:package/packages}.", path=locks[0].path, count=len(locks[0].own))
+        tally.praise(Location(locks[0].path, None), message)
+    if repo.profile.kind is RepoKind.LIBRARY:
+        tally.not_applicable(say("a library should leave versions open"))
+        return
+    loose = []
+    for declarations in repo.environments.runtime.values():
+        if any(d.is_exact or repo.environments.lock_for(d) for d in declarations):
+            tally.ok()
+        else:
+            loose.append(declarations[0].site)
+    if loose:
+        message = say(
+            "{loose} of {count:package/packages} can change version between installs: no exact pin or lock file fixes them.",
+            loose=len(loose),
+            count=len(loose) + tally.passed.total(),
+        )
+        tally.fail(Fault(loose[0], "exact versions", message, loose[1:]), [None] * len(loose))

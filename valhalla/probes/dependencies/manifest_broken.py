@@ -1,0 +1,52 @@
+"""Manifests that pip cannot read."""
+
+from collections.abc import Iterator
+
+from valhalla.index.environments import Environment, Role
+from valhalla.index.files import Site, locate
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Format, Unit
+from valhalla.model.facts.manifests import IncludeKind
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("manifest-broken", Dimension.DEPENDENCIES, Severity.MEDIUM, Unit.DECLARATION)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A manifest has an entry that pip rejects, or includes a file that is not in the repo.
+
+    Impact: Installing from it stops with an error before any package is installed.
+    Fix: Correct the entry, or add the missing file.
+    Counts: Manifests. High for a plain requirements.txt at the root.
+    Limits: Whether a package or version exists on an index is not checked.
+    """
+    for environment in repo.environments.with_role(Role.MANIFEST):
+        faults = list(_faults(environment))
+        for fault in faults:
+            tally.report(fault)
+        (tally.miss if faults else tally.ok)()
+        for line in environment.facts.unread_lines[:1]:
+            message = say(
+                "{path} computes its requirements, so undeclared imports are not reported for its code.",
+                path=environment.path,
+            )
+            tally.unknown(locate(environment.file, line), message)
+
+
+def _faults(environment: Environment) -> Iterator[Fault]:
+    path = environment.path
+    severity = Severity.HIGH if path == "requirements.txt" else None
+    # A text file that merely has "requirements" in its name may be notes.
+    is_list = len(environment.facts.invalid_lines) <= len(environment.own)
+    if is_list and environment.facts.invalid_lines:
+        first, *rest = (Site(locate(environment.file, line)) for line in environment.facts.invalid_lines)
+        message = say(
+            "{path} has {count:entry/entries} that pip cannot parse.", path=path, count=len(rest) + 1
+        )
+        yield Fault(first, "invalid entry", message, rest, severity)
+    for include in environment.lost_includes:
+        if include.kind is not IncludeKind.PROJECT and environment.file.format is not Format.SETUP_PY:
+            message = say("{path} includes {other}, which is not in the repo.", path=path, other=include.path)
+            yield Fault(Site(locate(environment.file, include.line)), include.path, message, (), severity)

@@ -1,0 +1,49 @@
+"""Code with no machine-readable list of its packages."""
+
+from valhalla.index.environments import Environment, Role
+from valhalla.index.files import stem_of
+from valhalla.index.modules import Origin
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.manifests import BUILD_GROUP
+from valhalla.model.terms import Dimension, RepoKind, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first
+
+
+@probe("manifest-missing", Dimension.DEPENDENCIES, Severity.MEDIUM, Unit.MODULE)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Code that needs third-party packages is covered by no manifest.
+
+    Impact: The environment must be pieced together from prose and import errors.
+    Fix: Add a requirements file or pyproject.toml beside or above the code.
+    Counts: Python files outside the tests that import a third-party package. Low where only tools and
+    examples lack one.
+    Limits: A Dockerfile or an install command declares packages, but is no manifest that you can install from.
+    """
+    bare = []
+    for file in repo.shipped:
+        edge = next((e for e in repo.graph.edges[file.path] if e.target.origin is Origin.EXTERNAL), None)
+        if edge is None or file.is_notebook or stem_of(file.path) in ("setup", "conf"):
+            continue
+        if any(map(_lists_packages, repo.environments.covering(file.path))):
+            tally.ok(file.zone)
+        else:
+            bare.append(edge.site)
+    if bare:
+        first, *rest = core_first(bare)
+        message = say(
+            "No requirements file, pyproject.toml, setup.py or conda environment lists packages for "
+            "{count:file that imports/files that import} them.",
+            count=len(bare),
+        )
+        is_main_code = (first.zone and first.zone.is_core) or repo.profile.kind is RepoKind.DOCS
+        fault = Fault(first, "manifest", message, rest, None if is_main_code else Severity.LOW)
+        tally.fail(fault, [site.zone for site in bare])
+    tally.measure(say("Files that a manifest covers"), tally.ratios())
+
+
+def _lists_packages(environment: Environment) -> bool:
+    is_listed = any(d.requirement.group != BUILD_GROUP for d in environment.declarations)
+    return environment.role in (Role.MANIFEST, Role.LOCK) and (is_listed or not environment.is_complete)

@@ -1,0 +1,39 @@
+"""Repos that do not say which Python they need."""
+
+from valhalla.index.environments import Role
+from valhalla.index.files import NOWHERE, Site, locate
+from valhalla.index.repo import RepoIndex
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("python-range-missing", Dimension.DEPENDENCIES, Severity.LOW)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """No manifest states which Python versions work.
+
+    Impact: pip lets you install under a Python that the code or its pinned packages do not support.
+    Fix: Set `requires-python`, or name the version in the environment file.
+    Counts: The repo, as two units: one for stating it anywhere, one for stating it where a tool enforces it.
+    Limits: Whether the stated range is true is not checked.
+    """
+    if not repo.code:
+        tally.not_applicable(say("no Python code"))
+        return
+    stated = repo.environments.stating(lambda facts: facts.python)
+    if not stated:
+        message = say("No manifest, image or doc page states a Python version.")
+        tally.fail(Fault(NOWHERE, "python", message), [None, None])
+        return
+    environment, mention = stated[0]
+    place = locate(environment.file, mention.line)
+    if environment.role is Role.MANIFEST:
+        tally.ok(count=2)
+        tally.praise(place, say("The Python range is declared: `{range}`.", range=mention.text))
+    else:
+        tally.ok()
+        message = say(
+            "Python `{range}` is named in {path}, but in no manifest.", range=mention.text, path=place.path
+        )
+        tally.fail(Fault(Site(place), "python", message))

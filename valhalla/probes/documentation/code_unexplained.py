@@ -1,0 +1,43 @@
+"""Long functions with not a word of explanation."""
+
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.gaps import Gaps
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Tally
+
+_NON_TRIVIAL_STATEMENTS = 15
+
+
+@probe("code-unexplained", Dimension.DOCUMENTATION, Severity.LOW, Unit.FUNCTION)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Non-trivial functions have neither a docstring nor a comment.
+
+    Impact: A maintainer cannot tell what is intended from what is accidental.
+    Fix: Add a line on the idea behind the steps that are not obvious.
+    Counts: Functions of 15 or more statements outside the tests. One prose comment passes; more earn
+    nothing, nor do licence headers, pragmas and commented-out code. The density is shown and never scored.
+    Limits: Whether a comment is right or helpful is not judged.
+    """
+    gaps = Gaps(tally)
+    for file in repo.shipped:
+        for function in () if file.is_notebook else file.python.functions:
+            if function.statements >= _NON_TRIVIAL_STATEMENTS and not function.is_nested:
+                is_explained = function.is_documented or function.is_commented
+                gaps.add(file.at(function.line, function.symbol), is_explained, size=function.statements)
+    gaps.report(
+        say("Non-trivial functions that are explained"),
+        lambda zone, ratio: say(
+            "In {zone}, {count} of {of:non-trivial function has/non-trivial functions have} a docstring or comment.",
+            zone=zone.label,
+            count=ratio.count,
+            of=ratio.of,
+        ),
+    )
+    tally.measure(
+        say("Comment lines per 1,000 lines"),
+        repo.density(lambda python: python.comments.lines),
+        is_density=True,
+    )

@@ -1,0 +1,58 @@
+"""Public definitions that do not say what they do."""
+
+from collections import Counter
+
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.gaps import Gaps
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Tally
+
+_TRIVIAL_STATEMENTS = 2
+_DESCRIBED_BY_CLASS = ("__init__", "__call__", "forward")
+
+
+@probe("docstring-missing", Dimension.DOCUMENTATION, Severity.LOW, Unit.FUNCTION)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Public classes and functions have no docstring.
+
+    Impact: A reader must work out from the body what each is for and what it expects.
+    Fix: Say what it does and what the arguments mean, starting with what users call.
+    Counts: Public classes, and public functions of more than two statements, outside the tests. A docstring
+    that only repeats the name earns nothing. A class and its constructor share one docstring.
+    Limits: Docstrings inherited from a base class are not seen.
+    """
+    gaps = Gaps(tally)
+    for file in (file for file in repo.shipped if not file.is_notebook):
+        documented = {
+            f.owner for f in file.python.functions if f.name in _DESCRIBED_BY_CLASS and f.is_documented
+        }
+        sizes: Counter[str] = Counter()
+        for function in file.python.functions:
+            sizes[function.owner] += function.code_lines
+            is_sizeable = function.statements > _TRIVIAL_STATEMENTS
+            if (
+                function.is_public
+                and is_sizeable
+                and not (function.owner and function.name in _DESCRIBED_BY_CLASS)
+            ):
+                gaps.add(
+                    file.at(function.line, function.symbol), function.is_documented, size=function.code_lines
+                )
+        for definition in (definition for definition in file.python.classes if definition.is_public):
+            is_documented = definition.is_documented or definition.symbol in documented
+            gaps.add(
+                file.at(definition.line, definition.symbol), is_documented, size=sizes[definition.symbol]
+            )
+    gaps.report(
+        say("Public definitions with a docstring"),
+        lambda zone, ratio: say(
+            "In {zone}, {count} of {of:public definition has/public definitions have} a docstring.",
+            zone=zone.label,
+            count=ratio.count,
+            of=ratio.of,
+        ),
+        enough=0.7,
+    )

@@ -1,0 +1,52 @@
+"""Docs that leave out how to install, use or provision."""
+
+from valhalla.index.files import NOWHERE, Site
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Topic
+from valhalla.model.review import Location
+from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+_FRAMEWORKS = ("torch", "tensorflow", "jax", "keras", "paddle", "mindspore", "transformers", "vllm", "mlx")
+
+
+@probe("guidance-missing", Dimension.DOCUMENTATION, Severity.MEDIUM)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The docs do not cover installation, usage or hardware.
+
+    Impact: You must find out by trial how to get a first result.
+    Fix: Add the install command, one working example, and the GPU and memory that it needs.
+    Counts: Three topics, anywhere in the docs. Hardware is low, and asked only of repos that use a
+    deep-learning framework.
+    Limits: Docs kept outside the repo are not read. Whether the commands work is not checked.
+    """
+    names = {
+        Topic.INSTALL: say("an install command"),
+        Topic.USAGE: say("a usage example"),
+        Topic.HARDWARE: say("the hardware that it needs"),
+    }
+    if not any(
+        item.module.partition(".")[0] in _FRAMEWORKS for f in repo.shipped for item in f.python.imports
+    ):
+        del names[Topic.HARDWARE]
+    if not repo.docs.pages:
+        tally.fail(
+            Fault(NOWHERE, "readme", say("There is no README and no other page of docs.")),
+            [None] * len(names),
+        )
+        return
+    for topic, name in names.items():
+        if place := repo.docs.covering(topic):
+            tally.ok()
+            tally.praise(place, say("The docs give {what}.", what=name))
+        else:
+            message = say(
+                "Searched {pages:page/pages} of docs and did not find {what}.",
+                pages=len(repo.docs.pages),
+                what=name,
+            )
+            severity = Severity.LOW if topic is Topic.HARDWARE else None
+            site = Site(Location(repo.docs.pages[0][0].path, None))
+            tally.fail(Fault(site, topic, message, severity=severity, confidence=Confidence.MEDIUM))

@@ -1,0 +1,43 @@
+"""Core modules that never say why."""
+
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.gaps import Gaps
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Tally
+
+_SUBSTANTIAL_LINES = 100
+
+
+@probe("reasons-missing-in-code", Dimension.DOCUMENTATION, Severity.LOW, Unit.MODULE)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Core modules have no comment that gives a reason.
+
+    Impact: You cannot tell which choices are needed for correctness or speed, so you cannot change them safely.
+    Fix: Say why at each cast, constant and workaround.
+    Counts: Core modules of 100 or more lines of code. One comment or docstring with a reason passes.
+    Limits: Reasons are recognised by phrases such as "because", "to avoid", "因为" and "为了", in English and
+    Chinese only, so the confidence is medium.
+    """
+    gaps = Gaps(tally, Confidence.MEDIUM)
+    for file in repo.core:
+        python = file.python
+        if python.code_lines >= _SUBSTANTIAL_LINES and python.functions:
+            reasons = python.comments.reasons
+            gaps.add(
+                file.at(reasons[0] if reasons else python.functions[0].line),
+                bool(reasons),
+                size=python.code_lines,
+            )
+    gaps.report(
+        say("Core modules whose comments give a reason"),
+        lambda zone, ratio: say(
+            "In {zone}, {count} of {of:sizeable module has/sizeable modules have} a comment that says why.",
+            zone=zone.label,
+            count=ratio.count,
+            of=ratio.of,
+        ),
+        enough=0.5,
+    )

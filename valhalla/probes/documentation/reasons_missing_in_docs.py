@@ -1,0 +1,36 @@
+"""Docs that only say how."""
+
+from valhalla.index.files import NOWHERE, Site
+from valhalla.index.repo import RepoIndex
+from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+_ENOUGH_SECTIONS = 3
+
+
+@probe("reasons-missing-in-docs", Dimension.DOCUMENTATION, Severity.LOW)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The README and docs say how, and seldom why.
+
+    Impact: You can repeat the authors' steps, but cannot judge which of them matter for your case.
+    Fix: Explain the main design choices and trade-offs.
+    Counts: The repo, as three units: one for each section that gives a reason, up to three.
+    Limits: Reasons are recognised by phrases and headings, in English and Chinese only. Linked papers are not read.
+    """
+    reasons = repo.docs.reasons()
+    found = min(len(reasons), _ENOUGH_SECTIONS)
+    tally.ok(count=found)
+    if found == _ENOUGH_SECTIONS:
+        tally.praise(reasons[0][1], say("{count} sections of the docs give reasons.", count=len(reasons)))
+        return
+    message = say(
+        "In {pages:page/pages} of docs, {count:section gives/sections give} a reason.",
+        pages=len(repo.docs.pages),
+        count=found,
+    )
+    fault = Fault(
+        Site(reasons[0][1]) if reasons else NOWHERE, "reasons", message, confidence=Confidence.MEDIUM
+    )
+    tally.fail(fault, [None] * (_ENOUGH_SECTIONS - found))

@@ -1,0 +1,40 @@
+"""Public interfaces with no types."""
+
+from valhalla.index.repo import RepoIndex
+from valhalla.index.zones import is_kernel
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.gaps import Gaps
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Tally
+
+
+@probe("annotation-missing", Dimension.ROBUSTNESS, Severity.LOW, Unit.FUNCTION)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Public functions lack type annotations.
+
+    Impact: Callers must read the body to learn what to pass, and no type checker can catch a wrong call.
+    Fix: Annotate parameters and results, starting with what users call.
+    Counts: The parameters of public functions, and their results where they return one. `Any` earns nothing.
+    Limits: `self`, `*args`, `**kwargs`, notebooks and GPU kernels are left out. Stub files are not read.
+    """
+    gaps = Gaps(tally)
+    for file in repo.shipped:
+        for function in () if file.is_notebook else file.python.functions:
+            if function.is_public and function.slots and not is_kernel(function):
+                gaps.add(
+                    file.at(function.line, function.symbol),
+                    function.typed_slots,
+                    function.slots,
+                    function.slots,
+                )
+    gaps.report(
+        say("Public parameters and results that are annotated"),
+        lambda zone, ratio: say(
+            "In {zone}, {count} of {of} public parameters and results are annotated.",
+            zone=zone.label,
+            count=ratio.count,
+            of=ratio.of,
+        ),
+    )

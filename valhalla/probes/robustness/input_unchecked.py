@@ -1,0 +1,49 @@
+"""Core modules that check nothing."""
+
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.gaps import Gaps
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Tally
+
+_SUBSTANTIAL_LINES = 50
+
+
+@probe("input-unchecked", Dimension.ROBUSTNESS, Severity.LOW, Unit.MODULE)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Core modules never check their input.
+
+    Impact: A wrong shape or setting travels on, and fails far from its cause or not at all.
+    Fix: Check sizes, ranges and options where they enter, and raise an error that names the value.
+    Counts: Core modules with 50 or more lines in functions. One `assert`, `raise` or validation call in a
+    function passes; more earn nothing. The densities are shown and never scored.
+    Limits: What a check tests is not judged.
+    """
+    gaps = Gaps(tally)
+    for file in repo.core:
+        functions = [function for function in file.python.functions if not function.is_nested]
+        lines = sum(function.code_lines for function in functions)
+        if lines >= _SUBSTANTIAL_LINES:
+            lead = max(functions, key=lambda function: (function.checks > 0, function.code_lines))
+            gaps.add(file.at(lead.line, lead.symbol), lead.checks > 0, size=lines)
+    gaps.report(
+        say("Core modules that check something"),
+        lambda zone, ratio: say(
+            "In {zone}, {count} of {of:sizeable module has/sizeable modules have} an `assert`, `raise` or validation call.",
+            zone=zone.label,
+            count=ratio.count,
+            of=ratio.of,
+        ),
+        enough=0.7,
+    )
+    tally.measure(
+        say("`except` per 1,000 lines"), repo.density(lambda python: len(python.handlers)), is_density=True
+    )
+    tally.measure(
+        say("`assert` per 1,000 lines"), repo.density(lambda python: len(python.asserts)), is_density=True
+    )
+    tally.measure(
+        say("`raise` per 1,000 lines"), repo.density(lambda python: len(python.raises)), is_density=True
+    )

@@ -1,0 +1,65 @@
+"""Code fetched from the Hub at whatever its newest commit is."""
+
+import re
+
+from valhalla.index.files import CodeFile, Site
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.python import Call
+from valhalla.model.review import Location
+from valhalla.model.terms import Dimension, Severity, Zone
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first, places
+
+_REVISIONS = ("revision", "code_revision", "model_revision", "tokenizer_revision")
+_LOADERS = re.compile(r"from_pretrained$|load_dataset$")
+_MOVING = ("", "main", "master")
+
+
+@probe("remote-code", Dimension.ROBUSTNESS, Severity.MEDIUM, Unit.LOAD)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """`trust_remote_code=True` is set with no pinned revision.
+
+    Impact: Whoever can push to that Hub repo decides what runs on your machine the next time it is fetched.
+    Fix: Pass `revision=` with a commit id that you have read, or make the option the user's choice.
+    Counts: Calls that load from the Hub outside the tests. Low where only tools and examples do it.
+    Limits: The name may be a local folder at run time; only a literal local path is recognised. An option
+    that the user sets passes.
+    """
+    trusting: dict[Location, tuple[Site, str]] = {}
+    for file in repo.shipped:
+        for call in file.python.calls:
+            if _is_unpinned(call):
+                site = file.at(call.option_lines["trust_remote_code"], call.symbol)
+                # A dict of options and the call that it is passed to are one site; the call names it better.
+                if site.location not in trusting or call.callee != "dict":
+                    trusting[site.location] = site, call.callee
+            elif _LOADERS.search(call.callee) or "trust_remote_code" in call.options:
+                tally.ok(file.zone)
+        _drop_pinned_later(file, trusting)
+    if trusting:
+        sites = core_first(site for site, _ in trusting.values())
+        callee = ".".join(trusting[sites[0].location][1].split(".")[-2:])
+        message = say("`trust_remote_code=True` is set with no `revision` in {places}.", places=places(sites))
+        severity = Severity.LOW if sites[0].zone is Zone.TOOLS else None
+        tally.fail(Fault(sites[0], callee, message, sites[1:], severity), [site.zone for site in sites])
+    tally.measure(say("Hub loads that run no unpinned code"), tally.ratios())
+
+
+def _is_unpinned(call: Call) -> bool:
+    is_pinned = any(call.options.get(name, "") not in _MOVING for name in _REVISIONS)
+    is_local = (call.first_text or "").startswith((".", "/", "~")) or call.options.get(
+        "local_files_only"
+    ) is True
+    is_offer = call.callee.endswith(("set_defaults", "add_argument"))
+    return call.options.get("trust_remote_code") is True and not (is_pinned or is_local or is_offer)
+
+
+def _drop_pinned_later(file: CodeFile, trusting: dict[Location, tuple[Site, str]]) -> None:
+    """Options built in a dict are fine if the call that takes them adds the revision."""
+    for call in file.python.calls:
+        if "trust_remote_code" in call.option_lines and not _is_unpinned(call):
+            place = file.at(call.option_lines["trust_remote_code"]).location
+            if place in trusting and trusting[place][1] == "dict":
+                del trusting[place]

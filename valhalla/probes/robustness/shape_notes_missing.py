@@ -1,0 +1,44 @@
+"""Tensor code that does not say its shapes."""
+
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.gaps import Gaps
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Tally
+
+_TRIVIAL_STATEMENTS = 3
+
+
+@probe("shape-notes-missing", Dimension.ROBUSTNESS, Severity.LOW, Unit.FUNCTION)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Functions that take tensors do not note their shapes.
+
+    Impact: A transposed or broadcast input gives wrong numbers instead of an error, and nothing says which is right.
+    Fix: Give the shapes in the docstring, a comment or a shaped annotation.
+    Counts: Core functions of more than three statements that are a `forward` or take an annotated tensor.
+    A shape in the function's or class's docs, an unpacked `.shape`, an einops pattern or a shape assert passes.
+    Limits: Notes are recognised by pattern, and not checked against the code.
+    """
+    gaps = Gaps(tally)
+    for file in repo.core:
+        noted = {definition.symbol for definition in file.python.classes if definition.notes_shapes}
+        for function in file.python.functions:
+            if (
+                function.takes_tensors
+                and function.statements > _TRIVIAL_STATEMENTS
+                and not function.is_nested
+            ):
+                has_notes = function.notes_shapes or function.owner in noted
+                gaps.add(file.at(function.line, function.symbol), has_notes, size=function.statements)
+    gaps.report(
+        say("Tensor functions that note shapes"),
+        lambda zone, ratio: say(
+            "In {zone}, {count} of {of:tensor function notes/tensor functions note} shapes.",
+            zone=zone.label,
+            count=ratio.count,
+            of=ratio.of,
+        ),
+        enough=0.7,
+    )

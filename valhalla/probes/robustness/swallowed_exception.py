@@ -1,0 +1,66 @@
+"""Broad handlers that hide the error."""
+
+from collections import defaultdict
+
+from valhalla.index.files import CodeFile
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.python import Handler, Handling
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("swallowed-exception", Dimension.ROBUSTNESS, Severity.MEDIUM, Unit.HANDLER)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A broad handler hides the error.
+
+    Impact: Any failure here, a bug included, goes unseen and shows up later as something else.
+    Fix: Catch the expected type, or log the error.
+    Counts: Exception handlers outside the tests. Medium in core code that carries on as if nothing had
+    happened; low where it substitutes a value, and in tools.
+    Limits: A handler passes if it raises, logs, uses the error, tries another way, answers a yes-or-no
+    probe or guards a teardown.
+    """
+    for file in repo.shipped:
+        groups: dict[tuple[str, Handling, bool], list[Handler]] = defaultdict(list)
+        for handler in file.python.handlers:
+            if handler.is_broad and handler.handling in (Handling.DROPS, Handling.SUBSTITUTES):
+                groups[handler.caught, handler.handling, handler.guards_import].append(handler)
+            else:
+                tally.ok(file.zone)
+        for handlers in groups.values():
+            tally.fail(_fault(file, handlers), [file.zone] * len(handlers))
+    tally.measure(say("Exception handlers that hide nothing"), tally.ratios())
+    if tally.is_clean and tally.passed.total() >= 5:
+        file = next(file for file in repo.shipped if file.python.handlers)
+        message = say("None of {count} exception handlers hides an error.", count=tally.passed.total())
+        tally.praise(file.at(file.python.handlers[0].line).location, message)
+
+
+def _fault(file: CodeFile, handlers: list[Handler]) -> Fault:
+    handler = handlers[0]
+    clause = (
+        say("A bare `except`")
+        if handler.caught == "bare except"
+        else say("Catching `{type}`", type=handler.caught)
+    )
+    where = say("in `{symbol}`", symbol=handler.symbol) if handler.symbol else say("at the top level")
+    if handler.guards_import:
+        message = say(
+            "{clause} {where} hides why an import failed, and leaves its names undefined.",
+            clause=clause,
+            where=where,
+        )
+    elif handler.handling is Handling.DROPS:
+        message = say("{clause} {where} drops any error without a word.", clause=clause, where=where)
+    else:
+        message = say(
+            "{clause} {where} turns any error into a stand-in value, without a word.",
+            clause=clause,
+            where=where,
+        )
+    first, *rest = (file.at(handler.line, handler.symbol) for handler in handlers)
+    is_serious = file.zone.is_core and handler.handling is Handling.DROPS
+    return Fault(first, handler.caught, message, rest, None if is_serious else Severity.LOW)

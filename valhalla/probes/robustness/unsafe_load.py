@@ -1,0 +1,125 @@
+"""Unpickling, which runs whatever the file says."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from packaging.specifiers import SpecifierSet
+
+from valhalla.index.environments import Declaration
+from valhalla.index.files import CodeFile, Site
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.python import Call
+from valhalla.model.terms import Dimension, Severity, Zone
+from valhalla.model.text import Message, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first, places
+
+# torch.load has taken `weights_only` since 1.13, and it is on by default since 2.6.
+_UNSAFE_BY_DEFAULT = SpecifierSet("<2.6")
+_SAFE_BY_DEFAULT = SpecifierSet(">=2.6.dev0")
+_HAS_OPTION = SpecifierSet(">=1.13")
+_UNPICKLES = re.compile(
+    r"(?:_?pickle|cPickle|pickle5|dill|cloudpickle)\.(?:loads?|Unpickler)|joblib\.load|pandas\.read_pickle|"
+    r"yaml\.unsafe_load(?:_all)?"
+)
+
+
+class _Risk(NamedTuple):
+    callee: str
+    is_certain: bool  # no admitted version restricts it
+    cause: Message
+    fix: Message | None = None
+    declaration: Declaration | None = None
+
+
+@probe("unsafe-load", Dimension.ROBUSTNESS, Severity.MEDIUM, Unit.LOAD)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A file is unpickled without restriction.
+
+    Impact: A checkpoint or data file from someone else can run any code on your machine when it is loaded.
+    Fix: Use safetensors or JSON, or pass `weights_only=True` to `torch.load`.
+    Counts: Calls that load weights or pickles outside the tests. A plain `torch.load` fails where the
+    declared torch range admits a version before 2.6. Medium for `torch.load` in core code that no admitted
+    version restricts; otherwise low.
+    Limits: Where the file comes from is not followed, so a file that the program wrote itself counts too.
+    A call whose `weights_only` is computed passes.
+    """
+    groups: dict[tuple[str, bool, str], list[tuple[Site, _Risk]]] = defaultdict(list)
+    safe = []
+    for file in repo.shipped:
+        for call in file.python.calls:
+            site = file.at(call.line, call.symbol)
+            if risk := _risk(repo, file, call):
+                groups[risk.callee, risk.is_certain, str(risk.cause)].append((site, risk))
+            elif call.callee == "torch.load" or re.match(r"safetensors\..*(?:load|open)", call.callee):
+                tally.ok(file.zone)
+                safe.append(site)
+    for entries in groups.values():
+        tally.fail(_fault(entries), [site.zone for site, _ in entries])
+    tally.measure(say("Loads that cannot run code"), tally.ratios())
+    if tally.is_clean:
+        tally.praise(
+            core_first(safe)[0].location,
+            say("Weights are loaded with safetensors or a restricted `torch.load`."),
+        )
+
+
+def _risk(repo: RepoIndex, file: CodeFile, call: Call) -> _Risk | None:
+    if call.callee == "torch.load":
+        return _torch_risk(repo, file, call)
+    if call.callee == "numpy.load" and call.options.get("allow_pickle") is True:
+        return _Risk(call.callee, False, say("`allow_pickle=True` lets it unpickle"))
+    # `loads` takes bytes, which mostly pass between the program's own processes.
+    if _UNPICKLES.fullmatch(call.callee) and not (
+        call.callee.endswith("loads") and "dumps" in file.python.methods_called
+    ):
+        return _Risk(call.callee, False, say("it has no safe mode"))
+    return None
+
+
+def _torch_risk(repo: RepoIndex, file: CodeFile, call: Call) -> _Risk | None:
+    if call.options.get("weights_only") is False:
+        return _Risk(call.callee, True, say("`weights_only=False` turns the restriction off"))
+    if "weights_only" in call.options or call.has_hidden_options:
+        return None
+    declarations = repo.environments.deciding(file.path, "torch")
+    if not declarations:
+        cause = say(
+            "it sets no `weights_only`, and nothing rules out torch before 2.6, where that is off by default"
+        )
+        return _Risk(call.callee, False, cause)
+    if all(d.versions.is_disjoint(_UNSAFE_BY_DEFAULT) for d in declarations):
+        return None
+    old = next((d for d in declarations if d.versions.is_disjoint(_SAFE_BY_DEFAULT)), None)
+    if old is None:
+        if any(d.versions.is_disjoint(_UNSAFE_BY_DEFAULT) for d in declarations if not d.requirement.group):
+            return None
+        cause = say(
+            "it sets no `weights_only`, and `{declared}` admits versions before 2.6, where that is off by default",
+            declared=str(declarations[0]),
+        )
+        return _Risk(call.callee, False, cause, declaration=declarations[0])
+    cause = say("it sets no `weights_only`, which is off by default in `{declared}`", declared=str(old))
+    fix = None
+    if old.versions.is_disjoint(_HAS_OPTION):
+        fix = say("Convert the weights to safetensors: `weights_only` needs torch 1.13 or later.")
+    return _Risk(call.callee, True, cause, fix, old)
+
+
+def _fault(entries: list[tuple[Site, _Risk]]) -> Fault:
+    risk = entries[0][1]
+    sites = core_first(site for site, _ in entries)
+    message = say(
+        "`{call}` can run code from the file ({places}): {cause}.",
+        call=risk.callee,
+        places=places(sites),
+        cause=risk.cause,
+    )
+    is_serious = risk.is_certain and sites[0].zone is not Zone.TOOLS
+    related = [*sites[1:], *([risk.declaration.site] if risk.declaration else [])]
+    fix = risk.fix or (
+        None if risk.callee == "torch.load" else say("Store the data as JSON, safetensors or plain arrays.")
+    )
+    return Fault(sites[0], risk.callee, message, related, None if is_serious else Severity.LOW, fix=fix)

@@ -1,0 +1,54 @@
+"""Turns a function and its docstring into a rule, and finds all rules."""
+
+import importlib
+import inspect
+import pkgutil
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from valhalla import probes
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.rules import RuleText
+from valhalla.model.terms import Dimension, Severity
+from valhalla.probes.tally import Tally
+
+Check = Callable[[RepoIndex, Tally], None]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A check with its documentation."""
+
+    text: RuleText
+    unit: Unit
+    check: Check
+
+
+def probe(
+    rule_id: str, dimension: Dimension, severity: Severity, unit: Unit = Unit.REPO
+) -> Callable[[Check], Rule]:
+    """Declare a rule. Its docstring needs a title, then `Impact:`, `Fix:`, `Counts:` and `Limits:`."""
+
+    def declare(check: Check) -> Rule:
+        title, *parts = re.split(
+            r"^(Impact|Fix|Counts|Limits): ", inspect.getdoc(check) or "", flags=re.MULTILINE
+        )
+        fields = {
+            name.lower(): " ".join(text.split()) for name, text in zip(parts[::2], parts[1::2], strict=True)
+        }
+        return Rule(RuleText(rule_id, dimension, severity, " ".join(title.split()), **fields), unit, check)
+
+    return declare
+
+
+@cache
+def all_rules() -> dict[str, Rule]:
+    """Every rule by id, in the order of the dimensions."""
+    modules = pkgutil.walk_packages(probes.__path__, f"{probes.__name__}.")
+    found = [getattr(importlib.import_module(module.name), "check", None) for module in modules]
+    rules = [rule for rule in found if isinstance(rule, Rule)]
+    rules.sort(key=lambda rule: (list(Dimension).index(rule.text.dimension), rule.text.id))
+    return {rule.text.id: rule for rule in rules}

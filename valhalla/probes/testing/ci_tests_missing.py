@@ -1,0 +1,38 @@
+"""Tests that nothing runs."""
+
+from valhalla.index.files import NOWHERE, Site
+from valhalla.index.repo import RepoIndex
+from valhalla.model.review import Location
+from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("ci-tests-missing", Dimension.TESTING, Severity.MEDIUM)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The repo has tests, and no CI workflow runs them.
+
+    Impact: Nothing shows that the tests pass at this commit.
+    Fix: Run the tests, or those that need no GPU, on every change.
+    Counts: The repo, once, where it has tests.
+    Limits: CI that is configured outside the repo is not seen, nor is which of the tests a workflow selects.
+    """
+    suite = repo.suite
+    if not suite.real:
+        tally.not_applicable(say("no tests"))
+    elif repo.snapshot.subfolder:
+        tally.not_applicable(say("only a subfolder was reviewed"))
+    elif suite.ci_run:
+        tally.ok()
+        tally.praise(suite.ci_run.location, say("CI runs tests."))
+    elif suite.workflows:
+        message = say(
+            "Searched {count:CI workflow/CI workflows} and found no step that runs the tests.",
+            count=len(suite.workflows),
+        )
+        tally.fail(
+            Fault(Site(Location(suite.workflows[0].path, None)), "ci", message, confidence=Confidence.MEDIUM)
+        )
+    else:
+        tally.fail(Fault(NOWHERE, "ci", say("There are tests, but no CI workflow in the repo to run them.")))

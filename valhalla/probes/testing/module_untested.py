@@ -1,0 +1,41 @@
+"""Code that no test reaches."""
+
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.gaps import Gaps
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Tally
+
+
+@probe("module-untested", Dimension.TESTING, Severity.LOW, Unit.MODULE)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """No test reaches these modules.
+
+    Impact: They can break, even fail to import, while every test passes.
+    Fix: Add a test for each, starting with the largest.
+    Counts: Core modules that define functions; all such modules where the repo has no core. A module is
+    reached if a real test uses it, directly or through other modules. Medium for a core zone with under a
+    fifth reached.
+    Limits: Reach is by import, so it is an upper bound on coverage. Modules loaded by name at run time
+    look unreached.
+    """
+    if not repo.suite.real:
+        tally.not_applicable(say("no tests"))
+        return
+    gaps = Gaps(tally, Confidence.MEDIUM)
+    for file in repo.core or repo.shipped:
+        if file.python.functions and not file.is_notebook:
+            site = file.at(file.python.functions[0].line)
+            gaps.add(site, file.path in repo.suite.reached, size=file.python.code_lines)
+    gaps.report(
+        say("Modules that a test reaches"),
+        lambda zone, ratio: say(
+            "In {zone}, tests reach {count} of {of:module/modules} by import.",
+            zone=zone.label,
+            count=ratio.count,
+            of=ratio.of,
+        ),
+        serious_below=0.2,
+    )

@@ -1,0 +1,65 @@
+"""Models that are never compared with another implementation."""
+
+import re
+from collections import Counter
+
+from valhalla.index.files import NOWHERE
+from valhalla.index.repo import RepoIndex
+from valhalla.index.suite import Case
+from valhalla.model.terms import Confidence, Dimension, ModelHome, Severity
+from valhalla.model.text import listing, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+_OTHER_FRAMEWORK = re.compile(
+    r"(transformers|vllm|sglang|diffusers|timm|onnxruntime|llama_cpp|tensorrt\w*|scipy|fairseq)\."
+)
+_REFERENCE = re.compile(r"(?i)(?:^|[._])(?:ref|reference|naive|golden|baseline|parity)(?:$|_)")
+_COMPARES = re.compile(r"allclose|assert_close|assert_array|isclose|\.equal$|approx|\.max$|assert_equal")
+_NOT_A_MODEL = re.compile(r"Config|testing|utils|is_\w+_available|set_seed")
+
+
+@probe("parity-check-missing", Dimension.TESTING, Severity.LOW)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """No test compares the model's numbers with another framework or a reference implementation.
+
+    Impact: A port or a fast path can drift from the original while every test passes.
+    Fix: Compare outputs with transformers, vLLM or a plain reference, on a small model.
+    Counts: The repo, once, where it defines a model and has tests.
+    Limits: Recognised by a numeric comparison beside a call of another framework or of a `ref` function.
+    Comparisons with stored values are not recognised.
+    """
+    if not repo.suite.real or repo.profile.model_home[0] is not ModelHome.HERE:
+        tally.not_applicable(say("no tests, or no model code here"))
+        return
+    found = [(case, other) for case in repo.suite.real if (other := _compared_with(case))]
+    if found:
+        names = [name for name, _ in Counter(other for _, other in found).most_common()]
+        tally.ok()
+        tally.praise(
+            found[0][0].site.location,
+            say(
+                "{count:test compares/tests compare} numbers with {names}.",
+                count=len(found),
+                names=listing(names, 3),
+            ),
+        )
+    else:
+        message = say(
+            "Searched {count:test/tests} and found none that compares numbers with another framework or a reference.",
+            count=len(repo.suite.real),
+        )
+        tally.fail(Fault(NOWHERE, "parity", message, confidence=Confidence.MEDIUM))
+
+
+def _compared_with(case: Case) -> str | None:
+    if not any(map(_COMPARES.search, case.calls)):
+        return None
+    calls = sorted(case.calls)
+    frameworks = (
+        found[1]
+        for call in calls
+        if (found := _OTHER_FRAMEWORK.match(call)) and not _NOT_A_MODEL.search(call)
+    )
+    references = (name for call in calls if _REFERENCE.search(name := call.rpartition(".")[2]))
+    return next(frameworks, None) or next(references, None)

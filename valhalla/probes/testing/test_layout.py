@@ -1,0 +1,50 @@
+"""Tests that a runner will not find."""
+
+from collections import defaultdict
+
+from valhalla.index.files import CodeFile, Site, stem_of
+from valhalla.index.repo import RepoIndex
+from valhalla.index.zones import has_test_name, test_functions
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Dimension, Severity, Zone
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("test-layout", Dimension.TESTING, Severity.LOW, Unit.MODULE)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Test files follow no convention that a runner can find.
+
+    Impact: A plain `pytest` skips these tests, or imports a script that was never meant as one.
+    Fix: Name test files `test_*.py`, and give other scripts other names.
+    Counts: Files that hold tests or are named like them. One fails if only one of the two is true.
+    Limits: A runner's own `python_files` setting is not read. Mixins and helpers in files of other names pass.
+    """
+    if not repo.suite.real:
+        tally.not_applicable(say("no tests"))
+        return
+    odd: dict[str, list[Site]] = defaultdict(list)
+    for file in (file for file in repo.code.values() if not file.is_notebook and not file.zone.is_core):
+        tests, stem = test_functions(file.python), stem_of(file.path)
+        if tests and has_test_name(stem):
+            tally.ok(Zone.TESTS)
+        elif file.zone is Zone.TESTS and any(not test.owner for test in tests) and not _is_helper(repo, file):
+            odd["name"].append(file.at(tests[0].line))
+        elif has_test_name(stem) and file.python.is_script and "_" in stem and not _is_helper(repo, file):
+            odd["content"].append(file.at(file.python.main_guard or file.python.first_work or 1))
+    for cause, (first, *rest) in odd.items():
+        if cause == "name":
+            message = say(
+                "{count:file holds/files hold} tests under a name that pytest does not collect.",
+                count=len(rest) + 1,
+            )
+        else:
+            message = say(
+                "{count:script is/scripts are} named like a test, with no test inside.", count=len(rest) + 1
+            )
+        tally.fail(Fault(first, cause, message, rest), [Zone.TESTS] * (len(rest) + 1))
+
+
+def _is_helper(repo: RepoIndex, file: CodeFile) -> bool:
+    return stem_of(file.path) == "conftest" or repo.graph.whole.in_degree(file.path) > 0

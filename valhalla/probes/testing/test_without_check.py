@@ -1,0 +1,36 @@
+"""Tests that cannot notice a wrong result."""
+
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Confidence, Dimension, Severity, Zone
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("test-without-check", Dimension.TESTING, Severity.LOW, Unit.FUNCTION)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A test checks nothing.
+
+    Impact: It passes whatever the code returns, so it catches crashes and nothing else.
+    Fix: Assert a value, a shape or an error.
+    Counts: Test functions. An `assert`, an assertion helper or an expected error passes, also inside a
+    helper of the tests that the test calls.
+    Limits: A check inside a fixture, or inside the code under test, is not seen.
+    """
+    if not repo.suite.cases:
+        tally.not_applicable(say("no tests"))
+        return
+    tally.ok(Zone.TESTS, len(repo.suite.real))
+    if empty := [case.site for case in repo.suite.cases if not case.has_check]:
+        message = say(
+            "{count} of {of:test/tests} check nothing; `{name}` is one.",
+            count=len(empty),
+            of=len(repo.suite.cases),
+            name=empty[0].symbol,
+        )
+        tally.fail(
+            Fault(empty[0], "checks", message, empty[1:], confidence=Confidence.MEDIUM),
+            [Zone.TESTS] * len(empty),
+        )
+    tally.measure(say("Tests that check something"), tally.ratios())

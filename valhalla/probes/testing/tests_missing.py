@@ -1,0 +1,51 @@
+"""Code with no test at all."""
+
+from collections import Counter
+
+from valhalla.index.files import NOWHERE, stem_of
+from valhalla.index.repo import RepoIndex
+from valhalla.index.suite import Kind
+from valhalla.index.zones import has_test_name
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import listing, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("tests-missing", Dimension.TESTING, Severity.MEDIUM)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The repo has code and no real test.
+
+    Impact: Nothing shows that the code works, or will tell you when an upgrade or your own change breaks it.
+    Fix: Start with one test that compares a small model's output with a known value.
+    Counts: The repo, once. Failing sets the testing score to zero. A real test is a function that a test
+    runner would collect and that checks something.
+    Limits: Doctests, and tests written in shell or another language, are not recognised.
+    """
+    suite = repo.suite
+    if not repo.shipped:
+        tally.not_applicable(say("no Python code to test"))
+    elif suite.real:
+        kinds = Counter(case.kind for case in suite.real)
+        tally.ok()
+        message = say(
+            "{count:test checks/tests check} something, in {files:file/files}: {unit} unit, {integration} integration "
+            "and {whole} end-to-end, going by their names and calls.",
+            count=len(suite.real),
+            files=len({case.file.path for case in suite.real}),
+            unit=kinds[Kind.UNIT],
+            integration=kinds[Kind.INTEGRATION],
+            whole=kinds[Kind.END_TO_END],
+        )
+        tally.praise(suite.real[0].site.location, message)
+    else:
+        message = say(
+            "Searched {files:Python file/Python files} and found no test that checks anything.",
+            files=len(repo.code),
+        )
+        named = [file.path for file in repo.code.values() if has_test_name(stem_of(file.path))]
+        if named:
+            message = say(
+                "{found} Named like tests, but with none: {names}.", found=message, names=listing(named, 3)
+            )
+        tally.fail(Fault(NOWHERE, "tests", message))
