@@ -1,1 +1,49 @@
-"""Reviews open-source model repos without running them."""
+"""Reviews open-source model repos without running them.
+
+The names in `__all__` are the public API, described in docs/api.md. Every submodule is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from valhalla.model.errors import TargetError, ValhallaError
+    from valhalla.model.review import Finding, Location, Review
+    from valhalla.pipeline import review
+    from valhalla.render.formats import render_report
+    from valhalla.render.storage import load_review, write_reports
+
+__all__ = [
+    "Finding",
+    "Location",
+    "Review",
+    "TargetError",
+    "ValhallaError",
+    "load_review",
+    "render_report",
+    "review",
+    "write_reports",
+]
+
+# Loaded on first use, so that `valhalla --help` and each worker start without the analysis.
+_HOMES = {
+    "Finding": "model.review",
+    "Location": "model.review",
+    "Review": "model.review",
+    "TargetError": "model.errors",
+    "ValhallaError": "model.errors",
+    "load_review": "render.storage",
+    "render_report": "render.formats",
+    "review": "pipeline",
+    "write_reports": "render.storage",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'valhalla' has no attribute {name!r}")
+    return getattr(import_module(f"valhalla.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

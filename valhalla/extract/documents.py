@@ -25,7 +25,8 @@ _INSTALLS = re.compile(
 )
 _RUNS = re.compile(r"python[\d.]*|torchrun|accelerate|deepspeed|bash|sh|\./\S+|\S+\.(?:sh|py)")
 _USAGE_HEADING = re.compile(
-    r"(?i)usage|quick ?start|get(?:ting)? started|inference|example|how to|\brun|demo|使用|快速|推理|示例|运行"
+    r"(?i)usage|quick ?start|get(?:ting)? started|inference|example|how to|\brun|demo|使用|快速|"
+    r"推理|示例|运行"
 )
 _HARDWARE = re.compile(
     r"(?<![A-Za-z\d])(?:[AHV]100|[AH]800|[HB]200|H20|A10G?|A6000|L40S?|RTX ?\d{4}|[345]0[6-9]0(?:Ti)? GPU|"

@@ -77,6 +77,7 @@ class _YamlBuilder:
 
     def feed(self, event: Any) -> None:
         if isinstance(event, yaml.ScalarEvent):
+            assert event.start_mark is not None
             first_line = event.start_mark.line + (2 if event.style in ("|", ">") else 1)
             self._add(Text(event.value, first_line), event.anchor)
         elif isinstance(event, yaml.AliasEvent):

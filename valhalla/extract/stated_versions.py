@@ -21,7 +21,8 @@ _AT_LEAST = re.compile(
 )
 _PYTHON = re.compile(r"(?i)(?<![a-z])python[`*]*[ =:：-]{0,3}(?:version:? |版本[:： ]?)?[`*]*(3\.\d+)")
 _DEVICE = re.compile(
-    r"(?i)(?<![a-z])(?:cuda|rocm|cudnn|cann)(?: toolkit| version| driver|版本)?[`*:：\s]*(?:[<>=≥]=?\s?)?v?\d+\.\d+"
+    r"(?i)(?<![a-z])(?:cuda|rocm|cudnn|cann)(?: toolkit| version| driver|"
+    r"版本)?[`*:：\s]*(?:[<>=≥]=?\s?)?v?\d+\.\d+"
     r"|compute capability\D{0,12}\d\.\d|(?<![a-z])cpu[- ]only"
 )
 _FIRM = re.compile(r"(?i)requir|\bneeds?\b|\bmust\b|make sure|ensure|at least|需要|要求|必须|确保|依赖")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache, cached_property
 
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from valhalla.index.files import Site, folder_of, is_within, join, locate, stem_of
 from valhalla.knowledge import packages
@@ -92,7 +92,14 @@ class Declaration:
         return self.name + self.requirement.specifier
 
 
-_specifier_set = cache(SpecifierSet)
+@cache
+def _specifier_set(specifier: str) -> SpecifierSet:
+    """Builds of one version (`+cu118`, `+cpu`) count as that version, and `===` as `==` or as nothing."""
+    public = re.sub(r"\+[\w.]+", "", specifier)
+    try:
+        return SpecifierSet(public.replace("===", "=="))
+    except InvalidSpecifier:
+        return SpecifierSet()
 
 
 @dataclass(eq=False)
@@ -225,7 +232,7 @@ class Environments:
 
     @cached_property
     def runtime(self) -> dict[tuple[str, str], list[Declaration]]:
-        """What each folder needs, by folder and package: from its manifests, or its commands if it has none."""
+        """What each folder needs, by folder and package: from its manifests, or else its commands."""
         manifests = self.with_role(Role.MANIFEST)
         listed = {
             e.scope for e in manifests if any(d.requirement.group != BUILD_GROUP for d in e.declarations)

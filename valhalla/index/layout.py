@@ -41,8 +41,11 @@ def layout_of(repo: RepoIndex) -> Layout:
 
 def _configs(repo: RepoIndex) -> Iterable[tuple[str, Location]]:
     for path in sorted(repo.paths):
-        is_judged = path in repo.files or path not in repo.scanned
-        if is_judged and path.endswith(_CONFIG_SUFFIXES) and not re.search(r"^\.|(?:^|/)tests?/", path):
+        if (
+            path.endswith(_CONFIG_SUFFIXES)
+            and repo.is_judged(path)
+            and not re.search(r"^\.|(?:^|/)tests?/", path)
+        ):
             if folder := _CONFIG_FOLDER.search(path):
                 yield path[: folder.end()], Location(path, None)
             elif _CONFIG_FILE.search(path):

@@ -85,7 +85,8 @@ class Profile:
         if not self._docs.pages and not self._code:
             return RepoKind.UNKNOWN, Evidence(say("it has no Python code and no docs"))
         message = say(
-            "{pages:page/pages} of docs and {files:Python file/Python files}, with no model or package among them",
+            "{pages:page/pages} of docs and {files:Python file/Python files}, with no model or "
+            "package among them",
             pages=len(self._docs.pages),
             files=len(self._code),
         )

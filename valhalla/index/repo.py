@@ -1,6 +1,6 @@
 """The one object that rules read."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from valhalla.index.aside import set_aside
@@ -25,22 +25,28 @@ class RepoIndex:
     """Every view of one repo. Views are built when first asked for."""
 
     def __init__(
-        self, snapshot: Snapshot, scanned: Mapping[str, ScannedFile], excluded: Iterable[str] = ()
+        self, snapshot: Snapshot, scanned: Mapping[str, ScannedFile], exclusions: Mapping[str, set[str]]
     ) -> None:
         self.snapshot = snapshot
         self.scanned = scanned
         self.paths = {file.path for file in snapshot.files}
         self.aside = set_aside(scanned)
         self._hidden = {omission.path for omission in snapshot.omitted}
-        self._unjudged = self.aside.keys() | set(excluded)
+        #: The paths that each of the reviewer's patterns leaves out.
+        self.exclusions = exclusions
+        self._unjudged = set(self.aside).union(*exclusions.values())
         #: First-party files of every format.
-        self.files = {path: file for path, file in scanned.items() if not _is_under(path, self._unjudged)}
+        self.files = {path: file for path, file in scanned.items() if self.is_judged(path)}
         #: First-party Python files and notebooks that could be read.
         self.code = {
             path: CodeFile(file, file.facts.python, zone_of(path, file.facts.python))
             for path, file in self.files.items()
             if file.facts.python
         }
+
+    def is_judged(self, path: str) -> bool:
+        """Whether the path is neither set aside nor excluded."""
+        return not _is_under(path, self._unjudged)
 
     @cached_property
     def shipped(self) -> list[CodeFile]:

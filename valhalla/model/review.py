@@ -265,10 +265,11 @@ class Skipped(Struct, frozen=True):
 class Coverage(Struct, frozen=True):
     """What was analysed and what was not."""
 
+    dimensions: tuple[Dimension, ...]  # those that were asked for
     zones: dict[Zone, Size]
     set_aside: tuple[SetAside, ...]
     other_languages: dict[str, int]  # files by language; only Python is analysed
-    excluded: tuple[str, ...]
+    excluded: dict[str, int]  # files by pattern
     unknowns: tuple[Evidence, ...]
 
 

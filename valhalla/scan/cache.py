@@ -64,3 +64,14 @@ def _reader_version() -> bytes:
     for source in sorted([*package.glob("extract/**/*.py"), *package.glob("model/**/*.py")]):
         digest.update(source.read_bytes())
     return digest.digest()
+
+
+def cache_folder() -> Path | None:
+    """Valhalla's folder under XDG_CACHE_HOME; None where it cannot be written."""
+    home = os.environ.get("XDG_CACHE_HOME", "")
+    try:
+        folder = (Path(home) if Path(home).is_absolute() else Path.home() / ".cache") / "valhalla"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except (OSError, RuntimeError):  # RuntimeError: no home folder
+        return None
+    return folder if os.access(folder, os.W_OK) else None

@@ -16,11 +16,13 @@ _PATTERNS = {
     Format.REQUIREMENTS: r"(?:(?:requirements?|constraints|/reqs?\b|/deps\b)[^/]*\.(?:txt|in|pip|lock)"
     r"|/(?:requirements?|reqs|deps|dependencies)[^/]*/(?:[^/]+/)?(?!readme|cmakelists|licen)[^/]+\.(?:txt|in|pip))",
     Format.COG: r"/cog\.ya?ml",
-    Format.CI: r"(?:/\.(?:github/(?:workflows|actions)|circleci|buildkite|azure[\w-]*|lightning/workflows|gitlab)/.+"
+    Format.CI: r"(?:/\.(?:github/(?:workflows|actions)|circleci|buildkite|azure[\w-]*|"
+    r"lightning/workflows|gitlab)/.+"
     r"|/(?:\.gitlab-ci|\.travis|azure-pipelines|\.drone|cloudbuild|bitbucket-pipelines))\.ya?ml",
     Format.CONDA: r"/(?:environment|conda)[^/]*\.ya?ml",
     Format.YAML: r"\.ya?ml",
-    Format.LICENCE: r"/(?:[^/.]*[-_ ])?(?:licen[sc]e|copying)(?:[-_ ][^/.]*|\.(?:apache|mit|bsd))?(?:\.(?:txt|md|rst))?",
+    Format.LICENCE: r"/(?:[^/.]*[-_ ])?(?:licen[sc]e|copying)"
+    r"(?:[-_ ][^/.]*|\.(?:apache|mit|bsd))?(?:\.(?:txt|md|rst))?",
     Format.MARKDOWN: r"\.(?:md|mdx|markdown)",
     Format.RST: r"(?:\.rst|/(?:readme|install)(?:\.txt)?)",
     Format.SHELL: r"(?:\.(?:sh|bash|slurm|sbatch)|/(?:makefile|justfile|jenkinsfile|tox\.ini)|/\.ci/[^/.]+)",

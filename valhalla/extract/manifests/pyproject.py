@@ -66,9 +66,11 @@ def _read_identity(project: dict[str, Any], manifest: ManifestBuilder) -> None:
         *table(project, "entry-points").values(),
     ]
     for group in groups:
-        for name, target in table(group).items():
+        for command, target in table(group).items():
             if isinstance(target, Text):
-                manifest.entry_points.append(EntryPoint(name, target.partition("[")[0].strip(), target.line))
+                manifest.entry_points.append(
+                    EntryPoint(command, target.partition("[")[0].strip(), target.line)
+                )
 
 
 def _read_dynamic(dynamic: dict[str, Any], manifest: ManifestBuilder) -> None:

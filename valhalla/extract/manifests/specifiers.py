@@ -21,7 +21,7 @@ _CONDA = re.compile(r"(?:[\w./-]+::)?([A-Za-z_][\w.\-]*)\s*(.*)")
 def parse_requirement(text: str, line: int) -> Requirement | None:
     """A PEP 508 string, a bare URL or an archive's path."""
     text = text.strip()
-    if _URL.match(text) or text.endswith((".whl", ".tar.gz")) and "@" not in text:
+    if _URL.match(text) or (text.endswith((".whl", ".tar.gz")) and "@" not in text):
         return _from_address(text, line)
     try:
         parsed = Pep508(text)

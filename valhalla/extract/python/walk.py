@@ -169,7 +169,8 @@ def _note_value(targets: list[ast.expr], value: ast.expr | None, scope: Scope) -
     for target in targets if value else ():
         assert value is not None
         if isinstance(target, ast.Subscript):  # `options["key"] = v` adds to what `options` holds
-            target, value = target.value, ast.copy_location(ast.Dict([target.slice], [value]), value)
+            value = ast.copy_location(ast.Dict([target.slice], [value]), value)
+            target = target.value
         name = dotted_name(target)
         holder = scope.parent if name.startswith("self.") and scope.parent else scope
         holder.values[name].append(value)

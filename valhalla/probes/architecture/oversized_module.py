@@ -32,6 +32,6 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             lines=python.code_lines,
             count=len(python.functions),
         )
-        first = min(definition.line for definition in (*python.functions, *python.classes))
+        first = min([python.functions[0].line, *(definition.line for definition in python.classes)])
         tally.fail(Fault(file.at(first), file.path, message))
     tally.measure(say("Modules of a readable size"), tally.ratios())

@@ -7,7 +7,6 @@ from collections import defaultdict
 from functools import cache
 
 from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
-from packaging.specifiers import SpecifierSet
 
 from valhalla.index.environments import Declaration, Role
 from valhalla.index.files import folder_of
@@ -57,7 +56,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Fix: Keep the version in one manifest, and have images and docs install from it.
     Counts: Distinct packages with a version constraint. High within one install, medium between the main
     manifest, image and README of one folder, and low between environments that are meant to be separate.
-    Limits: Recommendations, alternatives offered in docs, CI matrices and exclusive markers are not conflicts.
+    Limits: Recommendations, alternatives offered in docs, CI matrices and exclusive markers are not
+    conflicts.
     """
     by_name: dict[str, list[Declaration]] = defaultdict(list)
     for environment in repo.environments.with_role(Role.MANIFEST, Role.IMAGE, Role.SCRIPT, *_PROSE):
@@ -85,12 +85,7 @@ def _conflict(a: Declaration, b: Declaration) -> bool:
     if a.home.role in _PROSE and b.home.role in _PROSE:
         return False
     share_platform = _platforms(a.requirement.marker) & _platforms(b.requirement.marker)
-    return bool(share_platform) and _public(a).is_disjoint(_public(b))
-
-
-def _public(declaration: Declaration) -> SpecifierSet:
-    """`2.1.0+cu118` and `2.1.0+cpu` are builds of one version."""
-    return SpecifierSet(re.sub(r"\+[\w.]+", "", declaration.requirement.specifier))
+    return bool(share_platform) and a.versions.is_disjoint(b.versions)
 
 
 @cache

@@ -43,7 +43,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     supplies = cache(lambda environments: Supply(d for e in environments for d in e.declarations))
     for file in repo.code.values():
         environments = _environments_for(repo, file)
-        found = {}
+        found: dict[str, bool] = {}
         for edge in _required_imports(repo, file):
             top = edge.item.module.partition(".")[0]
             gap = _gap(repo, edge, environments, supplies(environments))

@@ -14,7 +14,8 @@ from valhalla.probes.tally import Fault, Tally
 def check(repo: RepoIndex, tally: Tally) -> None:
     """An application does not record the exact versions that it ran with.
 
-    Impact: The environment behind the published results cannot be rebuilt, and a fresh install drifts from it.
+    Impact: The environment behind the published results cannot be rebuilt, and a fresh install drifts from
+    it.
     Fix: Commit a lock file, or pin each package.
     Counts: The packages that `dependency-unpinned` counts, in repos that are not libraries. An exact pin or
     a lock file passes.
@@ -35,7 +36,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             loose.append(declarations[0].site)
     if loose:
         message = say(
-            "{loose} of {count:package/packages} can change version between installs: no exact pin or lock file fixes them.",
+            "{loose} of {count:package/packages} can change version between installs: no exact pin "
+            "or lock file fixes them.",
             loose=len(loose),
             count=len(loose) + tally.passed.total(),
         )

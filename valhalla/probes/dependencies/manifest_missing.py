@@ -20,7 +20,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Fix: Add a requirements file or pyproject.toml beside or above the code.
     Counts: Python files outside the tests that import a third-party package. Low where only tools and
     examples lack one.
-    Limits: A Dockerfile or an install command declares packages, but is no manifest that you can install from.
+    Limits: A Dockerfile or an install command declares packages, but is no manifest that you can install
+    from.
     """
     bare = []
     for file in repo.shipped:

@@ -30,7 +30,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     gaps.report(
         say("Non-trivial functions that are explained"),
         lambda zone, ratio: say(
-            "In {zone}, {count} of {of:non-trivial function has/non-trivial functions have} a docstring or comment.",
+            "In {zone}, {count} of {of:non-trivial function has/non-trivial functions have} a "
+            "docstring or comment.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

@@ -15,7 +15,8 @@ _SUBSTANTIAL_LINES = 100
 def check(repo: RepoIndex, tally: Tally) -> None:
     """Core modules have no comment that gives a reason.
 
-    Impact: You cannot tell which choices are needed for correctness or speed, so you cannot change them safely.
+    Impact: You cannot tell which choices are needed for correctness or speed, so you cannot change them
+    safely.
     Fix: Say why at each cast, constant and workaround.
     Counts: Core modules of 100 or more lines of code. One comment or docstring with a reason passes.
     Limits: Reasons are recognised by phrases such as "because", "to avoid", "因为" and "为了", in English and

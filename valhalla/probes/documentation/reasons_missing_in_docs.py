@@ -17,7 +17,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Impact: You can repeat the authors' steps, but cannot judge which of them matter for your case.
     Fix: Explain the main design choices and trade-offs.
     Counts: The repo, as three units: one for each section that gives a reason, up to three.
-    Limits: Reasons are recognised by phrases and headings, in English and Chinese only. Linked papers are not read.
+    Limits: Reasons are recognised by phrases and headings, in English and Chinese only. Linked papers are
+    not read.
     """
     reasons = repo.docs.reasons()
     found = min(len(reasons), _ENOUGH_SECTIONS)

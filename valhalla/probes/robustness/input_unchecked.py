@@ -31,7 +31,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     gaps.report(
         say("Core modules that check something"),
         lambda zone, ratio: say(
-            "In {zone}, {count} of {of:sizeable module has/sizeable modules have} an `assert`, `raise` or validation call.",
+            "In {zone}, {count} of {of:sizeable module has/sizeable modules have} an `assert`, "
+            "`raise` or validation call.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

@@ -15,10 +15,12 @@ _TRIVIAL_STATEMENTS = 3
 def check(repo: RepoIndex, tally: Tally) -> None:
     """Functions that take tensors do not note their shapes.
 
-    Impact: A transposed or broadcast input gives wrong numbers instead of an error, and nothing says which is right.
+    Impact: A transposed or broadcast input gives wrong numbers instead of an error, and nothing says which
+    is right.
     Fix: Give the shapes in the docstring, a comment or a shaped annotation.
     Counts: Core functions of more than three statements that are a `forward` or take an annotated tensor.
-    A shape in the function's or class's docs, an unpacked `.shape`, an einops pattern or a shape assert passes.
+    A shape in the function's or class's docs, an unpacked `.shape`, an einops pattern or a shape assert
+    passes.
     Limits: Notes are recognised by pattern, and not checked against the code.
     """
     gaps = Gaps(tally)

@@ -97,7 +97,8 @@ def _torch_risk(repo: RepoIndex, file: CodeFile, call: Call) -> _Risk | None:
         if any(d.versions.is_disjoint(_UNSAFE_BY_DEFAULT) for d in declarations if not d.requirement.group):
             return None
         cause = say(
-            "it sets no `weights_only`, and `{declared}` admits versions before 2.6, where that is off by default",
+            "it sets no `weights_only`, and `{declared}` admits versions before 2.6, where that is "
+            "off by default",
             declared=str(declarations[0]),
         )
         return _Risk(call.callee, False, cause, declaration=declarations[0])

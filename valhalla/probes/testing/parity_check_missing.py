@@ -46,7 +46,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         )
     else:
         message = say(
-            "Searched {count:test/tests} and found none that compares numbers with another framework or a reference.",
+            "Searched {count:test/tests} and found none that compares numbers with another framework "
+            "or a reference.",
             count=len(repo.suite.real),
         )
         tally.fail(Fault(NOWHERE, "parity", message, confidence=Confidence.MEDIUM))

@@ -19,7 +19,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Impact: A plain `pytest` skips these tests, or imports a script that was never meant as one.
     Fix: Name test files `test_*.py`, and give other scripts other names.
     Counts: Files that hold tests or are named like them. One fails if only one of the two is true.
-    Limits: A runner's own `python_files` setting is not read. Mixins and helpers in files of other names pass.
+    Limits: A runner's own `python_files` setting is not read. Mixins and helpers in files of other names
+    pass.
     """
     if not repo.suite.real:
         tally.not_applicable(say("no tests"))

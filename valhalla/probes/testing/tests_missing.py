@@ -29,7 +29,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         kinds = Counter(case.kind for case in suite.real)
         tally.ok()
         message = say(
-            "{count:test checks/tests check} something, in {files:file/files}: {unit} unit, {integration} integration "
+            "{count:test checks/tests check} something, in {files:file/files}: {unit} unit, "
+            "{integration} integration "
             "and {whole} end-to-end, going by their names and calls.",
             count=len(suite.real),
             files=len({case.file.path for case in suite.real}),

@@ -1,0 +1,57 @@
+"""The `valhalla` command. Each command imports the analysis only when it runs, so that help is instant."""
+
+import os
+import signal
+import sys
+from types import FrameType
+from typing import Annotated
+
+import typer
+
+from valhalla.cli.explain import explain
+from valhalla.cli.review import review
+from valhalla.cli.triage import triage
+from valhalla.model.errors import ValhallaError
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for _command in (review, triage, explain):
+    app.command()(_command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"valhalla {version('valhalla-review')}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def _valhalla(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Review an open-source model repo without running it."""
+
+
+def _unwind(number: int, _: FrameType | None) -> None:
+    """Leave through the `finally` blocks, which end git and the workers."""
+    sys.exit(128 + number)
+
+
+def main() -> None:
+    """Run the command line. Exit status: 0 done, 1 a gate failed, 2 wrong usage or an unreadable target."""
+    signal.signal(signal.SIGTERM, _unwind)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app()
+    except ValhallaError as error:
+        print(f"valhalla: {error}", file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)

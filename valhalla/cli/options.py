@@ -1,0 +1,18 @@
+"""Arguments that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+Target = Annotated[
+    str,
+    typer.Argument(metavar="TARGET", help="A folder, a git URL or a GitHub page URL.", show_default=False),
+]
+Ref = Annotated[str | None, typer.Option(metavar="REF", help="The branch, tag or commit to review.")]
+Exclude = Annotated[
+    list[str] | None, typer.Option(metavar="GLOB", help="Leave these files or folders unjudged. Repeatable.")
+]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Worker processes. [default: one per core]")
+]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]

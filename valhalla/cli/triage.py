@@ -1,0 +1,30 @@
+"""`valhalla triage`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from valhalla.cli import options
+from valhalla.cli.output import emit, progress_line, show
+
+
+def triage(
+    target: options.Target,
+    ref: options.Ref = None,
+    format: Annotated[Literal["text", "json", "markdown"], typer.Option(help="What to print.")] = "text",
+    exclude: options.Exclude = None,
+    jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
+) -> None:
+    """Answer five scouting questions on one page."""
+    from valhalla import pipeline
+    from valhalla.render import formats, terminal
+
+    with progress_line() as progress:
+        result = pipeline.review(
+            target, ref=ref, exclude=exclude or (), jobs=jobs, cache=not no_cache, progress=progress
+        )
+    if format == "text":
+        show(terminal.triage(result))
+    else:
+        emit(formats.render_triage(result, format))

@@ -1,0 +1,110 @@
+"""What a review analysed, set aside and could not read."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable
+
+from valhalla.index.environments import Role
+from valhalla.index.files import is_within
+from valhalla.index.repo import RepoIndex
+from valhalla.index.zones import zone_of
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.python import PythonFacts
+from valhalla.model.review import EnvironmentSummary, Module, SetAside, Size, Skipped
+from valhalla.model.terms import Zone
+
+_LANGUAGES = {
+    suffix: language
+    for language, suffixes in {
+        "C and C++": ".c .cc .cpp .cxx .h .hpp",
+        "CUDA": ".cu .cuh",
+        "Cython": ".pyx",
+        "Go": ".go",
+        "Java": ".java .kt",
+        "JavaScript": ".js .jsx .ts .tsx .vue",
+        "Lua": ".lua",
+        "Rust": ".rs",
+        "Swift": ".swift",
+    }.items()
+    for suffix in suffixes.split()
+}
+
+
+def zone_sizes(repo: RepoIndex) -> dict[Zone, Size]:
+    """The first-party code of each zone that has any."""
+    sizes = {zone: _size(file.python for file in repo.code.values() if file.zone is zone) for zone in Zone}
+    return {zone: size for zone, size in sizes.items() if size.files}
+
+
+def _size(files: Iterable[PythonFacts]) -> Size:
+    lines = [python.code_lines for python in files]
+    return Size(len(lines), sum(lines))
+
+
+def left_out(repo: RepoIndex) -> tuple[SetAside, ...]:
+    """Vendored and generated code with its size, then what the source did not hand over."""
+    code = {path: file.facts.python for path, file in repo.scanned.items() if file.facts.python}
+    aside = [
+        SetAside(root, why.text, why, _size(python for path, python in code.items() if is_within(path, root)))
+        for root, why in repo.aside.items()
+    ]
+    return (
+        *aside,
+        *(SetAside(entry.path, entry.reason.text, entry.reason) for entry in repo.snapshot.omitted),
+    )
+
+
+def skipped_files(repo: RepoIndex) -> tuple[Skipped, ...]:
+    """The first-party files that could not be read, or only in part."""
+    unread = {path: file.facts.unread.reason for path, file in repo.files.items() if file.facts.unread}
+    return tuple(Skipped(path, reason.text, reason) for path, reason in unread.items())
+
+
+def unread_units(repo: RepoIndex) -> dict[Unit, Counter[Zone | None]]:
+    """At most how many units of each kind the skipped files hold, by zone."""
+    found: dict[Unit, Counter[Zone | None]] = {unit: Counter() for unit in Unit}
+    for path, file in repo.files.items():
+        if file.facts.unread:
+            zone = zone_of(path, file.facts.python) if file.format.is_code else None
+            for unit, count in file.facts.unread.units.items():
+                found[unit][None if unit is Unit.DECLARATION else zone] += count
+    return found
+
+
+def other_languages(repo: RepoIndex) -> dict[str, int]:
+    """How many first-party files each language other than Python has."""
+    names = (
+        language
+        for path in sorted(repo.paths)
+        if (language := _LANGUAGES.get(posixpath.splitext(path)[1].lower())) and repo.is_judged(path)
+    )
+    return dict(Counter(names).most_common())
+
+
+def modules_of(repo: RepoIndex) -> tuple[Module, ...]:
+    """The import graph, as plain records."""
+    return tuple(
+        Module(path, file.zone, file.python.code_lines, tuple(sorted(repo.graph.whole.successors(path))))
+        for path, file in repo.code.items()
+    )
+
+
+def environments_of(repo: RepoIndex) -> tuple[EnvironmentSummary, ...]:
+    """Each file that declares packages, and the code that it covers."""
+    found = []
+    for environment in repo.environments.with_role(*Role):
+        firm = [declaration for declaration in environment.own if declaration.is_firm]
+        python, devices = environment.facts.python, environment.facts.devices
+        if firm or python or devices:
+            summary = EnvironmentSummary(
+                path=environment.path,
+                role=environment.role,
+                covers=environment.scope or ".",
+                packages=len({d.name for d in firm}),
+                exact=len({d.name for d in firm if d.is_exact}),
+                bounded=len({d.name for d in firm if d.is_bounded}),
+                python=python[0].text if python else None,
+                device=devices[0].text if devices else None,
+            )
+            found.append(summary)
+    return tuple(sorted(found, key=lambda summary: list(Role).index(Role(summary.role))))

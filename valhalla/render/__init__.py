@@ -1,0 +1,1 @@
+"""Renders a review, and nothing but the review, for people and programs."""

@@ -1,0 +1,1 @@
+"""Turns what the rules found into scores, an ordered evidence log and a verdict."""

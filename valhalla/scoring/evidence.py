@@ -1,0 +1,97 @@
+"""The evidence log: findings with lasting ids in order of importance, strengths and measures."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from valhalla.knowledge.policy import policy
+from valhalla.model.review import Finding, Measure, Strength, Wording
+from valhalla.model.rules import RuleText
+from valhalla.model.terms import Confidence
+from valhalla.model.text import verbatim
+from valhalla.probes.outcome import Outcome
+from valhalla.probes.tally import Fault
+
+SnippetReader = Callable[[str, int | None], str]
+
+
+def findings_of(outcomes: Iterable[Outcome], snippet: SnippetReader) -> tuple[Finding, ...]:
+    """Every fault as a finding, the most important first."""
+    faults = [(outcome.rule.text, fault) for outcome in outcomes for fault in outcome.tally.faults]
+    # In source order, so that twins are numbered alike in each run and each file is read once.
+    faults.sort(key=lambda pair: (pair[1].site.location.path, pair[1].site.location.line or 0))
+    seen: Counter[str] = Counter()
+    findings = []
+    for rule, fault in faults:
+        identity = "\0".join((rule.id, fault.site.location.path, fault.site.symbol, fault.subject))
+        seen[identity] += 1
+        digest = hashlib.sha256(f"{identity}\0{seen[identity]}".encode(errors="replace")).hexdigest()
+        findings.append(_finding(digest[:12], rule, fault, snippet))
+    return _in_order(findings)
+
+
+def _finding(finding_id: str, rule: RuleText, fault: Fault, snippet: SnippetReader) -> Finding:
+    location = fault.site.location
+    wording = Wording(
+        fault.observation, fault.impact or verbatim(rule.impact), fault.fix or verbatim(rule.fix)
+    )
+    return Finding(
+        id=finding_id,
+        rule=rule.id,
+        dimension=rule.dimension,
+        subject=str(fault.subject),
+        severity=fault.severity or rule.severity,
+        confidence=fault.confidence,
+        zone=fault.site.zone,
+        location=location,
+        related=tuple(dict.fromkeys(site.location for site in fault.related if site.location != location)),
+        snippet=snippet(location.path, location.line),
+        observation=wording.observation.text,
+        impact=wording.impact.text,
+        fix=wording.fix.text,
+        wording=wording,
+    )
+
+
+def _tier(finding: Finding) -> tuple[bool, float]:
+    """A doubtful finding ranks below the sure ones of the next lower severity."""
+    return not finding.is_blocker, 1.5 * (finding.confidence is Confidence.LOW) - finding.severity.rank
+
+
+def _in_order(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Within a tier the rules take turns, so that one noisy rule cannot fill the top."""
+    ranked = sorted(
+        findings,
+        key=lambda f: (
+            _tier(f),
+            -policy().rules[f.rule].lead,
+            -f.confidence.rank,
+            -policy().weight_of(f.zone),
+            -len(f.related),
+        ),
+    )
+    taken: Counter[tuple[object, str]] = Counter()
+    turns = {}
+    for finding in ranked:
+        turns[finding.id] = taken[_tier(finding), finding.rule]
+        taken[_tier(finding), finding.rule] += 1
+    return tuple(sorted(ranked, key=lambda finding: (_tier(finding), turns[finding.id])))
+
+
+def strengths_of(outcomes: Iterable[Outcome]) -> tuple[Strength, ...]:
+    """What the rules praised."""
+    return tuple(
+        Strength(outcome.rule.text.id, outcome.rule.text.dimension, praise.message, praise.location)
+        for outcome in outcomes
+        for praise in outcome.tally.strengths
+    )
+
+
+def measures_of(outcomes: Iterable[Outcome]) -> tuple[Measure, ...]:
+    """The figures that the rules took by zone."""
+    return tuple(
+        Measure(outcome.rule.text.id, outcome.rule.text.dimension, label, zones, is_density)
+        for outcome in outcomes
+        for label, is_density, zones in outcome.tally.shares.values()
+        if zones
+    )

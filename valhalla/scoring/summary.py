@@ -1,0 +1,66 @@
+"""The first screen: a verdict with its reason, and what to know first."""
+
+from collections.abc import Sequence
+
+from valhalla.knowledge.policy import policy
+from valhalla.model.review import Finding, Score, Summary, Verdict
+from valhalla.model.terms import Confidence, Dimension, RepoKind, Severity
+from valhalla.model.text import Message, joined, say
+
+_MOST_FIRST = 5
+_FEWEST_FIRST = 3
+# With more points than this hanging on what could not be analysed, the score says too little.
+_MOST_UNCERTAIN_POINTS = 20
+
+
+def summary_of(score: Score, findings: Sequence[Finding], kind: RepoKind, is_whole: bool) -> Summary:
+    """Judge the repo. `is_whole` is false where only some dimensions were asked for."""
+    first = tuple(finding.id for finding in _first(score, findings))
+    if score.total is None or score.gated is None:
+        return Summary(Verdict.UNKNOWN, say("There is no readable Python code to judge."), first)
+    if not is_whole:
+        return Summary(Verdict.UNKNOWN, say("A verdict needs all five dimensions."), first)
+    if score.total - score.gated > _MOST_UNCERTAIN_POINTS:
+        message = say(
+            "Too much could not be analysed: the score lies between {low} and {high}.",
+            low=score.gated,
+            high=score.total,
+        )
+        return Summary(Verdict.UNKNOWN, message, first)
+    blockers = sum(finding.is_blocker for finding in findings)
+    reason = _reason(score, blockers)
+    if kind is RepoKind.DOCS:
+        reason = say("{reason} This judges the demos, not the model.", reason=reason)
+    if score.total < policy().verdicts["risky_below"]:
+        return Summary(Verdict.RISKY, reason, first)
+    is_sound = score.gated >= policy().verdicts["sound_from"] and not blockers
+    return Summary(Verdict.SOUND if is_sound else Verdict.CARE, reason, first)
+
+
+def _reason(score: Score, blockers: int) -> Message:
+    scored = sorted((value, dimension) for dimension, value in score.dimensions.items() if value is not None)
+    weak = [_named(*entry) for entry in scored[:3] if entry[0] < policy().verdicts["risky_below"]]
+    if weak:
+        state = say("Weak in {dimensions}.", dimensions=joined(weak))
+    else:
+        state = say("No dimension is weak; the lowest is {dimension}.", dimension=_named(*scored[0]))
+    if blockers:
+        return say("{count:blocker/blockers} to deal with first. {state}", count=blockers, state=state)
+    return state
+
+
+def _named(value: int, dimension: Dimension) -> Message:
+    return say("{dimension} ({score})", dimension=Message(dimension.value), score=value)
+
+
+def _first(score: Score, findings: Sequence[Finding]) -> list[Finding]:
+    """One serious finding per rule. Where they are few, the habits that cost the most points follow."""
+    leaders: dict[str, Finding] = {}
+    for finding in findings:
+        if finding.confidence is not Confidence.LOW and finding.severity is not Severity.INFO:
+            leaders.setdefault(finding.rule, finding)
+    serious = [finding for finding in leaders.values() if finding.severity is not Severity.LOW]
+    lost = {entry.rule: entry.points_lost for entry in score.rules}
+    costly = [f for f in leaders.values() if f.severity is Severity.LOW and lost[f.rule] >= 1]
+    costly.sort(key=lambda finding: -lost[finding.rule])
+    return serious[:_MOST_FIRST] + costly[: max(0, _FEWEST_FIRST - len(serious))]

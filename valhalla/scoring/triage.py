@@ -1,0 +1,157 @@
+"""The five scouting points, answered from what the rules found."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from valhalla.index.repo import RepoIndex
+from valhalla.model.review import Advice, Answer, Evidence, Finding, Folder, Layout, ScoutingPoint, Triage
+from valhalla.model.terms import RepoKind, Zone
+from valhalla.model.text import Message, listing, say
+from valhalla.probes.outcome import Outcome
+from valhalla.probes.tally import Tally
+
+_Reply = tuple[Answer, list[Evidence]]
+# More folders or loose files than this cannot be taken in within a minute.
+_MOST_PLACES = 8
+_MOST_LOOSE_FILES = 15
+_SYSTEMATIC_TESTS = 5
+
+
+def triage_of(
+    repo: RepoIndex, layout: Layout, outcomes: Mapping[str, Outcome], findings: Sequence[Finding]
+) -> Triage:
+    """Answer the five questions, and advise on a full review."""
+    tallies = {rule: outcome.tally for rule, outcome in outcomes.items()}
+    replies = {
+        "layout": (
+            say("Can you name the entry, config and tool folders within a minute?"),
+            _layout(repo, layout),
+        ),
+        "reasons": (say("Do the README and docs say why, or only how?"), _reasons(tallies)),
+        "versions": (
+            say("Are versions locked, and the Python range and device stated?"),
+            _versions(repo, tallies),
+        ),
+        "checks": (say("Do `except`, `assert` and `raise` reach the core paths?"), _checks(repo, tallies)),
+        "tests": (say("Do the tests' names and layout show a system?"), _tests(repo, tallies)),
+    }
+    points = tuple(
+        ScoutingPoint(key, question, answer, tuple(evidence))
+        for key, (question, (answer, evidence)) in replies.items()
+    )
+    return Triage(points, *_advice(points, sum(finding.is_blocker for finding in findings)))
+
+
+def _advice(points: Sequence[ScoutingPoint], blockers: int) -> tuple[Advice, Message]:
+    answers = Counter(point.answer for point in points)
+    reason = say(
+        "Of five points, {yes} yes, {partly} partly, {no} no and {unknown} unknown.",
+        **{answer.value: answers[answer] for answer in Answer},
+    )
+    if blockers:
+        reason = say("{reason} A full review shows {count:blocker/blockers}.", reason=reason, count=blockers)
+    if answers[Answer.NO] >= 3 or (answers[Answer.NO] == 2 and not answers[Answer.YES]):
+        return Advice.STOP, reason
+    is_promising = answers[Answer.YES] >= 3 and not answers[Answer.NO] and not blockers
+    return Advice.GO_DEEPER if is_promising else Advice.CAUTION, reason
+
+
+def _answer(passed: Sequence[bool]) -> Answer:
+    if not passed:
+        return Answer.UNKNOWN
+    return Answer.YES if all(passed) else Answer.PARTLY if any(passed) else Answer.NO
+
+
+def _told(tally: Tally, most: int = 1) -> list[Evidence]:
+    """What a rule has to say: its faults, its praise, or why it cannot tell."""
+    faults = [Evidence(fault.observation, fault.site.location) for fault in tally.faults]
+    return [*faults, *tally.strengths, *tally.unknowns][:most]
+
+
+def _layout(repo: RepoIndex, layout: Layout) -> _Reply:
+    if not repo.code:
+        return Answer.UNKNOWN, [Evidence(say("There is no readable Python code."))]
+    roles = [
+        (say("Core"), layout.core),
+        (say("Entry"), layout.entry),
+        (say("Config"), layout.config),
+        (say("Tools"), layout.tools),
+    ]
+    evidence = [_folders(role, folders) for role, folders in roles]
+    loose = sum("/" not in path for path in repo.code)
+    if loose > _MOST_LOOSE_FILES:
+        evidence.append(Evidence(say("{count} Python files lie loose in the root.", count=loose)))
+    has_way_in = bool(layout.entry) or repo.profile.kind is RepoKind.LIBRARY
+    tops = {folder.path.partition("/")[0] for _, folders in roles for folder in folders}
+    is_compact = loose <= _MOST_LOOSE_FILES and len(tops) <= _MOST_PLACES
+    is_sorted = any(folder.path != "." for _, folders in roles for folder in folders) or loose <= _MOST_PLACES
+    return _answer([has_way_in and is_sorted, is_compact]), evidence
+
+
+def _folders(role: Message, folders: Sequence[Folder]) -> Evidence:
+    if not folders:
+        return Evidence(say("{role}: none found.", role=role))
+    names = listing((f"{folder.path}/" for folder in folders), 3)
+    return Evidence(say("{role}: {names}.", role=role, names=names), folders[0].example)
+
+
+def _reasons(tallies: Mapping[str, Tally]) -> _Reply:
+    tally = tallies["reasons-missing-in-docs"]
+    return _answer([True] * tally.passed.total() + [False] * tally.failed.total()), _told(tally)
+
+
+def _versions(repo: RepoIndex, tallies: Mapping[str, Tally]) -> _Reply:
+    is_library = repo.profile.kind is RepoKind.LIBRARY
+    pins = tallies["dependency-unpinned" if is_library else "environment-unlocked"]
+    fixed, total = pins.passed.total(), pins.passed.total() + pins.failed.total()
+    passed, evidence = [], []
+    if total:
+        message = say(
+            "{fixed} of {total:package has/packages have} an exact version.", fixed=fixed, total=total
+        )
+        if is_library:
+            message = say(
+                "{fixed} of {total:package has/packages have} a version range.", fixed=fixed, total=total
+            )
+        passed.append(fixed >= 0.8 * total)
+        evidence.append(Evidence(message, next(iter(repo.environments.runtime.values()))[0].site.location))
+    elif tallies["manifest-missing"].faults:
+        passed.append(False)
+        evidence += _told(tallies["manifest-missing"])
+    for tally in (tallies["python-range-missing"], tallies["device-conditions-missing"]):
+        passed += [tally.passed.total() > 0] if tally.passed.total() or tally.failed.total() else []
+        evidence += _told(tally)
+    return _answer(passed), evidence or [Evidence(say("There is no readable Python code."))]
+
+
+def _checks(repo: RepoIndex, tallies: Mapping[str, Tally]) -> _Reply:
+    tally = tallies["input-unchecked"]
+    ratios = tally.ratios().values()
+    checked, total = sum(ratio.count for ratio in ratios), sum(ratio.of for ratio in ratios)
+    if not total:
+        return Answer.UNKNOWN, tally.unknowns or [
+            Evidence(say("There is no sizeable core module to look at."))
+        ]
+    evidence = [*tally.strengths[:1], *_told(tally, 2)]
+    counts = repo.density(lambda python: len(python.handlers) + len(python.asserts) + len(python.raises))
+    core = [ratio for zone, ratio in counts.items() if zone.is_core]
+    message = say(
+        "They occur {core:time/times} in {core_lines:line/lines} of core code, and {tools:time/times} in "
+        "{tool_lines:line/lines} of tools and examples.",
+        core=sum(ratio.count for ratio in core),
+        core_lines=sum(ratio.of for ratio in core),
+        tools=counts[Zone.TOOLS].count,
+        tool_lines=counts[Zone.TOOLS].of,
+    )
+    answer = _answer([checked >= 0.7 * total, checked >= 0.3 * total])
+    return answer, [Evidence(message), *{entry.message.text: entry for entry in evidence}.values()]
+
+
+def _tests(repo: RepoIndex, tallies: Mapping[str, Tally]) -> _Reply:
+    present, layout, ci = tallies["tests-missing"], tallies["test-layout"], tallies["ci-tests-missing"]
+    if not present.passed.total():
+        reason = _told(present) or [Evidence(say("There is no readable Python code."))]
+        return Answer.NO if present.faults else Answer.UNKNOWN, reason
+    is_orderly = layout.passed.total() >= 4 * layout.failed.total()
+    answer = _answer([True, is_orderly, len(repo.suite.real) >= _SYSTEMATIC_TESTS, not ci.faults])
+    return answer, [*_told(present), *_told(layout), *_told(ci)]
