@@ -26,10 +26,12 @@ _DEVICE = re.compile(
     r"|compute capability\D{0,12}\d\.\d|(?<![a-z])cpu[- ]only"
 )
 _FIRM = re.compile(r"(?i)requir|\bneeds?\b|\bmust\b|make sure|ensure|at least|需要|要求|必须|确保|依赖")
-_SOFT = re.compile(
-    r"(?i)recommend|suggest|tested|\bif\b|\bwhen\b|optional|prefer|e\.g\.|for example|\bnot\b|n't|"
-    r"no longer|\bused?\b(?! the)|\bfor\b|推荐|建议|测试|如果|若|可选|例如|不"
+# A condition softens its whole sentence, and advice only its own clause.
+_CONDITION = re.compile(r"(?i)\bif\b|\bwhen\b|optional|e\.g\.|for example|\bfor\b|如果|若|可选|例如")
+_ADVICE = re.compile(
+    r"(?i)recommend|suggest|tested|prefer|\bnot\b|n't|no longer|\bused?\b(?! the)|推荐|建议|测试|不"
 )
+_NEW_CLAUSE = re.compile(r"(?<=recommended)\W+(?:and|but)\b|(?<=required)\W+(?:and|but)\b|, but\b|，但")
 _LISTS_NEEDS = re.compile(
     r"(?i)require|prerequisite|dependenc|install|environment|set ?up|要求|依赖|环境|安装"
 )
@@ -47,14 +49,21 @@ def add_stated_versions(text: str, line: int, heading: str, manifest: ManifestBu
     is_listed = bool(re.match(r"\s*(?:[-*+]|\d+\.) ", text) and _LISTS_NEEDS.search(heading))
     python = [Mention(f"=={found[1]}.*", line) for found in _PYTHON.finditer(text)][:1]
     for sentence in re.split(r"(?<=[a-z`)])\. |[。；;]", text):
-        is_firm = (is_listed or _FIRM.search(sentence)) and not _SOFT.search(sentence)
-        for name, specifier in _versions(sentence):
+        for name, specifier, is_firm in _claims(sentence, is_listed):
             if name == "python":
                 python = [Mention(specifier, line)]
             elif name not in _NOT_PACKAGES and specifier:
                 voice = Voice.STATED if is_firm else Voice.ADVISED
                 manifest.requirements.append(Requirement(name, line, specifier, voice=voice))
     manifest.python += python
+
+
+def _claims(sentence: str, is_listed: bool) -> Iterator[tuple[str, str, bool]]:
+    """Each package and specifier, with whether it is demanded."""
+    for clause in _NEW_CLAUSE.split(sentence):
+        is_soft = _CONDITION.search(sentence) or _ADVICE.search(clause)
+        is_firm = bool((is_listed or _FIRM.search(clause)) and not is_soft)
+        yield from ((name, specifier, is_firm) for name, specifier in _versions(clause))
 
 
 def _versions(sentence: str) -> Iterator[tuple[str, str]]:

@@ -210,7 +210,9 @@ class Resolver:
         top = module.partition(".")[0]
         home = posixpath.join(self.tree.package_root(importer), top)
         is_inside = is_within(importer, home) and self.tree.is_package(home)
-        if is_inside or (top in self._path.project_modules and top in self.tree.named):
+        # `extensions/thunder/` is named after the package that it wraps.
+        is_namesake = self._is_declared(top) and folder_of(home) not in ("", "src")
+        if (is_inside and not is_namesake) or (top in self._path.project_modules and top in self.tree.named):
             return False
         return bool(packages.providers(f"{module}.{name}" if name else module)) or self._is_declared(top)
 

@@ -22,6 +22,7 @@ class Fault:
     confidence: Confidence = Confidence.HIGH
     impact: Message | None = None
     fix: Message | None = None
+    reach: int = 0  # orders one rule's findings of equal severity, the highest first
 
 
 Grade = tuple[Zone | None, Severity | None, Confidence]
@@ -90,12 +91,19 @@ class Tally:
         return self.passed.total() > 0 and not self.failed.total()
 
 
-def places(sites: Sequence[Site]) -> Message:
-    """How widely something repeats, as in "3 places in 2 files"."""
+def repeated(message: Message, sites: Sequence[Site]) -> Message:
+    """The message, followed by how widely its cause repeats if it does."""
     files = len({site.location.path for site in sites})
+    if len(sites) == 1:
+        return message
     if files == 1:
-        return say("{count:place/places}", count=len(sites))
-    return say("{count:place/places} in {files} files", count=len(sites), files=files)
+        return say("{message} It occurs in {count} places.", message=message, count=len(sites))
+    return say(
+        "{message} It occurs in {count} places in {files} files.",
+        message=message,
+        count=len(sites),
+        files=files,
+    )
 
 
 def core_first(sites: Iterable[Site]) -> list[Site]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from valhalla.knowledge.policy import policy
 from valhalla.model.review import Finding, Measure, Strength, Wording
@@ -21,13 +21,14 @@ def findings_of(outcomes: Iterable[Outcome], snippet: SnippetReader) -> tuple[Fi
     # In source order, so that twins are numbered alike in each run and each file is read once.
     faults.sort(key=lambda pair: (pair[1].site.location.path, pair[1].site.location.line or 0))
     seen: Counter[str] = Counter()
-    findings = []
+    findings, reach = [], {}
     for rule, fault in faults:
         identity = "\0".join((rule.id, fault.site.location.path, fault.site.symbol, fault.subject))
         seen[identity] += 1
         digest = hashlib.sha256(f"{identity}\0{seen[identity]}".encode(errors="replace")).hexdigest()
         findings.append(_finding(digest[:12], rule, fault, snippet))
-    return _in_order(findings)
+        reach[digest[:12]] = fault.reach
+    return _in_order(findings, reach)
 
 
 def _finding(finding_id: str, rule: RuleText, fault: Fault, snippet: SnippetReader) -> Finding:
@@ -58,7 +59,7 @@ def _tier(finding: Finding) -> tuple[bool, float]:
     return not finding.is_blocker, 1.5 * (finding.confidence is Confidence.LOW) - finding.severity.rank
 
 
-def _in_order(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+def _in_order(findings: Sequence[Finding], reach: Mapping[str, int]) -> tuple[Finding, ...]:
     """Within a tier the rules take turns, so that one noisy rule cannot fill the top."""
     ranked = sorted(
         findings,
@@ -67,6 +68,7 @@ def _in_order(findings: Sequence[Finding]) -> tuple[Finding, ...]:
             -policy().rules[f.rule].lead,
             -f.confidence.rank,
             -policy().weight_of(f.zone),
+            -reach[f.id],
             -len(f.related),
         ),
     )

@@ -22,7 +22,7 @@ _COPIED = re.compile(
     r"(?i)\b(?:vendored|copied|taken) (?:verbatim |directly |as.is |unmodified )?from:?\s*(?:#\s*)?"
     r"https?://(?:www\.)?github\.com/([\w.-]+/[\w.-]+)"
 )
-_CHANGED = re.compile(r"(?i)modif|adapt|chang|edit|tweak|mostly|partial|parts?\b|some\b")
+_CHANGED = re.compile(r"(?i)modif|adapt|convert|chang|edit|tweak|mostly|partial|parts?\b|some\b")
 _STARTS_WORK = frozenset(
     {"parse_args", "parse_known_args", "parse_args_into_dataclasses", "launch", "main", "Fire"}
 )

@@ -5,7 +5,7 @@ from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import say
 from valhalla.probes.rule import probe
-from valhalla.probes.tally import Fault, Tally, core_first, places
+from valhalla.probes.tally import Fault, Tally, core_first, repeated
 
 
 @probe("star-import", Dimension.ARCHITECTURE, Severity.LOW, Unit.MODULE)
@@ -27,5 +27,5 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     if sites:
         first, *rest = core_first(sites)
         tally.report(
-            Fault(first, "import *", say("`import *` is used in {places}.", places=places(sites)), rest)
+            Fault(first, "import *", repeated(say("`import *` hides where names come from."), sites), rest)
         )

@@ -6,7 +6,7 @@ from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import say
 from valhalla.probes.rule import probe
-from valhalla.probes.tally import Fault, Tally, core_first, places
+from valhalla.probes.tally import Fault, Tally, core_first, repeated
 
 
 @probe("sys-path-edit", Dimension.ARCHITECTURE, Severity.LOW, Unit.MODULE)
@@ -34,6 +34,6 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         first, *rest = core_first(
             f.at(edit.line, edit.symbol) for f in editing for edit in f.python.path_edits
         )
-        message = say("`sys.path` is edited in {places}.", places=places([first, *rest]))
+        message = repeated(say("`sys.path` is edited to reach other code."), [first, *rest])
         tally.fail(Fault(first, "sys.path", message, rest), [file.zone for file in editing])
     tally.measure(say("Files that leave `sys.path` alone"), tally.ratios())

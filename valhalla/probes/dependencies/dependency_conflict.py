@@ -65,7 +65,11 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             if declaration.requirement.specifier and declaration.is_firm and not _is_alternative(declaration):
                 by_name[declaration.name].append(declaration)
     for name, declarations in by_name.items():
-        pairs = [(a, b) for a, b in itertools.combinations(declarations, 2) if _conflict(a, b)]
+        pairs = [
+            (a, b)
+            for a, b in itertools.combinations(declarations, 2)
+            if _conflict(a, b) and not _are_choices(a, b, declarations)
+        ]
         if pairs and name not in repo.environments.projects:
             tally.fail(_fault(repo, name, pairs))
         else:
@@ -78,6 +82,14 @@ def _is_alternative(declaration: Declaration) -> bool:
     return home.role in (*_PROSE, Role.SCRIPT) and any(
         other.name == declaration.name and other.is_firm and other.versions.is_disjoint(declaration.versions)
         for other in home.own
+    )
+
+
+def _are_choices(a: Declaration, b: Declaration, declarations: list[Declaration]) -> bool:
+    """Two folders may each pick their own version out of the range that the root manifest allows."""
+    main = [d for d in declarations if d.home.role is Role.MANIFEST and not d.home.scope]
+    return (
+        a.home.scope != b.home.scope and bool(main) and not any(_conflict(d, e) for d in main for e in (a, b))
     )
 
 

@@ -92,7 +92,7 @@ def _gap(repo: RepoIndex, edge: Edge, environments: tuple[Environment, ...], sup
     if not all(environment.is_complete for environment in environments):
         return None  # `manifest-broken` says that part of the manifest is unknown
     if bringer := supply.bringing(module):
-        cause = say("it is installed only because `{bringer}` requires it", bringer=bringer)
+        cause = say("it merely comes along with `{bringer}`", bringer=bringer)
         return _Gap(edge, Severity.LOW, Confidence.HIGH, cause)
     if other := _declared_elsewhere(repo, module):
         cause = say("only {path} names it, which covers other code", path=other.path)
@@ -118,6 +118,7 @@ def _severity(repo: RepoIndex, edge: Edge) -> Severity:
     file, guard = edge.file, edge.item.guard
     if not file.zone.is_core:
         is_demo = file.zone is Zone.TOOLS and repo.profile.kind is RepoKind.DOCS and not guard
+        is_demo &= "/" not in file.path or file.path.lower().startswith(("demo", "example"))
         return Severity.MEDIUM if is_demo else Severity.LOW
     if guard:
         return Severity.LOW if guard & (Guard.CONDITION | Guard.MAIN) else Severity.MEDIUM

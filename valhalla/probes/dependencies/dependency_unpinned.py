@@ -1,9 +1,10 @@
 """Packages with no version at all."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from valhalla.index.environments import Declaration
 from valhalla.index.repo import RepoIndex
+from valhalla.knowledge import packages
 from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import say
@@ -28,13 +29,16 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         else:
             tally.miss()
             unpinned[name] += declarations
+    imported = Counter(edge.item.module.partition(".")[0] for edge in repo.graph.all_edges())
     for name, declarations in unpinned.items():
         first, *rest = (declaration.site for declaration in declarations)
         if declarations[0].requirement.url:
             message = say("`{name}` is installed from a branch, which moves.", name=name)
         else:
             message = say("`{name}` has no version constraint.", name=name)
-        tally.report(Fault(first, name, message, rest))
+        tally.report(
+            Fault(first, name, message, rest, reach=sum(imported[m] for m in packages.import_names(name)))
+        )
     if tally.is_clean:
         site = next(iter(repo.environments.runtime.values()))[0].site
         message = say(

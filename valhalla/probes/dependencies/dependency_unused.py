@@ -3,13 +3,15 @@
 import itertools
 import re
 from collections import defaultdict
+from functools import cache
 
-from valhalla.index.environments import Declaration, Role
+from valhalla.index.environments import Declaration, Environment, Role
+from valhalla.index.files import is_within
 from valhalla.index.repo import RepoIndex
 from valhalla.index.supply import Supply, provides
 from valhalla.knowledge import packages
 from valhalla.model.facts.files import FileFacts, Unit
-from valhalla.model.facts.manifests import Voice
+from valhalla.model.facts.manifests import IncludeKind, Voice
 from valhalla.model.terms import Confidence, Dimension, Severity
 from valhalla.model.text import say
 from valhalla.probes.rule import probe
@@ -39,7 +41,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     for name, declarations in declared.items():
         if not repo.code or name in repo.environments.projects:
             continue
-        if usage.needs(name):
+        if usage.needs(name) or any(usage.is_needed_beside(d) for d in declarations):
             tally.ok()
             continue
         first, *rest = (declaration.site for declaration in declarations)
@@ -69,12 +71,10 @@ class _Usage:
             self._note(file.facts)
         self.modules = {".".join(module.split(".")[:3]) for module in self.modules if module[0] != "."}
         self.words |= {word.partition(".")[0].lower().replace("_", "-") for word in self.words}
-        everything = Supply(d for environment in repo.environments for d in environment.own if d.is_firm)
-        self.brought = everything.brought
+        self._environments = repo.environments
+        self._needed_beside = cache(self._find_needed_beside)
         imported = {name for module in self.modules for name in packages.providers(module)[:1]}
-        self.companions = {
-            c for name in {*everything.direct, *imported} for c in packages.companions_of(name)
-        }
+        self.companions = {c for name in imported for c in packages.companions_of(name)}
         self.is_partial = any(f.facts.unread and f.format.is_code for f in repo.scanned.values()) or any(
             omission.may_hold_code for omission in repo.snapshot.omitted
         )
@@ -98,12 +98,26 @@ class _Usage:
         """Whether anything suggests that the package is used."""
         spellings = {name, *packages.commands_of(name), *packages.import_names(name)}
         return (
-            name in self.brought
-            or name in self.companions
+            name in self.companions
             or bool(spellings & self.words)
             or (self.runs_remote_code and packages.is_remote_code_need(name))
             or any(provides(name, module) for module in self.modules)
         )
+
+    def is_needed_beside(self, declaration: Declaration) -> bool:
+        """Whether a package that is installed together with this one needs it."""
+        return declaration.name in self._needed_beside(declaration.home)
+
+    def _find_needed_beside(self, home: Environment) -> set[str]:
+        together = [
+            other
+            for other in self._environments
+            if is_within(other.scope, home.scope)
+            or (other.role is Role.MANIFEST and is_within(home.scope, other.scope))
+            or home in other.members(*IncludeKind)
+        ]
+        supply = Supply(d for other in together for d in other.own if d.is_firm)
+        return {*supply.brought, *(c for name in supply.direct for c in packages.companions_of(name))}
 
     def confidence(self, declaration: Declaration) -> Confidence:
         """How sure it is that a package with no sign of use is unused."""

@@ -34,6 +34,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     else:
         tally.ok()
         message = say(
-            "Python `{range}` is named in {path}, but in no manifest.", range=mention.text, path=place.path
+            "Python {range} is named in {path}, but in no manifest.",
+            range=mention.text.strip("=.*"),
+            path=place.path,
         )
         tally.fail(Fault(Site(place), "python", message))

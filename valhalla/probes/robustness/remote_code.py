@@ -10,7 +10,7 @@ from valhalla.model.review import Location
 from valhalla.model.terms import Dimension, Severity, Zone
 from valhalla.model.text import say
 from valhalla.probes.rule import probe
-from valhalla.probes.tally import Fault, Tally, core_first, places
+from valhalla.probes.tally import Fault, Tally, core_first, repeated
 
 _REVISIONS = ("revision", "code_revision", "model_revision", "tokenizer_revision")
 _LOADERS = re.compile(r"from_pretrained$|load_dataset$")
@@ -41,7 +41,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     if trusting:
         sites = core_first(site for site, _ in trusting.values())
         callee = ".".join(trusting[sites[0].location][1].split(".")[-2:])
-        message = say("`trust_remote_code=True` is set with no `revision` in {places}.", places=places(sites))
+        message = repeated(say("`trust_remote_code=True` is set with no `revision`."), sites)
         severity = Severity.LOW if sites[0].zone is Zone.TOOLS else None
         tally.fail(Fault(sites[0], callee, message, sites[1:], severity), [site.zone for site in sites])
     tally.measure(say("Hub loads that run no unpinned code"), tally.ratios())

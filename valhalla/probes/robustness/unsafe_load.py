@@ -14,7 +14,7 @@ from valhalla.model.facts.python import Call
 from valhalla.model.terms import Dimension, Severity, Zone
 from valhalla.model.text import Message, say
 from valhalla.probes.rule import probe
-from valhalla.probes.tally import Fault, Tally, core_first, places
+from valhalla.probes.tally import Fault, Tally, core_first, repeated
 
 # torch.load has taken `weights_only` since 1.13, and it is on by default since 2.6.
 _UNSAFE_BY_DEFAULT = SpecifierSet("<2.6")
@@ -113,9 +113,8 @@ def _fault(entries: list[tuple[Site, _Risk]]) -> Fault:
     risk = entries[0][1]
     sites = core_first(site for site, _ in entries)
     message = say(
-        "`{call}` can run code from the file ({places}): {cause}.",
+        "`{call}` can run code from the file: {cause}.",
         call=risk.callee,
-        places=places(sites),
         cause=risk.cause,
     )
     is_serious = risk.is_certain and sites[0].zone is not Zone.TOOLS
@@ -123,4 +122,11 @@ def _fault(entries: list[tuple[Site, _Risk]]) -> Fault:
     fix = risk.fix or (
         None if risk.callee == "torch.load" else say("Store the data as JSON, safetensors or plain arrays.")
     )
-    return Fault(sites[0], risk.callee, message, related, None if is_serious else Severity.LOW, fix=fix)
+    return Fault(
+        sites[0],
+        risk.callee,
+        repeated(message, sites),
+        related,
+        None if is_serious else Severity.LOW,
+        fix=fix,
+    )

@@ -18,7 +18,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     helper of the tests that the test calls.
     Limits: A check inside a fixture, or inside the code under test, is not seen.
     """
-    if not repo.suite.cases:
+    if not repo.suite.real:
         tally.not_applicable(say("no tests"))
         return
     tally.ok(Zone.TESTS, len(repo.suite.real))

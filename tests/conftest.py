@@ -1,0 +1,92 @@
+"""Fixtures that review a handful of files in this process."""
+
+import itertools
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import msgspec
+import pytest
+from hypothesis import settings
+
+from valhalla.extract.readers import extract
+from valhalla.index.repo import RepoIndex
+from valhalla.pipeline import review_of
+from valhalla.scan.scanner import Scanner, is_wanted
+from valhalla.source.folder import snapshot_of_folder
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture
+def write_repo(tmp_path):
+    """Write `{path: text or bytes}` to a new folder. Text is dedented and starts at its first line."""
+    numbers = itertools.count()
+
+    def write(files):
+        root = tmp_path / f"repo{next(numbers)}"
+        for name, content in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            is_text = isinstance(content, str)
+            data = textwrap.dedent(content).removeprefix("\n").encode() if is_text else content
+            (root / name).write_bytes(data)
+        return root
+
+    return write
+
+
+@pytest.fixture
+def index(write_repo):
+    """The index of some files, or of a folder."""
+
+    def build(files):
+        snapshot = snapshot_of_folder(files if isinstance(files, Path) else write_repo(files), is_wanted)
+        scanner = Scanner(snapshot, lambda data, kind: msgspec.msgpack.encode(extract(data, kind)))
+        return RepoIndex(snapshot, scanner.scan(1, lambda _: None), {})
+
+    return build
+
+
+@pytest.fixture
+def reviewed(index):
+    """The review of some files. A crashed rule fails the test."""
+
+    def review(files, **options):
+        result = review_of(index(files), **options)
+        assert [u.message.text for u in result.coverage.unknowns if "crashed" in u.message.template] == []
+        return result
+
+    return review
+
+
+@pytest.fixture
+def found(reviewed):
+    """One rule's findings in some files."""
+    return lambda rule, files: [finding for finding in reviewed(files).findings if finding.rule == rule]
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Run the real command line in a process of its own."""
+
+    def run(*arguments, cwd=tmp_path, env=None):
+        return subprocess.run(
+            [sys.executable, "-P", "-c", "from valhalla.cli import main; main()", *map(str, arguments)],
+            cwd=cwd,
+            env={**os.environ, "PYTHONPATH": str(ROOT), **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+        )
+
+    return run
