@@ -1,5 +1,6 @@
 """Sends a file's bytes to the reader for its format."""
 
+import ast
 import re
 from collections.abc import Callable, Iterable
 
@@ -21,6 +22,7 @@ from valhalla.extract.markup import Block, markdown_blocks, rst_blocks
 from valhalla.extract.notebooks import read_notebook
 from valhalla.extract.python.module import python_facts
 from valhalla.extract.python.parse import parse
+from valhalla.extract.python.walk import Walk
 from valhalla.extract.shell import commands_in
 from valhalla.extract.text import decode
 from valhalla.model.errors import UnreadableFileError
@@ -62,14 +64,20 @@ def census(text: str, file_format: Format, reason: Message) -> Census:
     return Census(reason, units)
 
 
+def _code(tree: ast.Module, text: str) -> FileFacts:
+    """What every reader of Python takes from one walk over the tree."""
+    walk = Walk(tree)
+    return FileFacts(python=python_facts(walk, text))
+
+
 def _python(text: str, _: ManifestBuilder) -> FileFacts:
-    return FileFacts(python=python_facts(parse(text), text))
+    return _code(parse(text), text)
 
 
 def _setup_py(text: str, manifest: ManifestBuilder) -> FileFacts:
     tree = parse(text)
     read_setup_py(tree, manifest)
-    return FileFacts(python=python_facts(tree, text))
+    return _code(tree, text)
 
 
 def _notebook(text: str, manifest: ManifestBuilder) -> FileFacts:
@@ -82,8 +90,8 @@ def _notebook(text: str, manifest: ManifestBuilder) -> FileFacts:
         cells = ", ".join(map(str, notebook.broken_cells))
         reason = say("read in part: syntax error in cell {cells}", cells=cells)
         unread = census("\n".join(notebook.broken_cells.values()), Format.NOTEBOOK, reason)
-    return FileFacts(
-        python=python_facts(parse(code), code),
+    return replace(
+        _code(parse(code), code),
         document=prose.facts(),
         commands=tuple(commands),
         places=tuple(notebook.places),

@@ -39,6 +39,7 @@ def score_of(outcomes: Sequence[Outcome], unread: Unread, unscored: Mapping[Dime
     }
     losses = {d: _losses([_share(o) for o in group]) for d, group in by_dimension.items()}
     worst = {d: _losses([_worst_share(o, unread) for o in group]) for d, group in by_dimension.items()}
+    present = {zone for outcome in outcomes for zone in outcome.tally.ratios()}
     points = _points(losses)
     total, gated = _remaining(points), _remaining(_points(worst))
     lost = _rounded(points, 100 - (total or 0))
@@ -47,7 +48,7 @@ def score_of(outcomes: Sequence[Outcome], unread: Unread, unscored: Mapping[Dime
         gated=gated if total is None or gated is None else min(total, gated),
         dimensions={dimension: _remaining(losses[dimension]) for dimension in Dimension},
         details={
-            d: _detail(by_dimension[d])
+            d: _detail(by_dimension[d], present)
             if losses[d]
             else DimensionDetail(reason=unscored.get(d, say("nothing to judge")))
             for d in Dimension
@@ -105,20 +106,20 @@ def _remaining(lost: Mapping[str, float]) -> int | None:
 
 def _rounded(points: Mapping[str, float], whole: int) -> dict[str, float]:
     """Tenths of a point that add up to `whole`, shared out by largest remainder."""
-    scale = 10 * whole / (sum(points.values()) or 1)
-    tenths = {rule: math.floor(value * scale) for rule, value in points.items()}
-    by_remainder = sorted(filter(points.get, points), key=lambda rule: tenths[rule] - points[rule] * scale)
-    for rule in by_remainder[: 10 * whole - sum(tenths.values())]:
-        tenths[rule] += 1
+    tenths = {rule: round(10 * value) for rule, value in points.items()}
+    while gap := 10 * whole - sum(tenths.values()):
+        step = 1 if gap > 0 else -1
+        movable = [rule for rule in points if points[rule] and tenths[rule] + step >= 0]
+        tenths[max(movable, key=lambda rule: step * (10 * points[rule] - tenths[rule]))] += step
     return {rule: count / 10 for rule, count in tenths.items()}
 
 
-def _detail(outcomes: Sequence[Outcome]) -> DimensionDetail:
+def _detail(outcomes: Sequence[Outcome], present: set[Zone]) -> DimensionDetail:
     """Each zone is scored like the whole, over its own units."""
     scores = {zone: _remaining(_losses([_share(o, zone) for o in outcomes])) for zone in Zone}
     zones = {zone: score for zone, score in scores.items() if score is not None}
     if any(policy().rules[o.rule.text.id].decides and o.tally.failed.total() for o in outcomes):
-        return DimensionDetail()
+        return DimensionDetail({zone: 0 for zone in Zone if zone in present - {Zone.TESTS}})
     ratios = [outcome.tally.ratios() for outcome in outcomes]
     telling = [z for z in zones if sum(ratio[z].of for ratio in ratios if z in ratio) >= _TELLING_UNITS]
     weakest = min(telling or zones, key=zones.__getitem__, default=None)

@@ -28,9 +28,9 @@ _STARTS_WORK = frozenset(
 )
 
 
-def python_facts(tree: ast.Module, source: str) -> PythonFacts:
+def python_facts(walk: Walk, source: str) -> PythonFacts:
     """The facts of a parsed file."""
-    walk = Walk(tree)
+    tree = walk.tree
     lines = source.split("\n")
     comments = without_licences(dict(comments_in(source)))
     prose = {line for line, text in comments.items() if is_prose(text)}

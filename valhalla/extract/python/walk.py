@@ -65,6 +65,7 @@ class Walk:
     """The nodes of one file."""
 
     def __init__(self, tree: ast.Module) -> None:
+        self.tree = tree
         self.module = Scope(tree)
         self.scopes: list[Scope] = []
         self.aliases: dict[str, str] = {}
