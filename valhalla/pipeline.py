@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from valhalla.index import coverage
+from valhalla.index.config.table import config_table
 from valhalla.index.exclusions import matching
 from valhalla.index.layout import layout_of
 from valhalla.index.repo import RepoIndex
@@ -114,6 +115,7 @@ def review_of(
         layout=layout,
         modules=coverage.modules_of(repo),
         environments=coverage.environments_of(repo),
+        config=config_table(repo),
         coverage=Coverage(
             dimensions=tuple(dimensions),
             zones=coverage.zone_sizes(repo),

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from valhalla.extract.configs import targets_in, workflow_commands
 from valhalla.extract.documents import DocumentReader
+from valhalla.extract.flow.bodies import flow_of
 from valhalla.extract.licences import licence_of_text
 from valhalla.extract.located import read_yaml
 from valhalla.extract.manifests.builder import ManifestBuilder
@@ -23,11 +24,15 @@ from valhalla.extract.notebooks import read_notebook
 from valhalla.extract.python.module import python_facts
 from valhalla.extract.python.parse import parse
 from valhalla.extract.python.walk import Walk
+from valhalla.extract.settings.mentions import created_in, page_mentions, terms_in
+from valhalla.extract.settings.trees import ini_settings, json_settings, toml_settings, yaml_settings
+from valhalla.extract.settings.variables import dotenv_variables, shell_variables, yaml_variables
 from valhalla.extract.shell import commands_in
 from valhalla.extract.text import decode
 from valhalla.model.errors import UnreadableFileError
 from valhalla.model.facts.files import Census, Command, FileFacts, Format, Unit
 from valhalla.model.facts.manifests import Mention
+from valhalla.model.facts.settings import SettingFacts
 from valhalla.model.text import Message, say
 
 _Reader = Callable[[str, ManifestBuilder], FileFacts]
@@ -61,13 +66,15 @@ def census(text: str, file_format: Format, reason: Message) -> Census:
         units = {Unit.MODULE: 1} | {unit: len(mark.findall(text)) for unit, mark in _UNIT_MARKS.items()}
     if file_format.is_manifest:
         units[Unit.DECLARATION] = text.count("\n") + 1
+    if file_format in (Format.YAML, Format.JSON, Format.TOML, Format.INI):
+        units[Unit.KEY] = text.count("\n") + 1
     return Census(reason, units)
 
 
 def _code(tree: ast.Module, text: str) -> FileFacts:
     """What every reader of Python takes from one walk over the tree."""
     walk = Walk(tree)
-    return FileFacts(python=python_facts(walk, text))
+    return FileFacts(python=python_facts(walk, text), flow=flow_of(tree))
 
 
 def _python(text: str, _: ManifestBuilder) -> FileFacts:
@@ -93,6 +100,10 @@ def _notebook(text: str, manifest: ManifestBuilder) -> FileFacts:
     return replace(
         _code(parse(code), code),
         document=prose.facts(),
+        settings=SettingFacts(
+            terms=terms_in("\n".join(notebook.markdown)),
+            created=created_in("\n".join([*notebook.markdown, *notebook.shell])),
+        ),
         commands=tuple(commands),
         places=tuple(notebook.places),
         unread=unread,
@@ -103,7 +114,20 @@ def _yaml(text: str, manifest: ManifestBuilder) -> FileFacts:
     documents = read_yaml(text)
     for document in filter(is_conda_environment, documents):
         read_conda(document, manifest)
-    return FileFacts(targets=targets_in(documents))
+    settings = replace(yaml_settings(documents, text), variables_set=yaml_variables(documents))
+    return FileFacts(targets=targets_in(documents), settings=settings)
+
+
+def _with_variables(read: _Reader) -> _Reader:
+    def read_both(text: str, manifest: ManifestBuilder) -> FileFacts:
+        settings = replace(shell_variables(text), terms=terms_in(text), created=created_in(text))
+        return replace(read(text, manifest), settings=settings)
+
+    return read_both
+
+
+def _settings(read: Callable[[str], SettingFacts]) -> _Reader:
+    return lambda text, _: FileFacts(settings=read(text))
 
 
 def _python_version(text: str, manifest: ManifestBuilder) -> None:
@@ -117,8 +141,11 @@ def _declarations(read: Callable[[str, ManifestBuilder], list[Command] | None]) 
 
 def _document(split: Callable[[str], Iterable[Block]]) -> _Reader:
     def read(text: str, manifest: ManifestBuilder) -> FileFacts:
-        reader = DocumentReader(split(text), manifest)
-        return FileFacts(document=reader.facts(), commands=tuple(reader.commands))
+        blocks = list(split(text))
+        reader = DocumentReader(blocks, manifest)
+        return FileFacts(
+            document=reader.facts(), commands=tuple(reader.commands), settings=page_mentions(blocks, text)
+        )
 
     return read
 
@@ -133,12 +160,16 @@ _READERS: dict[Format, _Reader] = {
     Format.PIPFILE: _declarations(read_pipfile),
     Format.LOCK: _declarations(read_lock),
     Format.COG: _declarations(read_cog),
-    Format.DOCKERFILE: _declarations(read_dockerfile),
+    Format.DOCKERFILE: _with_variables(_declarations(read_dockerfile)),
     Format.PYTHON_VERSION: _declarations(_python_version),
-    Format.SHELL: _declarations(lambda text, _: commands_in(text)),
+    Format.SHELL: _with_variables(_declarations(lambda text, _: commands_in(text))),
     Format.CI: _declarations(lambda text, _: workflow_commands(read_yaml(text))),
     Format.CONDA: _yaml,
     Format.YAML: _yaml,
+    Format.JSON: _settings(json_settings),
+    Format.TOML: _settings(toml_settings),
+    Format.INI: _settings(ini_settings),
+    Format.DOTENV: _settings(dotenv_variables),
     Format.MARKDOWN: _document(markdown_blocks),
     Format.RST: _document(rst_blocks),
     Format.LICENCE: lambda text, _: FileFacts(licence=licence_of_text(text)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import TypeVar, cast
 
 from valhalla.index.aside import set_aside
 from valhalla.index.docs import Docs
@@ -20,6 +21,8 @@ from valhalla.model.review import Ratio
 from valhalla.model.snapshot import Snapshot
 from valhalla.model.terms import Zone
 
+_View = TypeVar("_View")
+
 
 class RepoIndex:
     """Every view of one repo. Views are built when first asked for."""
@@ -29,6 +32,7 @@ class RepoIndex:
     ) -> None:
         self.snapshot = snapshot
         self.scanned = scanned
+        self._views: dict[object, object] = {}
         self.paths = {file.path for file in snapshot.files}
         self.aside = set_aside(scanned)
         self._hidden = {omission.path for omission in snapshot.omitted}
@@ -43,6 +47,12 @@ class RepoIndex:
             for path, file in self.files.items()
             if file.facts.python
         }
+
+    def view(self, kind: Callable[["RepoIndex"], _View]) -> _View:
+        """The one instance of a view that is itself built on this index."""
+        if kind not in self._views:
+            self._views[kind] = kind(self)
+        return cast(_View, self._views[kind])
 
     def is_judged(self, path: str) -> bool:
         """Whether the path is neither set aside nor excluded."""

@@ -4,22 +4,12 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from valhalla.model.config import ConfigTable
+from valhalla.model.places import Location as Location
 from valhalla.model.terms import Confidence, Dimension, ModelHome, RepoKind, Severity, Zone
 from valhalla.model.text import Message
 
 SCHEMA_VERSION = 1
-
-
-class Location(Struct, frozen=True, omit_defaults=True):
-    """A line of a file as stored. An absence has no line; a notebook also has a cell, from 1."""
-
-    path: str
-    line: int | None
-    cell: int | None = None
-
-    def __str__(self) -> str:
-        place = self.path if self.line is None else f"{self.path}:{self.line}"
-        return place if self.cell is None else f"{place} (cell {self.cell})"
 
 
 WHOLE_REPO = Location(".", None)
@@ -288,6 +278,7 @@ class Review(Struct, frozen=True, kw_only=True):
     layout: Layout
     modules: tuple[Module, ...]
     environments: tuple[EnvironmentSummary, ...]
+    config: ConfigTable = ConfigTable()
     coverage: Coverage
     skipped: tuple[Skipped, ...]
 

@@ -21,6 +21,12 @@ _PATTERNS = {
     r"|/(?:\.gitlab-ci|\.travis|azure-pipelines|\.drone|cloudbuild|bitbucket-pipelines))\.ya?ml",
     Format.CONDA: r"/(?:environment|conda)[^/]*\.ya?ml",
     Format.YAML: r"\.ya?ml",
+    # Most JSON is data, and can be huge, so only what is named like settings is read.
+    Format.JSON: r"(?:conf|cfg|param|setting|args|option|/opts?\b|hyper|recipe|preset|deepspeed|/ds[_-]|zero)"
+    r"[^.]*(?:\.[^.]+){0,4}\.json[5c]?",
+    Format.TOML: r"\.toml",
+    Format.INI: r"(?<!/tox)\.(?:ini|cfg)",
+    Format.DOTENV: r"(?:/\.env(?:\.\w+)?|\.env|/env\.(?:example|sample|template))",
     Format.LICENCE: r"/(?:[^/.]*[-_ ])?(?:licen[sc]e|copying)"
     r"(?:[-_ ][^/.]*|\.(?:apache|mit|bsd))?(?:\.(?:txt|md|rst))?",
     Format.MARKDOWN: r"\.(?:md|mdx|markdown)",

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from valhalla.model.facts.manifests import ManifestFacts, Mention
 from valhalla.model.facts.python import PythonFacts
+from valhalla.model.facts.settings import SettingFacts
 from valhalla.model.text import Message
 
 
@@ -26,6 +27,10 @@ class Format(StrEnum):
     SHELL = "shell"
     CI = "ci"
     YAML = "yaml"
+    JSON = "json"
+    TOML = "toml"
+    INI = "ini"
+    DOTENV = "dotenv"
     MARKDOWN = "markdown"
     RST = "rst"
     LICENCE = "licence"
@@ -63,6 +68,7 @@ class Unit(StrEnum):
     HANDLER = "handler"
     LOAD = "load"
     DECLARATION = "declaration"
+    KEY = "key"
     REPO = "repo"
 
 
@@ -104,6 +110,8 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     """One file's facts. Lines count in the file as stored, except in a notebook: see `places`."""
 
     python: PythonFacts | None = None
+    flow: bytes = b""  # the encoded bodies of facts/flow.py
+    settings: SettingFacts | None = None
     manifest: ManifestFacts | None = None
     document: DocumentFacts | None = None
     commands: tuple[Command, ...] = ()

@@ -1,0 +1,1 @@
+"""Reduces a syntax tree to how values move through it."""

@@ -1,0 +1,1 @@
+"""Reads config files, environment variables and what docs say about settings."""

@@ -1,0 +1,1 @@
+"""Pairs each setting with its readers, and each documented command with its script."""

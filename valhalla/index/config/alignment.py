@@ -1,0 +1,158 @@
+"""Everything that the config rules and the look-up table read."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from valhalla.index.config.accepted import CommandChecker
+from valhalla.index.config.code_keys import CodeKeys
+from valhalla.index.config.commands import Invocation, Page
+from valhalla.index.config.file_keys import FileKeys
+from valhalla.index.config.keys import Key
+from valhalla.index.config.pairing import Pairing
+from valhalla.index.config.paths import Paths
+from valhalla.index.config.script_globals import ScriptGlobals
+from valhalla.index.config.trace import Trace
+from valhalla.index.config.undefined import Undefined
+from valhalla.index.config.variables import Variables
+from valhalla.index.files import Site, locate
+from valhalla.index.flow.values import Place
+from valhalla.index.repo import RepoIndex
+from valhalla.knowledge import outside_tools
+from valhalla.model.facts.files import Format, ScannedFile
+
+_CONFIG_FORMATS = (Format.YAML, Format.JSON, Format.TOML, Format.INI)
+_NOT_SETTINGS = re.compile(r"(?i)(?:^|/)(?:tests?|testing|testdata|fixtures|docs?|locales?|i18n)/")
+# These pages record the past, or speak to someone other than the user.
+_NOT_GUIDANCE = re.compile(
+    r"(?i)change[_-]?log|changes|history|news|release|migrat|template|/blog|^\.|deprecated|legacy|archive"
+)
+
+
+class Alignment:
+    """The settings of one repo, and what its docs say of them."""
+
+    def __init__(self, repo: RepoIndex) -> None:
+        self._repo = repo
+
+    @cached_property
+    def trace(self) -> Trace:
+        """How config objects move."""
+        repo = self._repo
+        return Trace(repo.scanned, repo.code, repo.graph, repo.resolver)
+
+    @cached_property
+    def config_files(self) -> dict[str, ScannedFile]:
+        """The files that may hold the repo's settings."""
+        return {
+            path: file
+            for path, file in self._repo.files.items()
+            if file.format in _CONFIG_FORMATS and not file.facts.manifest
+            if not _NOT_SETTINGS.search(path) and not outside_tools.is_housekeeping(path)
+        }
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        """Every setting of first-party files, in source order."""
+        trace, code = self.trace, CodeKeys(self.trace)
+        passed = [
+            (flag, path)
+            for invocation in self.invocations
+            for flag, word in invocation.files()
+            if (path := self.paths.file(word.text, invocation.folders))
+        ]
+        pairing = Pairing(trace, self.config_files, passed)
+        files = FileKeys(trace, pairing, self.config_files, self._repo.resolver)
+        found = [
+            *code,
+            *self._globals,
+            *files.keys,
+            *Undefined(trace, pairing, files.mappings, code.schemas),
+            *self.variables,
+        ]
+        return sorted(
+            (key for key in found if key.place.path in self._repo.files), key=lambda key: key.place[:2]
+        )
+
+    @cached_property
+    def _globals(self) -> ScriptGlobals:
+        return ScriptGlobals(self.trace)
+
+    @cached_property
+    def variables(self) -> Variables:
+        """The environment variables."""
+        files = {p: f for p, f in self._repo.files.items() if not re.search(r"^\.\w+/|(?:^|/)tests?/", p)}
+        return Variables(self.trace, files)
+
+    @cached_property
+    def paths(self) -> Paths:
+        """Looks up what docs name."""
+        repo = self._repo
+        return Paths(repo.snapshot, repo.environments, repo.resolver, repo.is_absent)
+
+    @cached_property
+    def pages(self) -> dict[str, Page]:
+        """The docs and shell scripts that tell a user what to run, the README first."""
+        files = [file for file, _ in self._repo.docs.pages]
+        files += [
+            f
+            for f in self._repo.files.values()
+            if f.format is Format.SHELL and f.path.endswith((".sh", ".bash", ".slurm", ".sbatch"))
+        ]
+        return {file.path: Page(file, self.paths) for file in files if not _NOT_GUIDANCE.search(file.path)}
+
+    @cached_property
+    def invocations(self) -> list[Invocation]:
+        """Their commands that start something."""
+        return [invocation for page in self.pages.values() for invocation in page.invocations]
+
+    @cached_property
+    def checker(self) -> CommandChecker:
+        """Knows each script's flags."""
+        return CommandChecker(self.trace, self._globals, self._repo.resolver)
+
+    def site(self, place: Place) -> Site:
+        """The stored line and zone of a traced place."""
+        code = self._repo.code.get(place.path)
+        return Site(
+            locate(self._repo.scanned[place.path], place.line), place.symbol, code.zone if code else None
+        )
+
+    def documented(self, name: str) -> Place | None:
+        """The first place in the docs that names a flag, key or variable."""
+        return self._terms.get(name) or self._terms.get(name.rpartition(".")[2])
+
+    @cached_property
+    def _terms(self) -> dict[str, Place]:
+        notebooks = [file for file in self._repo.files.values() if file.format is Format.NOTEBOOK]
+        pages = [file for file, _ in self._repo.docs.pages]
+        others = [file for file in self._repo.files.values() if file.format.is_document and file not in pages]
+        return {
+            term: Place(file.path, line)
+            for file in reversed([*pages, *others, *notebooks])
+            for term, line in (file.facts.settings.terms.items() if file.facts.settings else ())
+        }
+
+    @cached_property
+    def passed_flags(self) -> dict[str, dict[str, list[Place]]]:
+        """For each file, the flags that documented commands give to its command line."""
+        found: dict[str, dict[str, list[Place]]] = defaultdict(lambda: defaultdict(list))
+        for invocation in self.invocations:
+            interfaces = (
+                self.checker.interfaces_of(invocation.script, invocation.function)[0]
+                if invocation.script
+                else []
+            )
+            homes = {invocation.script or "", *(each.scope.path for each in interfaces)}
+            homes |= {
+                command.scope.path
+                for each in interfaces
+                for _, command in each.commands
+                if hasattr(command, "scope")
+            }
+            for word in invocation.flags():
+                for home in homes:
+                    found[home][word.text[2:].replace("-", "_")].append(
+                        Place(invocation.file.path, word.line)
+                    )
+        return found

@@ -1,0 +1,192 @@
+"""The commands of docs and shell scripts that start something in the repo."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from valhalla.index.config.paths import Paths
+from valhalla.index.files import folder_of
+from valhalla.model.facts.files import Command, ScannedFile
+
+_PYTHON = re.compile(r"(?:\S*/)?python[\d.]*(?:\.exe)?|\$\{?PYTHON\w*\}?|py")
+_LAUNCHERS = re.compile(
+    r"torchrun|deepspeed|accelerate|colossalai|horovodrun|mpirun|mpiexec|srun|uv|poetry|pdm|pixi|nsys|ncu"
+)
+_LAUNCHER_MODULES = re.compile(
+    r"torch\.distributed\.(?:launch|run)|paddle\.distributed\.launch|accelerate\.commands\.launch|pdb|cProfile"
+)
+_SHELLS = ("bash", "sh", "zsh", "sbatch")
+_RUNS_OWN_WAY = ("streamlit", "gradio", "modal")
+_FILE_ARGUMENT = re.compile(r"[\w./+-]+\.(?:ya?ml|json|toml|py|txt|gin)")
+
+
+class Word(NamedTuple):
+    """A word of a command."""
+
+    text: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A command that names a script, a module or one of the repo's console scripts."""
+
+    file: ScannedFile
+    named: Word
+    is_module: bool
+    script: str | None  # None: not in the repo
+    function: str | None  # a console script's entry point
+    arguments: tuple[Word, ...]
+    folders: tuple[str, ...]  # where it may be run from
+
+    def flags(self) -> Iterator[Word]:
+        """The long flags, without their values."""
+        for word in self.arguments:
+            if word.text == "--":
+                return
+            if found := re.fullmatch(r"(--[A-Za-z][\w.-]*)\+?(?:=.*)?", word.text, re.DOTALL | re.ASCII):
+                yield Word(found[1], word.line)
+
+    def files(self) -> Iterator[tuple[str, Word]]:
+        """The arguments that name a config file, each with the flag before it."""
+        flag = ""
+        for word in self.arguments:
+            name, _, value = word.text.partition("=") if word.text.startswith("-") else (flag, "", word.text)
+            flag = name
+            if _FILE_ARGUMENT.fullmatch(value):
+                yield name, Word(value, word.line)
+
+
+class Page:
+    """Reads one file's commands in order, following `cd` and `git clone` out of the repo and back."""
+
+    def __init__(self, file: ScannedFile, paths: Paths) -> None:
+        self._file, self._paths = file, paths
+        self._commands = [command for command in file.facts.commands if not command.is_commented]
+        self._entered: list[str] = []
+        self._depth_away = 0
+        self._has_cloned = False
+        #: Whether the page at some point works in another project.
+        self.leaves_repo = False
+        self.invocations = [
+            found for position in range(len(self._commands)) for found in self._read(position)
+        ]
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """Where the reader may be. Docs often assume a folder, and each block may start afresh."""
+        above = [folder_of(self._file.path)]
+        while above[-1]:
+            above.append(folder_of(above[-1]))
+        return tuple(dict.fromkeys([*reversed(self._entered), above[0], "", *above]))
+
+    def _read(self, position: int) -> Iterator[Invocation]:
+        command = self._commands[position]
+        if command.words[0] in ("cd", "pushd") and len(command.words) > 1:
+            self._enter(command.words[1])
+        elif _is_clone(command):
+            self._has_cloned = not self._clones_this_repo(position)
+            self._depth_away = 0
+        elif found := self._invocation(command):
+            if (
+                found.script
+                and (found.is_module or "/" in found.named.text.lstrip("./"))
+                and not self._is_in_clone
+            ):
+                self._depth_away, self._has_cloned = 0, False
+            if not self._depth_away and (found.script or not self._has_cloned):
+                yield found
+        self.leaves_repo |= self._has_cloned
+
+    @property
+    def _is_in_clone(self) -> bool:
+        return self._has_cloned and self._depth_away > 0 and not self._file.format.is_document
+
+    def _enter(self, target: str) -> None:
+        parts = [part for part in target.split("/") if part not in ("", ".")]
+        if target == "-" or (parts and set(parts) == {".."}):
+            self._depth_away = max(0, self._depth_away - len(parts))
+            return
+        inner = "/".join(parts[1:]) if parts and self._paths.is_own_name(parts[0]) else None
+        folder = self._paths.folder(target, self.folders)
+        if folder is None and inner is not None:
+            folder = self._paths.folder(inner, ("",))
+        if folder is None or (self._has_cloned and self._depth_away and inner is None):
+            self._depth_away += max(1, len(parts))
+        else:
+            self._depth_away = 0
+            self._entered.append(folder)
+
+    def _clones_this_repo(self, position: int) -> bool:
+        """By its name, or since most scripts that the page runs next are here."""
+        words = [word for word in self._commands[position].words if "/" in word or ":" in word]
+        name = posixpath.basename(words[0].rstrip("/")).removesuffix(".git") if words else ""
+        later = []
+        for command in self._commands[position + 1 :]:
+            if _is_clone(command):
+                break
+            later += [
+                found for found in [self._invocation(command)] if found and found.named.text != "setup.py"
+            ]
+        is_here = (
+            not self._paths.has_address and 2 * sum(bool(found.script) for found in later) > len(later) > 1
+        )
+        if is_here:
+            self._paths.own_names.add(name.lower())
+        return self._paths.is_own_name(name)
+
+    def _invocation(self, command: Command) -> Invocation | None:
+        words = [Word(*pair) for pair in zip(command.words, command.lines, strict=True)]
+        program = words[0].text
+        if entry := self._paths.console_scripts.get(program):
+            return Invocation(self._file, words[0], False, *entry, tuple(words[1:]), self.folders)
+        position, is_module = _script_position(command.words)
+        if position is None:
+            return None
+        named = words[position]
+        script = (
+            self._paths.module(named.text, self.folders)
+            if is_module
+            else self._paths.file(named.text, self.folders)
+        )
+        arguments = () if program in _RUNS_OWN_WAY else tuple(words[position + 1 :])
+        return Invocation(self._file, named, is_module, script, None, arguments, self.folders)
+
+
+def _is_clone(command: Command) -> bool:
+    return (
+        command.words[0] in ("git", "gh")
+        and "clone" in command.words[1:4]
+        and not any("huggingface.co" in w or "modelscope" in w for w in command.words)
+    )
+
+
+def _script_position(words: Sequence[str]) -> tuple[int | None, bool]:
+    """Which word names what is run, and whether it is a module."""
+    program = words[0]
+    if re.fullmatch(r"\.?/?[\w./-]+\.(?:sh|py)", program) and (
+        "/" in program and (len(words) > 1 or program.startswith("./"))
+    ):
+        return 0, False
+    if program in _SHELLS:
+        return next(
+            (i for i, word in enumerate(words) if word.endswith((".sh", ".bash", ".slurm"))), None
+        ), False
+    if not (_PYTHON.fullmatch(program) or _LAUNCHERS.fullmatch(program) or program in _RUNS_OWN_WAY):
+        return None, False
+    for position, word in enumerate(words[1:], 1):
+        if word in ("-c", "pytest", "ruff", "black", "mypy"):
+            break
+        if (
+            words[position - 1] in ("-m", "--module")
+            and not word.startswith("-")
+            and not _LAUNCHER_MODULES.fullmatch(word)
+        ):
+            return position, True
+        if word.endswith(".py") and not word.startswith("-"):
+            return position, False
+        if word.startswith("$") and position == 1 and _PYTHON.fullmatch(program):
+            break  # the script is computed, and a later `.py` would be its argument
+    return None, False

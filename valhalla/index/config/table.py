@@ -1,0 +1,74 @@
+"""The look-up table as records for the review."""
+
+import re
+from collections.abc import Iterator
+
+from valhalla.index.config.alignment import Alignment
+from valhalla.index.config.keys import Key
+from valhalla.index.files import locate, stem_of
+from valhalla.index.flow.values import Place
+from valhalla.index.repo import RepoIndex
+from valhalla.model.config import ConfigKey, ConfigTable, EntryCommand
+from valhalla.model.places import Location
+
+_MOST_READS = 5
+_MAX_DEFAULT = 80
+_NAMES_SECRET = re.compile(
+    r"(?i)(?:secret|passw(?:or)?d|api_?key|access_?key|private_?key|credentials?|(?:^|auth_|access_|api_|hf_|hub_)token|secret_key)$"
+)
+
+
+def config_table(repo: RepoIndex) -> ConfigTable:
+    """Every key and entry command."""
+    config = repo.view(Alignment)
+    unreadable = tuple(path for path, file in config.config_files.items() if file.facts.unread)
+    return ConfigTable(
+        tuple(_row(config, key) for key in config.keys), tuple(_commands(repo, config)), unreadable
+    )
+
+
+def _row(config: Alignment, key: Key) -> ConfigKey:
+    def located(place: Place | None) -> Location | None:
+        return config.site(place).location if place and place.path else None
+
+    spellings = [
+        key.name,
+        *(flag.lstrip("-").replace("-", "_") for flag in key.flags if flag.startswith("--")),
+    ]
+    is_secret = _NAMES_SECRET.search(key.name.rpartition(".")[2]) and key.default not in (
+        None,
+        "",
+        "None",
+        "null",
+    )
+    return ConfigKey(
+        key=key.name,
+        source=key.source,
+        default="***" if is_secret else key.default and key.default[:_MAX_DEFAULT],
+        defined_at=None if key.is_only_read else located(key.place),
+        read_at=tuple(dict.fromkeys(filter(None, map(located, key.reads))))[:_MOST_READS],
+        documented_at=located(next(filter(None, map(config.documented, spellings)), None)),
+        status=key.status,
+        note=key.note,
+        noted_at=located(key.noted_at),
+    )
+
+
+def _commands(repo: RepoIndex, config: Alignment) -> Iterator[EntryCommand]:
+    shown = {(i.script, i.function): locate(i.file, i.named.line) for i in reversed(config.invocations)}
+
+    def entry(command: str, location: Location, path: str, function: str | None) -> EntryCommand:
+        interfaces = config.checker.interfaces_of(path, function)[0]
+        return EntryCommand(
+            command, location, interfaces[0].tool.value if interfaces else None, shown.get((path, function))
+        )
+
+    for environment in repo.environments:
+        for point in environment.facts.entry_points:
+            if found := config.paths.console_scripts.get(point.name):
+                yield entry(point.name, locate(environment.file, point.line), *found)
+    scripts = [f for f in repo.shipped if not f.is_notebook and stem_of(f.path) not in ("setup", "conf")]
+    scripts = [file for file in scripts if file.python.is_script or (file.path, None) in shown]
+    for file in sorted(scripts, key=lambda file: ((file.path, None) not in shown, not file.zone.is_core)):
+        line = file.python.main_guard or file.python.first_work or 1
+        yield entry(f"python {file.path}", file.at(line).location, file.path, None)

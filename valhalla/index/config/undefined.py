@@ -1,0 +1,126 @@
+"""Keys that code reads, or passes to a schema, and that nothing defines."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from valhalla.index.config.keys import Key
+from valhalla.index.config.pairing import Pairing
+from valhalla.index.config.trace import Trace
+from valhalla.index.flow.values import ANY_KEY, Access, Bag, Kind, Mode, Scope
+from valhalla.model.config import KeySource, KeyStatus
+from valhalla.model.facts.flow import Certainty
+from valhalla.model.facts.settings import Entry
+from valhalla.model.terms import Confidence
+from valhalla.model.text import say
+
+_SOURCES = {
+    Kind.PARSER: KeySource.FLAG,
+    Kind.SETTINGS: KeySource.FIELD,
+    Kind.INSTANCE: KeySource.FIELD,
+    Kind.DOCUMENT: KeySource.FILE,
+}
+
+
+class Undefined:
+    """A read is reported only if every object that it can meet is fully known and lacks the key."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        pairing: Pairing,
+        mappings: Mapping[Bag, list[tuple[Entry, str, bool]]],
+        schemas: Collection[Scope],
+    ) -> None:
+        self._trace, self._usage, self._mappings, self._schemas = trace, trace.usage, mappings, set(schemas)
+        self._blind = {load.bag.place for load in pairing.blind}
+
+    def __iter__(self) -> Iterator[Key]:
+        found: dict[tuple[Bag, str], Key] = {}
+        every = (
+            a for by_key in self._usage.accesses.values() for accesses in by_key.values() for a in accesses
+        )
+        for access in sorted(dict.fromkeys(every), key=lambda access: (access.certainty, access.place)):
+            if sources := self._lacking(access):
+                key = found.setdefault((sources[0], access.key), self._key(access, sources))
+                key.reads.append(access.place)
+        yield from found.values()
+        for supplied in dict.fromkeys(self._usage.supplied):
+            owner = supplied.receiver
+            if owner in self._schemas and not owner.subclasses:
+                key = Key(supplied.key, KeySource.FIELD, supplied.place, is_certain_failure=True)
+                key.near = list(self._trace.schemas.fields(owner))
+                note = say("`{name}` takes no such argument", name=owner.body.name)
+                yield key.mark(KeyStatus.UNDEFINED, note, owner.at(owner.body.line))
+
+    def _lacking(self, access: Access) -> list[Bag]:
+        """The config objects behind the access, if none of them has its key."""
+        name = access.key
+        if access.mode is not Mode.READ or not access.is_exact or access.certainty is Certainty.CAUGHT:
+            return []
+        if name.startswith("_") or (name, True) in self._usage.loose:
+            return []
+        sources = list(dict.fromkeys(s for bag in access.bags for s in self._trace.heap.sources(bag, name)))
+        defining = [source for source in sources if source.kind in _SOURCES]
+        if not defining or not all(self._lacks(source, name) for source in sources):
+            return []
+        holders = {holder for source in sources for holder in self._usage.reach(source, name)}
+        is_tested = any(
+            a.mode is not Mode.READ for holder in holders for a in self._usage.touches(holder, name)
+        )
+        return [] if is_tested else defining
+
+    def _lacks(self, bag: Bag, name: str) -> bool:
+        if bag.is_open or ANY_KEY in bag.slots or name in self._usage.names_on(bag):
+            return False
+        if bag.owner:
+            return (
+                bag.owner in self._schemas
+                and not bag.owner.outside_bases
+                and "__getattr__" not in bag.owner.cells
+            )
+        if bag.kind is Kind.DOCUMENT:
+            mappings = self._mappings.get(bag, [])
+            is_named = any(is_named for _, _, is_named in mappings) and bag.place not in self._blind
+            return (
+                is_named
+                and not hasattr(dict, name)
+                and not any(entry.child(name) or entry.child("<<") for entry, _, _ in mappings)
+            )
+        # A library that is handed a parser or its result may add keys.
+        is_handed_out = any(escape.to for escape in self._usage.escapes.get(bag, ()))
+        is_absl = bag is self._trace.heap.bags.get("absl")  # any imported library may define flags
+        return (
+            bag.kind in (Kind.PARSER, Kind.NAMESPACE, Kind.SETTINGS, Kind.DICT)
+            and not is_handed_out
+            and not is_absl
+        )
+
+    def _key(self, access: Access, sources: list[Bag]) -> Key:
+        first = sources[0]
+        is_certain = access.certainty is Certainty.ALWAYS
+        key = Key(".".join((*first.trail, access.key)), _SOURCES[first.kind], access.place, is_only_read=True)
+        key.is_certain_failure, key.confidence = (
+            is_certain,
+            Confidence.HIGH if is_certain else Confidence.MEDIUM,
+        )
+        key.near = [name for source in sources for name in self._usage.names_on(source)]
+        if first.kind is Kind.DOCUMENT:
+            entry, path, _ = self._mappings[first][0]
+            key.near += [child.name for entry, _, _ in self._mappings[first] for child in entry.children]
+            note = say("{path} does not set it", path=path)
+            if len(paths := {path for _, path, _ in self._mappings[first]}) > 1:
+                note = say("none of the {count} files that it may load sets it", count=len(paths))
+            return key.mark(
+                KeyStatus.UNDEFINED, note, first.place._replace(path=path, line=entry.line, symbol="")
+            )
+        if first.owner:
+            return key.mark(
+                KeyStatus.UNDEFINED,
+                say("`{name}` has no such field", name=first.owner.body.name),
+                first.place,
+            )
+        note = (
+            say("the parser has no such flag")
+            if first.kind is Kind.PARSER
+            else say("the config has no such key")
+        )
+        return key.mark(KeyStatus.UNDEFINED, note, first.place)

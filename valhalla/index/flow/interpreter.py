@@ -1,0 +1,177 @@
+"""Evaluates bodies until no variable gains a value."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from valhalla.index.flow.calls import Calls
+from valhalla.index.flow.heap import Heap
+from valhalla.index.flow.library import Library
+from valhalla.index.flow.members import Members
+from valhalla.index.flow.schemas import Schemas
+from valhalla.index.flow.values import (
+    UNKNOWN,
+    Bag,
+    Class,
+    Definition,
+    External,
+    KeyOf,
+    Kind,
+    Mode,
+    Module,
+    Scope,
+    Value,
+    ValueOf,
+    Values,
+    bags_in,
+    strings_in,
+)
+from valhalla.model.facts import flow
+
+# Only strings that can be a key or a file's name are followed.
+_FOLLOWED = re.compile(r"[\w*./-]{1,120}")
+_UNKNOWN = (UNKNOWN,)
+
+
+class Interpreter:
+    """One trace of a program."""
+
+    def __init__(self, heap: Heap) -> None:
+        self.heap, self._program = heap, heap.program
+        self.schemas = Schemas(heap.program)
+        self._members = Members(heap, self.schemas)
+        self.calls = Calls(heap, self.schemas, self._members)
+        self.library = Library(self.calls, self.evaluate)
+        self._evaluators: dict[type, Callable[[Any], Values]] = {
+            str: self._name,
+            flow.Const: lambda node: (node.text,) if _FOLLOWED.fullmatch(node.text) else _UNKNOWN,
+            flow.Literal: lambda _: (),
+            flow.Attr: lambda node: self._members.read(self.evaluate(node.base), node.name, node.line),
+            flow.Item: self._item,
+            flow.Has: self._has,
+            flow.Invoke: self.library.invoke,
+            flow.Mix: lambda node: self._all(node.parts),
+            flow.Row: self._row,
+            flow.Table: self._table,
+            flow.Each: lambda node: heap.each(self.evaluate(node.base)),
+            flow.Pattern: self._pattern,
+            flow.Opaque: self._opaque,
+        }
+
+    def run(self) -> None:
+        """Trace everything. Calls that are still unresolved then are matched by name, and traced on."""
+        heap = self.heap
+        heap.queue = dict.fromkeys(self._program.scopes) | heap.queue
+        for is_settled in (False, True):
+            self.calls.is_settled = is_settled
+            heap.queue |= self.calls.undecided
+            while heap.queue:
+                batch, heap.queue = heap.queue, {}
+                for scope in batch:
+                    heap.queue.pop(scope, None)
+                    self._evaluate_body(scope)
+
+    def _evaluate_body(self, scope: Scope) -> None:
+        heap = self.heap
+        heap.scope, scope.events, scope.loose = scope, [], {}
+        self._members.declare(scope)
+        self.library.decorate(scope)
+        for step in scope.body.steps:
+            heap.certainty = step.certainty
+            values = self.evaluate(step.value)
+            for target in step.targets:
+                self._assign(target, values, step)
+
+    def evaluate(self, expr: flow.Expr) -> Values:
+        """What the expression may be, noting its reads and calls."""
+        return self._evaluators[type(expr)](expr)
+
+    def _name(self, name: str) -> Values:
+        values = self.heap.get(self._program.cell(self.heap.scope, name))
+        return list(map(self._members.modelled, values)) if name in ("environ", "FLAGS") else values
+
+    def _all(self, parts: Iterable[flow.Expr]) -> Values:
+        return {value: None for part in parts for value in self.evaluate(part)}
+
+    def _assign(self, target: flow.Expr, values: Values, step: flow.Step) -> None:
+        heap = self.heap
+        if isinstance(target, str):
+            heap.put(self._program.cell(heap.scope, target), values)
+        elif isinstance(target, flow.Attr | flow.Item):
+            holders = self.evaluate(target.base)
+            keys = (target.name,) if isinstance(target, flow.Attr) else self.evaluate(target.key)
+            self._write(holders, keys, values, step)
+
+    def _write(self, holders: Values, keys: Values, values: Values, step: flow.Step) -> None:
+        heap, place = self.heap, self.heap.scope.at(step.line)
+        if tuple(keys) == ("__dict__",):
+            for bag in bags_in(holders):
+                heap.merge(bag, values)
+            return
+        heap.write(holders, keys, values, step.line)
+        for name in strings_in(keys) if len(keys) == 1 else ():
+            for holder in holders:
+                if isinstance(holder, Module):
+                    heap.put(self._program.member(holder, name), values)
+                elif isinstance(holder, Class):
+                    heap.store(heap.instance(holder.scope), name, values)
+                elif (
+                    isinstance(holder, Bag)
+                    and holder.kind is Kind.SETTINGS
+                    and holder.place.path == place.path
+                ):
+                    holder.definitions[place, name] = Definition(name, place, flow.constant(step.value))
+
+    def _item(self, node: flow.Item) -> Values:
+        holders = self.evaluate(node.base)
+        if not isinstance(node.key, flow.Literal):
+            keys = self.evaluate(node.key)
+            # With a computed index, it may as well be a list, which stands for its items.
+            items = () if strings_in(keys) else [h for h in holders if not isinstance(h, str | External)]
+            return [*self._members.read_item(holders, keys, node.line), *items]
+        rows = [bag for bag in bags_in(holders) if bag.kind is Kind.ROW]
+        if not rows or not node.key.text.isdigit():
+            return self.heap.each(rows) if rows else holders
+        found = [value for row in rows for value in self.heap.lookup(row, node.key.text)]
+        return [*found, UNKNOWN] if UNKNOWN in holders else found
+
+    def _has(self, node: flow.Has) -> Values:
+        holders = self.evaluate(node.base)
+        for name in strings_in(self.evaluate(node.key)):
+            self.heap.touch(holders, name, node.line, Mode.OPTIONAL)
+        return ()
+
+    def _row(self, node: flow.Row) -> Values:
+        parts = [self.evaluate(part) for part in node.parts]
+        if all(isinstance(value, str | External) for part in parts for value in part):
+            return _UNKNOWN
+        row = self.heap.bag(id(node), Kind.ROW, self.heap.scope.body.line)
+        row.is_open = True
+        for place, values in enumerate(parts):
+            self.heap.store(row, str(place), values)
+        return (row,)
+
+    def _table(self, node: flow.Table) -> Values:
+        bag = self.heap.bag(id(node), Kind.DICT, node.line)
+        for key, value in node.entries:
+            if key is None:
+                self.heap.merge(bag, self.evaluate(value))
+            else:
+                self.heap.write((bag,), self.evaluate(key), self.evaluate(value), node.line)
+        return (bag,)
+
+    def _pattern(self, node: flow.Pattern) -> Values:
+        """A string that holds the value of any key carries the whole bag with it."""
+        carried: list[Value] = [
+            value for value in self._all(node.parts) if isinstance(value, ValueOf | KeyOf)
+        ]
+        is_telling = _FOLLOWED.fullmatch(node.text) and re.search(r"[A-Za-z]", node.text)
+        return [
+            node.text if is_telling else UNKNOWN,
+            *(value for value in carried if isinstance(value, ValueOf)),
+        ]
+
+    def _opaque(self, node: flow.Opaque) -> Values:
+        for part in node.parts:
+            self.evaluate(part)
+        return _UNKNOWN

@@ -1,0 +1,188 @@
+"""Attributes and items of instances, classes and modules, and what declarations tell of them."""
+
+from functools import cache
+from typing import TypeVar
+
+from valhalla.index.flow.heap import Heap
+from valhalla.index.flow.schemas import Schemas, Style
+from valhalla.index.flow.values import (
+    UNKNOWN,
+    Bag,
+    Class,
+    External,
+    Function,
+    KeyOf,
+    Kind,
+    Mode,
+    Module,
+    Scope,
+    Super,
+    Value,
+    Values,
+    bags_in,
+)
+from valhalla.model.facts import flow
+
+_LISTS_FIELDS = ("__dataclass_fields__", "__annotations__", "model_fields", "__fields__", "_fields")
+_FLAG_HOLDERS = (
+    "absl.flags.FLAGS",
+    "tensorflow.flags.FLAGS",
+    "tensorflow.app.flags.FLAGS",
+    "tensorflow.compat.v1.flags.FLAGS",
+)
+_LONGEST_NAME = 5
+_Value = TypeVar("_Value", bound=Value)
+
+
+class Members:
+    """Evaluates `value.name`."""
+
+    def __init__(self, heap: Heap, schemas: Schemas) -> None:
+        self._heap, self._program, self._schemas = heap, heap.program, schemas
+        self._declared: set[Scope] = set()
+        self._in_family = cache(self._find_in_family)
+
+    def declare(self, scope: Scope) -> None:
+        """Give `self`, annotated parameters and annotated fields their values, once."""
+        if scope in self._declared or scope.parent is None:
+            return
+        self._declared.add(scope)
+        heap, body, owner = self._heap, scope.body, scope.parent
+        for slot in body.slots:
+            values = self.annotated(scope, slot)
+            if body.is_class:
+                heap.store(heap.instance(scope), slot.name, values)
+            else:
+                heap.put(scope.cells[slot.name], values)
+        if body.double_star:
+            heap.put(scope.cells[body.double_star.name], [self.keywords_of(scope)])
+        if owner.body.is_class and not body.is_class and body.slots and not _is_marked(scope, "staticmethod"):
+            is_on_class = _is_marked(scope, "classmethod") or body.name == "__new__"
+            heap.put(scope.cells[body.slots[0].name], [Class(owner) if is_on_class else heap.instance(owner)])
+            if body.name == "__init__" and len(body.slots) > 1 and body.slots[1].name == "config":
+                heap.put(scope.cells["config"], self._config_of(owner))
+        if body.is_class and (configs := self._config_of(scope)):
+            heap.store(heap.instance(scope), "config", configs)
+
+    def annotated(self, scope: Scope, slot: flow.Slot) -> list[Bag]:
+        """Instances of the repo's classes that the slot's annotation names."""
+        named = self._program.named(scope.parent or scope, slot.annotation)
+        return [self._heap.instance(value.scope) for value in named if isinstance(value, Class)]
+
+    def _config_of(self, owner: Scope) -> list[Bag]:
+        """transformers builds a model with an instance of its `config_class`."""
+        return [
+            self._heap.instance(value.scope)
+            for scope in self._program.lineage(owner)
+            for step in scope.body.steps
+            if step.targets == ("config_class",)
+            for value in self._program.named(scope, step.value)
+            if isinstance(value, Class) and self._schemas.style(value.scope) is Style.HUB
+        ][:1]
+
+    def keywords_of(self, function: Scope) -> Bag:
+        """The function's `**kwargs`."""
+        bags = self._heap.bags
+        return bags.setdefault(
+            (function, "**"), Bag(Kind.KEYWORDS, function.at(function.body.line), is_open=True)
+        )
+
+    def read(self, holders: Values, name: str, line: int, mode: Mode = Mode.READ) -> Values:
+        """The attribute's values on any of the holders."""
+        heap = self._heap
+        if name == "__dict__":
+            return [self.view(bag) for bag in bags_in(holders)] or [UNKNOWN]
+        if name in _LISTS_FIELDS:
+            return self.keys_of(holders)
+        found: list[Value] = []
+        # A class's own defaults are read through the class.
+        objects = [heap.instance(holder.scope) if type(holder) is Class else holder for holder in holders]
+        for bag in heap.touch(objects, name, line, mode):
+            found += heap.lookup(bag, name)
+        for holder in holders:
+            found += self._member(holder, name)
+        return dict.fromkeys(found) if found or not holders else [UNKNOWN]
+
+    def read_item(self, holders: Values, keys: Values, line: int) -> Values:
+        """The values of `holder[key]`. An instance has items only through a method of its own."""
+        found = list(self._heap.read(holders, keys, line, Mode.READ))
+        for bag in bags_in(holders):
+            if bag.owner:
+                getters = [f for f in self._in_family(bag.owner, "__getitem__") if isinstance(f, Function)]
+                found += [value for f in getters for value in self._heap.get(f.scope.cells[flow.RESULT])]
+        return found
+
+    def view(self, bag: Bag) -> Bag:
+        """The dict that `vars` gives."""
+        if bag.kind is Kind.DICT:
+            return bag
+        view = self._heap.bag((bag, "vars"), Kind.DICT, 1)
+        # Each sees what is put into the other.
+        self._heap.include(view, bag)
+        self._heap.include(bag, view)
+        return view
+
+    def keys_of(self, holders: Values) -> Values:
+        """Any field name of the instances or classes."""
+        classes = [self._heap.instance(holder.scope) for holder in holders if isinstance(holder, Class)]
+        return [KeyOf(bag) for bag in (*classes, *bags_in(holders))] or [UNKNOWN]
+
+    def _member(self, holder: Value, name: str) -> Values:
+        match holder:
+            case External():
+                return [self.outside(holder, name)]
+            case Bag(owner=Scope() as owner):
+                return self._on_instance(owner, name)
+            case Module():
+                return self._heap.get(self._program.member(holder, name))
+            case Class() | Super():
+                cell = self._program.class_attribute(holder.scope, name, isinstance(holder, Super))
+                values = self._heap.get(cell) if cell else [UNKNOWN]
+                return [bound(value, through_class=isinstance(holder, Class)) for value in values]
+            case KeyOf():
+                return [holder if name == "name" else UNKNOWN]
+        return ()
+
+    def outside(self, holder: External, name: str) -> Value:
+        """An attribute of something from a library."""
+        if holder is UNKNOWN or holder.name.count(".") >= _LONGEST_NAME or not holder.name:
+            return UNKNOWN
+        return self.modelled(External(f"{holder.name}.{name}"))
+
+    def modelled(self, value: Value) -> Value:
+        """The bag for a library's global object that holds settings; else the value itself."""
+        if type(value) is External and value.name == "os.environ":
+            return self._heap.bag("environment", Kind.ENVIRONMENT, 1)
+        if type(value) is External and value.name in _FLAG_HOLDERS:
+            return self._heap.bag("absl", Kind.PARSER, 1)
+        return value
+
+    def _on_instance(self, owner: Scope, name: str) -> Values:
+        found: list[Value] = []
+        for value in self._in_family(owner, name):
+            if isinstance(value, Function) and _is_marked(value.scope, "property"):
+                self._heap.scope.callees[value.scope] = None
+                found += self._heap.get(value.scope.cells[flow.RESULT])
+            else:
+                found.append(bound(value, through_class=False))
+        if cell := self._program.class_attribute(owner, name):
+            found += [value for value in self._heap.get(cell) if not isinstance(value, Function)]
+        return found
+
+    def _find_in_family(self, owner: Scope, name: str) -> list[Value]:
+        """The method that the class has, and those by which its subclasses replace it."""
+        lineage = self._program.lineage(owner)
+        cells = [self._program.class_attribute(owner, name)]
+        cells += [scope.cells.get(name) for scope in self._program.family(owner) if scope not in lineage]
+        return [value for cell in cells if cell for value in cell.values if isinstance(value, Function)]
+
+
+def _is_marked(function: Scope, decorator: str) -> bool:
+    return any(flow.written(each).endswith(decorator) for each in function.body.decorators)
+
+
+def bound(value: _Value, through_class: bool = False) -> _Value | Function:
+    """A function as an attribute of an instance, or of the class, gives it."""
+    if not isinstance(value, Function) or _is_marked(value.scope, "staticmethod"):
+        return value
+    return Function(value.scope, not through_class or _is_marked(value.scope, "classmethod"))

@@ -1,0 +1,1 @@
+"""Rules that hold settings, code and docs to each other."""

@@ -1,0 +1,78 @@
+"""Settings that do nothing."""
+
+import re
+from collections import defaultdict
+
+from valhalla.index.config.alignment import Alignment
+from valhalla.index.config.keys import Key
+from valhalla.index.flow.values import Place
+from valhalla.index.repo import RepoIndex
+from valhalla.model.config import KeySource, KeyStatus
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Confidence, Dimension, Severity, Zone
+from valhalla.model.text import Message, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+_ADMITS_IT = re.compile(
+    r"(?i)deprecated|unused|not used|ignored|no effect|no-?op\b|compatib|placeholder|dummy"
+)
+
+
+@probe("config-unused", Dimension.ARCHITECTURE, Severity.LOW, Unit.KEY)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A key, flag or field is never read.
+
+    Impact: Setting it changes nothing and raises no error, so a run can finish with a setting that never
+    applied.
+    Fix: Use it or remove it.
+    Counts: Keys that are known to be used or unused. Medium in core code where the repo's own commands or
+    config files set it; info where its help text admits it.
+    Limits: A key whose object escapes the trace is unknown, and not reported. Logging or saving a whole
+    config reads none of its keys. Tests do not count as readers.
+    """
+    config = repo.view(Alignment)
+    groups: dict[object, list[Key]] = defaultdict(list)
+    for key in config.keys:
+        if key.status is KeyStatus.USED:
+            tally.ok(config.site(key.place).zone)
+        elif key.status is KeyStatus.UNUSED:
+            home = key.targets[0] if key.targets else None if key.source is KeySource.FILE else key.place
+            groups[(*home[:2], key.name.rpartition(".")[2]) if home else key.name].append(key)
+    for keys in groups.values():
+        keys.sort(key=lambda key: bool(key.targets))
+        tally.fail(_fault(config, keys), [config.site(key.place).zone for key in keys])
+
+
+def _fault(config: Alignment, keys: list[Key]) -> Fault:
+    key, site = keys[0], config.site(keys[0].place)
+    spellings = dict.fromkeys([key.name, *(flag[2:].replace("-", "_") for flag in key.flags)])
+    passed = [
+        place for name in spellings for place in config.passed_flags.get(key.place.path, {}).get(name, ())
+    ]
+    setters = [*(other.place for other in keys[1:] if key.source is not KeySource.FILE), *passed]
+    related = [*setters, *(other.place for other in keys[1:]), *key.targets]
+    is_serious = setters and site.zone is not Zone.TOOLS and key.confidence is Confidence.HIGH
+    severity = Severity.INFO if _ADMITS_IT.search(key.help) else Severity.MEDIUM if is_serious else None
+    message = _observation(key, setters)
+    return Fault(site, key.name, message, list(map(config.site, related)), severity, key.confidence)
+
+
+def _observation(key: Key, setters: list[Place]) -> Message:
+    if key.source is KeySource.FLAG:
+        message = say(
+            "`{flag}` is accepted, but nothing reads it.", flag=max(key.flags, key=len, default=key.name)
+        )
+    elif key.targets:
+        message = say(
+            "`{name}` is passed on to {path}, which never reads it.", name=key.name, path=key.targets[0].path
+        )
+    elif key.source is KeySource.FIELD:
+        message = say("The setting `{name}` is defined, but nothing reads it.", name=key.name)
+    else:
+        message = say("`{name}` is set here, but nothing reads it.", name=key.name)
+    return (
+        say("{message} {path} sets it all the same.", message=message, path=setters[0].path)
+        if setters
+        else message
+    )

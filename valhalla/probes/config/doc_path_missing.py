@@ -1,0 +1,128 @@
+"""Docs and scripts that name files which are not there."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from valhalla.index.config.alignment import Alignment
+from valhalla.index.config.commands import Invocation, Page, Word
+from valhalla.index.config.paths import Paths, is_placeholder
+from valhalla.index.files import Site, folder_of, join, locate
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import ScannedFile
+from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.text import Message, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+_LINKED_CODE = (".py", ".sh", ".yaml", ".yml", ".json", ".ipynb", ".toml")
+_CONFIG = re.compile(r"(?i)\.(?:ya?ml|toml|gin)$|(?:conf|cfg|recipe|deepspeed|zero).*\.(?:json|py)$")
+_WRITES = re.compile(r"(?i)out|save|dump|export|dest|log|result")
+
+
+class _Mention(NamedTuple):
+    word: Word
+    is_missing: bool
+    wording: Message
+    is_run: bool = False
+    confidence: Confidence = Confidence.HIGH
+
+
+@probe("doc-path-missing", Dimension.DOCUMENTATION, Severity.MEDIUM)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Docs or a shell script name a file that is not in the repo.
+
+    Impact: The command fails, or the reader searches for a file that was renamed or never released.
+    Fix: Correct the path, or say where the file comes from.
+    Counts: Scripts, modules and configs in commands, and paths and links in prose. Medium for a command in
+    the root README.
+    Limits: Placeholders, files that the page has the reader make, changelogs, and commands that follow a
+    `cd` or a clone elsewhere are left out. A path in prose counts only if its folder or a near miss exists.
+    """
+    config = repo.view(Alignment)
+    missing: dict[str, list[tuple[ScannedFile, _Mention]]] = defaultdict(list)
+    for path, page in config.pages.items():
+        file = repo.files[path]
+        created = file.facts.settings.created if file.facts.settings else ()
+        is_readme = file is repo.docs.readme
+        for mention in (
+            *_in_commands(config.paths, file, page, is_readme),
+            *_in_prose(config.paths, file, page),
+        ):
+            name = mention.word.text
+            if not mention.is_missing:
+                tally.ok()
+            elif not is_placeholder(name) and posixpath.basename(name) not in created:
+                missing[name.removeprefix("./")].append((file, mention))
+    for name, uses in missing.items():
+        tally.fail(_fault(repo, config.paths, name, uses), [None] * len(uses))
+
+
+def _in_commands(paths: Paths, file: ScannedFile, page: Page, is_readme: bool) -> Iterator[_Mention]:
+    # A page that runs nothing of this repo is probably about another tool.
+    is_about_repo = is_readme or not file.format.is_document or any(each.script for each in page.invocations)
+    for invocation in page.invocations:
+        named, folders = invocation.named, invocation.folders
+        if invocation.script:
+            yield _Mention(named, False, say("is run here"))
+            yield from _in_arguments(paths, invocation)
+        elif invocation.is_module:
+            if paths.is_missing_module(named.text, file.path):
+                yield _Mention(named, True, say("is run here"), True)
+        elif paths.is_missing(named.text, folders) and (
+            is_about_repo or paths.has_parent(named.text, folders)
+        ):
+            is_sure = paths.has_parent(named.text, folders) or paths.nearest(named.text) or "/" in named.text
+            yield _Mention(
+                named, True, say("is run here"), True, Confidence.HIGH if is_sure else Confidence.MEDIUM
+            )
+
+
+def _in_arguments(paths: Paths, invocation: Invocation) -> Iterator[_Mention]:
+    for flag, word in invocation.files():
+        if _CONFIG.search(word.text) and not _WRITES.search(flag):
+            is_missing = paths.is_missing(word.text, invocation.folders)
+            top = word.text.removeprefix("./").partition("/")[0]
+            is_config_folder = re.search(r"(?i)conf|cfg|recipe", top) and paths.folder(
+                top, invocation.folders
+            )
+            if not is_missing or is_config_folder or paths.has_parent(word.text, invocation.folders):
+                yield _Mention(word, is_missing, say("is passed here"), True)
+
+
+def _in_prose(paths: Paths, file: ScannedFile, page: Page) -> Iterator[_Mention]:
+    folder = folder_of(file.path)
+    for named in file.facts.settings.paths if file.facts.settings else ():
+        word, is_missing = Word(named.path, named.line), paths.is_missing(named.path, (folder, ""))
+        if named.is_link:
+            # A docs site may generate the pages that it links to.
+            is_checked = named.path.endswith(_LINKED_CODE) or (
+                named.path.endswith(".md") and "doc" not in folder.lower()
+            )
+            if is_checked and join(folder, named.path) is not None:
+                yield _Mention(word, is_missing, say("is linked here"))
+        elif not is_missing or (
+            not page.leaves_repo and (paths.has_parent(named.path, page.folders) or paths.nearest(named.path))
+        ):
+            yield _Mention(word, is_missing, say("is named here"), confidence=Confidence.MEDIUM)
+
+
+def _fault(repo: RepoIndex, paths: Paths, name: str, uses: list[tuple[ScannedFile, _Mention]]) -> Fault:
+    file, mention = min(uses, key=lambda use: (not use[1].is_run, use[0] is not repo.docs.readme))
+    message = say("`{name}` {use}, but it is not in the repo.", name=name, use=mention.wording)
+    nearest = paths.nearest(
+        name if re.search(r"/|\.(?:py|sh|ya?ml|json|md)$", name) else f"{name.replace('.', '/')}.py"
+    )
+    is_serious = mention.is_run and file is repo.docs.readme and mention.confidence is Confidence.HIGH
+    return Fault(
+        Site(locate(file, mention.word.line)),
+        name,
+        message,
+        [Site(locate(other, use.word.line)) for other, use in uses],
+        None if is_serious else Severity.LOW,
+        mention.confidence,
+        fix=say("Check whether `{name}` was meant.", name=nearest) if nearest else None,
+        reach=mention.is_run,
+    )
