@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from valhalla.knowledge.policy import policy
 from valhalla.model.facts.files import Unit
 from valhalla.model.review import DimensionDetail, RuleScore, RuleState, Score
-from valhalla.model.terms import Dimension, Zone
+from valhalla.model.terms import Dimension, Severity, Zone
 from valhalla.model.text import Message, say, verbatim
 from valhalla.probes.outcome import Outcome
 
@@ -42,7 +42,7 @@ def score_of(outcomes: Sequence[Outcome], unread: Unread, unscored: Mapping[Dime
     present = {zone for outcome in outcomes for zone in outcome.tally.ratios()}
     points = _points(losses)
     total, gated = _remaining(points), _remaining(_points(worst))
-    lost = _rounded(points, 100 - (total or 0))
+    lost = {} if total is None else _rounded(points, 100 - total)
     return Score(
         total=total,
         gated=gated if total is None or gated is None else min(total, gated),
@@ -60,12 +60,13 @@ def score_of(outcomes: Sequence[Outcome], unread: Unread, unscored: Mapping[Dime
 
 def _share(outcome: Outcome, only: Zone | None = None) -> _Share:
     rules, text = policy(), outcome.rule.text
+    usual = rules.severities[text.severity] or rules.severities[Severity.LOW]  # info costs nothing
     failed = units = 0.0
     for zone, count in outcome.tally.passed.items():
         units += rules.weight_of(zone) * count if only in (None, zone) else 0
     for (zone, severity, confidence), count in outcome.tally.failed.items():
         if only in (None, zone):
-            cost = rules.severities[severity] / rules.severities[text.severity] if severity else 1
+            cost = rules.severities[severity] / usual if severity else 1
             units += rules.weight_of(zone) * count
             failed += rules.weight_of(zone) * count * cost * rules.confidences[confidence]
     return _Share(text.id, failed, units)
