@@ -5,6 +5,7 @@ caller's main module again and hand on its `sys.path`, which may hold the review
 """
 
 import os
+import shlex
 import subprocess
 import sys
 import threading
@@ -14,12 +15,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from valhalla.model.errors import UnreadableFileError
+from valhalla.model.errors import UnreadableFileError, ValhallaError
 from valhalla.model.facts.files import Format
 from valhalla.model.text import say
-from valhalla.scan.worker import receive, send
+from valhalla.scan.worker import READY, receive, send
 
 DEADLINE_SECONDS = 60.0
+_START_SECONDS = 120.0
+_PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 # -P keeps the working directory, and so the reviewed repo's `signal.py`, off the worker's path.
 WORKER_COMMAND = (sys.executable, "-P", "-m", "valhalla.scan.worker")
 
@@ -48,18 +51,8 @@ class WorkerPool:
     def extract(self, data: bytes, file_format: Format) -> bytes:
         """The file's encoded facts."""
         worker = self._own_worker()
-        assert worker.stdin is not None
-        assert worker.stdout is not None
-        timer = threading.Timer(self._deadline, worker.kill)
         started = time.monotonic()
-        timer.start()
-        try:
-            send(worker.stdin, file_format.encode() + b"\0" + data)
-            answer = receive(worker.stdout)
-        except (OSError, ValueError):  # the pipe broke, or was closed by an interrupt
-            answer = None
-        finally:
-            timer.cancel()
+        answer = _exchange(worker, file_format.encode() + b"\0" + data, self._deadline)
         if answer is not None:
             return answer
         worker.kill()
@@ -75,22 +68,50 @@ class WorkerPool:
             if self._is_closed:
                 raise UnreadableFileError(say("the review was interrupted"))
             worker = self._workers.get(threading.get_ident())
-            if worker is None or worker.poll() is not None:
-                worker = self._workers[threading.get_ident()] = subprocess.Popen(
-                    self._command,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    env=_environment(),
-                )
-            return worker
+            if worker is not None and worker.poll() is None:
+                return worker
+            worker = self._workers[threading.get_ident()] = self._start()
+        # A broken install must stop the review, and not pass for a repo whose every file is unreadable.
+        if _exchange(worker, None, _START_SECONDS) != READY:
+            raise ValhallaError(f"A worker did not start; `{shlex.join(self._command)}` may show why.")
+        return worker
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        try:
+            return subprocess.Popen(
+                self._command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=_environment(),
+            )
+        except OSError as error:
+            raise ValhallaError(f"Cannot start a worker: {error.strerror}.") from error
+
+
+def _exchange(worker: subprocess.Popen[bytes], request: bytes | None, deadline: float) -> bytes | None:
+    """The worker's next message; None if it dies first, or is ended at the deadline."""
+    assert worker.stdin is not None
+    assert worker.stdout is not None
+    timer = threading.Timer(deadline, worker.kill)
+    timer.start()
+    try:
+        if request is not None:
+            send(worker.stdin, request)
+        return receive(worker.stdout)
+    except (OSError, ValueError):  # the pipe broke, or was closed by an interrupt
+        return None
+    finally:
+        timer.cancel()
 
 
 def _environment() -> dict[str, str]:
-    """The user's PYTHONPATH may name the reviewed folder, so the worker gets only this package's home."""
+    """PYTHONPATH may name the reviewed folder, so only folders of installed packages are handed on."""
     home = Path(__file__).parents[2]
-    is_installed = home.name in ("site-packages", "dist-packages")
-    return {**os.environ, "PYTHONPATH": "" if is_installed else str(home)}
+    inherited = map(Path, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    folders = [] if home.name in _PACKAGE_FOLDERS else [home]
+    folders += [folder for folder in inherited if folder.is_absolute() and folder.name in _PACKAGE_FOLDERS]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, folders))}
 
 
 def _release(worker: subprocess.Popen[bytes]) -> None:

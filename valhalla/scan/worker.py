@@ -10,6 +10,7 @@ import msgspec
 
 from valhalla.model.facts.files import Format
 
+READY = b"ready"
 _LENGTH = struct.Struct("!Q")
 
 
@@ -34,6 +35,7 @@ def _serve() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.set_threshold(200_000)  # collecting while a tree is being built costs a third of the time
+    send(sys.stdout.buffer, READY)
     while (request := receive(sys.stdin.buffer)) is not None:
         name, _, data = request.partition(b"\0")
         send(sys.stdout.buffer, msgspec.msgpack.encode(extract(data, Format(name.decode()))))

@@ -1,0 +1,56 @@
+import os
+import sys
+
+import pytest
+
+from valhalla.model.errors import UnreadableFileError, ValhallaError
+from valhalla.model.facts.files import Format
+from valhalla.scan.pool import WorkerPool
+
+# A worker that does what the "file" says.
+OBEDIENT = """
+import os, sys, time
+from valhalla.scan.worker import READY, receive, send
+send(sys.stdout.buffer, READY)
+while (request := receive(sys.stdin.buffer)) is not None:
+    send(sys.stdout.buffer, str(eval(request.partition(b"\\0")[2])).encode())
+"""
+COMMAND = (sys.executable, "-P", "-c", OBEDIENT)
+
+
+def test_a_crash_costs_one_file():
+    with WorkerPool(COMMAND) as pool:
+        first = pool.extract(b"os.getpid()", Format.PYTHON)
+        assert pool.extract(b"os.getpid()", Format.PYTHON) == first
+        with pytest.raises(UnreadableFileError, match="crashed"):
+            pool.extract(b"os.kill(os.getpid(), 9)", Format.PYTHON)
+        assert pool.extract(b"os.getpid()", Format.PYTHON) != first
+
+
+def test_a_hang_ends_at_the_deadline():
+    with WorkerPool(COMMAND, deadline=0.05) as pool, pytest.raises(UnreadableFileError, match="took over"):
+        pool.extract(b"time.sleep(600)", Format.PYTHON)
+
+
+def test_no_worker_outlives_the_pool():
+    with WorkerPool(COMMAND) as pool:
+        process = int(pool.extract(b"os.getpid()", Format.PYTHON))
+    with pytest.raises(ProcessLookupError):
+        os.kill(process, 0)
+    with pytest.raises(UnreadableFileError, match="interrupted"):
+        pool.extract(b"1", Format.PYTHON)
+
+
+@pytest.mark.parametrize("command", [(sys.executable, "-c", "import not_installed"), ("/no/such/python",)])
+def test_a_worker_that_cannot_start_stops_the_review(command):
+    with WorkerPool(command) as pool, pytest.raises(ValhallaError, match="start"):
+        pool.extract(b"", Format.PYTHON)
+
+
+def test_only_installed_packages_stay_on_the_path(tmp_path, monkeypatch):
+    reviewed, installed = tmp_path / "reviewed", tmp_path / "site-packages"
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([".", str(reviewed), str(installed)]))
+    with WorkerPool(COMMAND) as pool:
+        path = pool.extract(b"sys.path", Format.PYTHON).decode()
+    assert str(installed) in path
+    assert str(reviewed) not in path
