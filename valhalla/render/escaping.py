@@ -5,11 +5,13 @@ import re
 from markupsafe import Markup, escape
 
 # Control characters drive a terminal, and the bidirectional marks reorder what a reader sees.
-_INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _CODE = re.compile(r"`([^`]+)`")
 _MARKDOWN_SPECIAL = re.compile(
     r"[\\`*\[\]<>|~&$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.|^[-+=]"
 )
+# At the start of a line these open a list or a code block. An entity for the first character stops that.
+_MARKDOWN_BLOCK = re.compile(r"^(?= {4}| +[-+=]| *\d+[.)](?: |$)).")
 
 
 def plain(text: object) -> str:
@@ -42,14 +44,18 @@ def markdown_prose(text: object) -> Markdown:
         markdown_code(piece) if is_code else _MARKDOWN_SPECIAL.sub(r"\\\g<0>", piece)
         for piece, is_code in spans(text)
     )
-    return Markdown("".join(pieces))
+    return Markdown(_MARKDOWN_BLOCK.sub(_entity, "".join(pieces)))
 
 
 def markdown_code(text: object) -> Markdown:
     """A code span, fenced by more backticks than the text holds."""
     code = plain(text)
     if "|" in code:  # would end a table cell, and a backslash before it shows outside tables
-        return Markdown("<code>" + re.sub(r"[^\w ]|_", lambda found: f"&#{ord(found[0])};", code) + "</code>")
+        return Markdown("<code>" + re.sub(r"[^\w ]|_", _entity, code) + "</code>")
     fence = "`" * (max(map(len, re.findall("`+", code)), default=0) + 1)
     padding = " " if "`" in code else ""
     return Markdown(f"{fence}{padding}{code}{padding}{fence}" if code else "")
+
+
+def _entity(found: re.Match[str]) -> str:
+    return f"&#{ord(found[0])};"

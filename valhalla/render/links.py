@@ -7,20 +7,21 @@ from urllib.parse import quote
 from valhalla.model.review import WHOLE_REPO, Location, Target
 
 _HOSTED = re.compile(
-    r"(?:^|[/@])(github\.com|gitlab\.com|gitee\.com|huggingface\.co)[/:]([\w./-]+?)(?:\.git)?/?$"
+    r"(?P<scheme>\w+://)?(?:[\w.-]+@)?(?:www\.)?"
+    r"(?P<host>github\.com|gitlab\.com|gitee\.com|huggingface\.co)"
+    r"(?(scheme)(?::\d+)?/|[/:])(?P<repo>[\w./-]+?)(?:\.git)?/?"
 )
 _RENDERED = (".md", ".mdx", ".markdown", ".rst", ".ipynb")
 
 
 def link_to(target: Target, location: Location) -> str | None:
     """The page that shows the line, where the host's addresses are known."""
-    found = _HOSTED.search(target.url or "")
+    found = _HOSTED.fullmatch(target.url or "")
     if not found or not target.commit or location == WHOLE_REPO:
         return None
     path = quote(posixpath.join(target.subfolder or "", location.path), errors="replace")
-    page = (
-        f"https://{found[1]}/{found[2]}/{'-/' * (found[1] == 'gitlab.com')}blob/{quote(target.commit)}/{path}"
-    )
+    view = "-/blob" if found["host"] == "gitlab.com" else "blob"
+    page = f"https://{found['host']}/{found['repo']}/{view}/{quote(target.commit)}/{path}"
     if location.line is None:
         return page
     return f"{page}{'?plain=1' * path.lower().endswith(_RENDERED)}#L{location.line}"

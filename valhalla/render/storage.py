@@ -13,6 +13,7 @@ from valhalla.render.formats import evidence_lines, render_report
 _REVIEW_FILE = "review.json"
 # The review comes first: it marks the folder as ours, and the others can be made again from it.
 _FILES = (_REVIEW_FILE, "evidence.jsonl", "report.md", "report.html")
+_MALFORMED = (ValueError, msgspec.MsgspecError, RecursionError)
 
 
 class _Header(msgspec.Struct):
@@ -60,7 +61,7 @@ def check_destination(folder: Path) -> None:
 def _is_ours(path: Path) -> bool:
     try:
         return msgspec.json.decode(_read(path), type=_Header).tool.get("name") == "valhalla"
-    except (OSError, ValueError):
+    except (OSError, *_MALFORMED):
         return False
 
 
@@ -78,5 +79,5 @@ def load_review(path: str | os.PathLike[str]) -> Review:
         return msgspec.json.decode(text, type=Review)
     except OSError as error:
         raise ValhallaError(f"Cannot open {file}: {error.strerror}.") from error
-    except ValueError as error:
+    except _MALFORMED as error:
         raise ValhallaError(f"{file} is not a saved review: {error}.") from error
