@@ -1,0 +1,1 @@
+"""A small byte-level decoder."""

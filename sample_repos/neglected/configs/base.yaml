@@ -1,0 +1,11 @@
+dim: 512
+n_heads: 8
+n_layers: 8
+max_len: 1024
+vocab_size: 32000
+lr: 0.0003
+batch_size: 16
+steps: 20000
+warmup: 200
+data: data/train.jsonl
+tokenizer: magpie-sample/tokenizer

@@ -1,0 +1,11 @@
+from torch import nn
+
+
+class Peak(nn.Module):
+    def __init__(self, width: int):
+        super().__init__()
+        self.mix = nn.MaxPool2d(3, stride=1, padding=1)
+        self.norm = nn.BatchNorm2d(width)
+
+    def forward(self, x):
+        return x + self.norm(self.mix(x))

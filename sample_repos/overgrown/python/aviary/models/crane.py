@@ -1,0 +1,5 @@
+from aviary.factory import Backbone
+
+
+class Crane(Backbone):
+    kinds = ("conv", "gate")

@@ -1,0 +1,5 @@
+from aviary.factory import Backbone
+
+
+class Egret(Backbone):
+    kinds = ("depthwise", "pointwise")

@@ -1,0 +1,5 @@
+from aviary.factory import Backbone
+
+
+class Finch(Backbone):
+    kinds = ("grouped", "gate")

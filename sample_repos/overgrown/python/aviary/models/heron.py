@@ -1,0 +1,5 @@
+from aviary.factory import Backbone
+
+
+class Heron(Backbone):
+    kinds = ("dilated", "conv")

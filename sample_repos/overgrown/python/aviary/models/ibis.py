@@ -1,0 +1,5 @@
+from aviary.factory import Backbone
+
+
+class Ibis(Backbone):
+    kinds = ("strip", "pointwise")

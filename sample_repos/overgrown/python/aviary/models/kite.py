@@ -1,0 +1,5 @@
+from aviary.factory import Backbone
+
+
+class Kite(Backbone):
+    kinds = ("pooling", "pointwise")

@@ -1,0 +1,5 @@
+from aviary.factory import Backbone
+
+
+class Lark(Backbone):
+    kinds = ("peak", "conv")

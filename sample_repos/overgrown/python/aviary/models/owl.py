@@ -1,0 +1,5 @@
+from aviary.factory import Backbone
+
+
+class Owl(Backbone):
+    kinds = ("wide", "gate")

@@ -1,0 +1,5 @@
+from aviary.factory import Backbone
+
+
+class Rook(Backbone):
+    kinds = ("grouped", "dilated")

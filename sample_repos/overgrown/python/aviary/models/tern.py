@@ -1,0 +1,5 @@
+from aviary.factory import Backbone
+
+
+class Tern(Backbone):
+    kinds = ("depthwise", "strip")

@@ -1,0 +1,69 @@
+"""Writes the files that are made from the product: the rule reference, the example review, and the
+README's sample output. Run it with `make docs`.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import valhalla
+from valhalla.knowledge.policy import policy
+from valhalla.model.rules import RuleText
+from valhalla.model.terms import Dimension
+from valhalla.pipeline import rule_texts
+
+ROOT = Path(__file__).resolve().parent.parent
+SAMPLE = "neglected"
+_README_OUTPUT = re.compile(r"(?<=```text\n).*?(?=```)", re.DOTALL)
+_INTRODUCTION = """\
+<!-- Made by `make docs` from each rule's docstring and the score policy. -->
+# Rules
+
+`valhalla explain RULE` prints the same text. Severity is the rule's usual one; a finding can have
+another. [Scoring](scoring.md) explains weight and tolerance.
+"""
+
+
+def pages(sample: valhalla.Review) -> dict[str, str]:
+    """The text that each generated file should have, by path."""
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    return {
+        "docs/rules.md": rule_reference(),
+        f"reports/examples/{SAMPLE}.md": valhalla.render_report(sample, "markdown"),
+        "README.md": _README_OUTPUT.sub(lambda _: valhalla.render_report(sample, "text"), readme, count=1),
+    }
+
+
+def rule_reference() -> str:
+    """The text of docs/rules.md."""
+    return "\n".join(_reference_blocks())
+
+
+def _reference_blocks() -> Iterator[str]:
+    yield _INTRODUCTION
+    for dimension in Dimension:
+        rules = [rule for rule in rule_texts().values() if rule.dimension is dimension]
+        yield f"## {dimension.capitalize()}\n"
+        yield "| Rule | Severity | Weight | Tolerance |\n| --- | --- | ---: | ---: |"
+        for rule in rules:
+            row = policy().rules[rule.id]
+            yield f"| [{rule.id}](#{rule.id}) | {rule.severity} | {row.weight:g} | {row.tolerance:g} |"
+        yield ""
+        yield from map(_section, rules)
+
+
+def _section(rule: RuleText) -> str:
+    fields = {"Impact": rule.impact, "Fix": rule.fix, "Counts": rule.counts, "Limits": rule.limits}
+    items = "".join(f"- **{name}:** {text}\n" for name, text in fields.items())
+    return f"### {rule.id}\n\n{rule.title}\n\n{items}"
+
+
+def main() -> None:
+    """Write every generated file."""
+    for name, text in pages(valhalla.review(ROOT / "sample_repos" / SAMPLE)).items():
+        (ROOT / name).parent.mkdir(parents=True, exist_ok=True)
+        (ROOT / name).write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
