@@ -1,6 +1,8 @@
 """Results go to standard output, and progress to standard error."""
 
+import os
 import shutil
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -57,7 +59,9 @@ def emit(text: str) -> None:
     try:
         sys.stdout.buffer.write(text.encode(errors="replace"))
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        # Python flushes once more on its way out, which would fail too and change the exit status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # Typer would exit with 1, which means that a gate failed
+            sys.exit(128 + signal.SIGPIPE)
         raise ValhallaError(f"Cannot write to standard output: {error.strerror}.") from error
