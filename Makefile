@@ -1,0 +1,39 @@
+# Every target sets up what it needs in $(VENV). The first run takes about a minute.
+VENV ?= .venv
+# Not `?=`: build tools often leave a TARGET of their own in the environment.
+TARGET = sample_repos/neglected
+ARGS =
+BIN = $(VENV)/bin
+
+.PHONY: review test lint docs clean
+
+review: $(VENV)/.has-base
+	@$(BIN)/valhalla review $(ARGS) -- "$(TARGET)"
+
+test: $(VENV)/.has-test
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 $(ARGS)
+
+lint: $(VENV)/.has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The files that are generated: the rule reference, the example review and the README's sample output.
+docs: $(VENV)/.has-base
+	$(BIN)/python scripts/write_docs.py
+
+clean:
+	rm -rf .venv build dist *.egg-info .*_cache .hypothesis
+
+$(VENV)/.is-made:
+	@sh scripts/make_venv.sh "$(VENV)" "$(PYTHON)"
+	@touch $@
+
+EXTRAS_test = [test]
+EXTRAS_lint = [test,lint,peers]
+
+$(VENV)/.has-%: pyproject.toml $(VENV)/.is-made
+	@echo "Installing into $(VENV)" >&2
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".$(EXTRAS_$*)" >&2
+	@touch $@
