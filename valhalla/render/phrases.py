@@ -21,6 +21,9 @@ def dimension_note(review: Review, dimension: Dimension) -> Message | None:
     detail = review.score.details[dimension]
     if detail.weakest_zone and len(detail.zones) > 1:
         zone = detail.weakest_zone
+        # Faults of the whole repo are in no zone, and a "weakest" score above the whole reads as a mistake.
+        if detail.zones[zone] > (review.score.dimensions[dimension] or 0):
+            return say("weakest: {zone}", zone=zone.label)
         return say("weakest: {zone} ({score})", zone=zone.label, score=detail.zones[zone])
     if detail.weakest_zone:
         return say("only zone: {zone}", zone=detail.weakest_zone.label)
