@@ -207,6 +207,7 @@ def test_tables_have_no_unknown_keys():
         *("companions", "commands", "conda", "repositories", "lists"),
     }
     assert set(LISTS) == {
+        "installed_from_git",
         *("imported_by_own_name", "remote_code_needs", "tools", "tool_patterns", "host_provided"),
         *("conda_native", "conda_native_patterns", "standard_library", "python2_library"),
     }

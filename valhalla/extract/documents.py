@@ -33,12 +33,20 @@ _HARDWARE = re.compile(
     r"MI\d{3}X?|TPU|VRAM|Ampere|Hopper|Apple [Ss]ilicon|NVIDIA GPUs?|(?:CUDA|GPU)[- ](?:capable|enabled))"
     r"(?![A-Za-z\d])"
     r"|(?i:\d+ ?Gi?B?\b[^.\n]{0,30}\b(?:GPU|memory|RAM)|(?:GPU|memory)\b[^.\n]{0,40}\d ?Gi?B|GPU memory|"
-    r"runs? on (?:the |a |any )?CPU|\d+ ?[x×]? ?GPUs)|显存|显卡"
+    r"runs? on (?:the |a |any )?CPU|\d+ ?[x×]? ?GPUs|(?:single|multi)[- ]GPU|"
+    r"(?:needs?|requires?) an? GPU)|显存|显卡"
 )
 _WHY_HEADING = re.compile(r"(?i)^\W*why\b|design|rationale|motivation|how it works|为什么|设计|原理|动机")
 _NO_EXPLANATION = re.compile(
-    r"(?i)licen[sc]e|citation|acknowledg|contribut|contact|news|disclaimer|致谢|引用|协议|声明"
+    r"(?i)licen[sc]e|citation|acknowledg|contribut|contact|news|disclaimer|change ?log|\bupdates?\b|"
+    r"projects using|related (?:projects|work)|致谢|引用|协议|声明|更新|友情链接"
 )
+# A mention under one of these headings is cited before an earlier one in passing.
+_TOPIC_HEADINGS = {
+    Topic.INSTALL: re.compile(r"(?i)install|set ?up|安装"),
+    Topic.USAGE: _USAGE_HEADING,
+    Topic.HARDWARE: re.compile(r"(?i)hardware|requirement|memory|硬件|显存|要求"),
+}
 
 
 class DocumentReader:
@@ -50,6 +58,7 @@ class DocumentReader:
         self._heading = ""
         self._words = 0
         self._topics: dict[Topic, int] = {}
+        self._under_own_heading: dict[Topic, int] = {}
         self._reasons: dict[str, int] = {}
         self._imports: dict[str, int] = {}
         self._remote_code: int | None = None
@@ -66,8 +75,18 @@ class DocumentReader:
         """What was found."""
         reasons = tuple(Mention(heading, line) for heading, line in self._reasons.items())
         return DocumentFacts(
-            self._words, self._topics, reasons, self._imports, self._remote_code, self._licence
+            self._words,
+            self._topics | self._under_own_heading,
+            reasons,
+            self._imports,
+            self._remote_code,
+            self._licence,
         )
+
+    def _note(self, topic: Topic, line: int) -> None:
+        self._topics.setdefault(topic, line)
+        if _TOPIC_HEADINGS[topic].search(self._heading):
+            self._under_own_heading.setdefault(topic, line)
 
     def _read_code(self, block: Block) -> None:
         if self._remote_code is None and (found := _REMOTE_CODE.search(block.text)):
@@ -75,7 +94,7 @@ class DocumentReader:
         for found in _IMPORT.finditer(block.text):
             line = block.line + block.text.count("\n", 0, found.start())
             self._imports.setdefault(found[1], line)
-            self._topics.setdefault(Topic.USAGE, line)
+            self._note(Topic.USAGE, line)
         is_python = block.language.startswith("py") and not _INSTALLS.search(block.text)
         if _SHELL_LANGUAGES.fullmatch(block.language) and not is_python:
             self._add_commands(block.text, block.line)
@@ -88,12 +107,16 @@ class DocumentReader:
             self.commands.append(command)
             written = " ".join(command.words)
             if _INSTALLS.search(written):
-                self._topics.setdefault(Topic.INSTALL, command.lines[0])
+                self._note(Topic.INSTALL, command.lines[0])
             elif self._shows_usage(command.words):
-                self._topics.setdefault(Topic.USAGE, command.lines[0])
+                self._note(Topic.USAGE, command.lines[0])
 
     def _shows_usage(self, words: tuple[str, ...]) -> bool:
-        is_setup = words[0] in ("git", "cd", "conda", "source", "wget", "curl") or "venv" in words
+        is_setup = (
+            words[0] in ("git", "cd", "conda", "source", "wget", "curl")
+            or "venv" in words
+            or "-c" in words[:2]
+        )
         return (
             len(words) > 1
             and not is_setup
@@ -110,7 +133,7 @@ class DocumentReader:
             without_links = re.sub(r"\]\([^)]*\)|\[|https?://\S+", "", _INLINE_CODE.sub("", text))
             add_stated_versions(without_links, line, self._heading, self._manifest)
         if _HARDWARE.search(plain) and not _NO_EXPLANATION.search(self._heading):
-            self._topics.setdefault(Topic.HARDWARE, line)
+            self._note(Topic.HARDWARE, line)
         if self._gives_reason(plain):
             self._reasons.setdefault(self._heading, line)
         if self._licence is None and (name := licence_named_in(text)):
@@ -119,6 +142,6 @@ class DocumentReader:
     def _gives_reason(self, text: str) -> bool:
         if _NO_EXPLANATION.search(self._heading):
             return False
-        return find_reason(text) is not None or bool(
+        return find_reason(text, purposes=False) is not None or bool(
             _WHY_HEADING.search(self._heading) and len(words_of(text)) >= 12
         )

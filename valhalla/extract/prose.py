@@ -2,16 +2,20 @@
 
 import re
 
-_REASON = re.compile(
+_CAUSE = re.compile(
     r"\b(?:because|since (?!v?\d|version|python|torch|pytorch|then|last)|so that|so we|so it|so as|"
-    r"in order (?:to|not)|otherwise,? (?:the|it|we|this|there|you)\b[^.]*?\b(?:will|would|may|might|can)|"
-    r"due to|owing to|therefore|hence|"
-    r"to (?:avoid|prevent|ensure|make sure|save|reduce|speed up|keep|preserve|match|work around|"
-    r"stabili[sz]e)|"
-    r"work-?around|the reason|that'?s why|this is why|trade-?offs?|rationale|motivat(?:ion|ed)|"
-    r"for (?:numerical |backwards? |better |memory )?(?:stability|compatibility|efficiency|speed|safety)|"
-    r"(?:this|which) (?:avoids|prevents|ensures|saves|keeps|lets|allows|reduces))\b"
-    r"|因为|由于|为了|以便|以免|避免|防止|否则会|因此|所以|原因|之所以|权衡|从而",
+    r"otherwise,? (?:the|it|we|this|there|you)\b[^.]*?\b(?:will|would|may|might|can)|"
+    r"due to|owing to|therefore|hence|to (?:avoid|prevent|work around|stabili[sz]e)|"
+    r"the reason|that'?s why|this is why|(?:the|our) (?:rationale|motivation)|motivated by|"
+    r"for (?:numerical|backwards?) (?:stability|compatibility)|(?:this|which) (?:avoids|prevents))\b"
+    r"|因为|由于|以免|(?:为了?|以)(?:避免|防止)|否则会|因此|所以|原因[是在]",
+    re.IGNORECASE,
+)
+# Beside code, a purpose is the reason for it. In a guide it only introduces the next instruction.
+_PURPOSE = re.compile(
+    r"\b(?:in order (?:to|not)|to (?:ensure|make sure|save|reduce|speed up|keep(?! track)|preserve|match)|"
+    r"work-?around|trade-?offs?|for (?:better |memory )?(?:stability|compatibility|efficiency|speed|safety)|"
+    r"(?:this|which) (?:ensures|saves|keeps|lets|allows|reduces))\b|为了|以便|避免|防止|权衡|从而",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|[\u3040-\u30ff\u4e00-\u9fff]{1,2}")
@@ -21,9 +25,9 @@ _FILLER = re.compile(
 )
 
 
-def find_reason(text: str) -> int | None:
-    """The offset of the first phrase that gives a reason."""
-    found = _REASON.search(text)
+def find_reason(text: str, purposes: bool = True) -> int | None:
+    """The offset of a phrase that gives a cause or, with `purposes`, an aim."""
+    found = _CAUSE.search(text) or (purposes and _PURPOSE.search(text))
     return found.start() if found and len(words_of(text)) >= 4 else None
 
 

@@ -2,9 +2,11 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 from valhalla.index.files import ancestors, folder_of
+from valhalla.knowledge import packages
 from valhalla.model.facts.files import ScannedFile
 from valhalla.model.text import Message, say
 
@@ -13,11 +15,15 @@ _VENDOR_FOLDER = re.compile(
 )
 _GENERATED_FILE = re.compile(r"_pb2(?:_grpc)?\.py$|(?:^|/)(?:versioneer|_version)\.py$")
 _PROJECT_FILES = ("setup.py", "pyproject.toml")
+# Fewer files under a package's name are more likely a wrapper for it.
+_FEWEST_COPIED_FILES = 20
 
 
 def set_aside(files: Mapping[str, ScannedFile]) -> dict[str, Message]:
     """The folders and files to leave out, each with its reason."""
     found = dict.fromkeys(_foreign_projects(files), say("vendored: a project with a licence of its own"))
+    for folder in _copied_packages(files):
+        found[folder] = say("vendored: a copy of the package {name}", name=posixpath.basename(folder))
     for path, file in files.items():
         vendor = [
             folder for folder in ancestors(path) if _VENDOR_FOLDER.fullmatch(posixpath.basename(folder))
@@ -35,6 +41,19 @@ def set_aside(files: Mapping[str, ScannedFile]) -> dict[str, Message]:
 def _is_model(path: str) -> bool:
     """A `modeling_*.py` is what the adopter runs, even where a script or another project wrote it."""
     return posixpath.basename(path).startswith(("modeling_", "model.py"))
+
+
+def _copied_packages(files: Mapping[str, ScannedFile]) -> list[str]:
+    """Published packages pasted into one of the repo's own, with their version file or licence."""
+    sizes = Counter(folder for path in files if path.endswith(".py") for folder in ancestors(path))
+    licensed = {folder_of(path) for path, file in files.items() if file.facts.licence} - {""}
+    return [
+        folder
+        for folder, size in sorted(sizes.items())
+        if size >= _FEWEST_COPIED_FILES and packages.providers(posixpath.basename(folder))
+        if f"{folder_of(folder)}/__init__.py" in files
+        if f"{folder}/version.py" in files or {folder, folder_of(folder)} & licensed
+    ]
 
 
 def _foreign_projects(files: Mapping[str, ScannedFile]) -> list[str]:

@@ -4,13 +4,15 @@ import posixpath
 import re
 from collections.abc import Mapping
 
-from valhalla.index.files import locate, stem_of
+from valhalla.index.files import folder_of, locate, stem_of
 from valhalla.model.facts.files import DocumentFacts, ScannedFile, Topic
 from valhalla.model.review import Location
 
 _NOT_FOR_USERS = re.compile(
     r"(?i)change[_-]?log|history|contributing|conduct|security|template|citation|notice|^\.|^(?:claude|agents|gemini)\.md"
 )
+# The root, or a folder for the terms of the weights, which are often the stricter ones.
+_LICENCE_FOLDER = re.compile(r"(?i)|(?:model|weight)s?[_-]licen[sc]es?")
 
 
 class Docs:
@@ -29,8 +31,8 @@ class Docs:
         first = self.pages[0][0] if self.pages else None
         self.readme = first if first and _is_readme(first.path) else None
         self.licences = sorted(
-            (file for file in files.values() if file.facts.licence and "/" not in file.path),
-            key=lambda file: ("code" not in file.path.lower(), len(stem_of(file.path)), file.path),
+            (f for f in files.values() if f.facts.licence and _LICENCE_FOLDER.fullmatch(folder_of(f.path))),
+            key=lambda f: ("/" in f.path, "code" not in f.path.lower(), len(stem_of(f.path)), f.path),
         )
 
     def covering(self, topic: Topic) -> Location | None:

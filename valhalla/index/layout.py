@@ -1,55 +1,82 @@
 """A map of the core, entry, config, tool and test folders."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from valhalla.index.files import folder_of, locate
+from valhalla.index.files import CodeFile, folder_of, stem_of
 from valhalla.index.repo import RepoIndex
+from valhalla.index.zones import is_program, side_folder
 from valhalla.model.review import Folder, Layout, Location
-from valhalla.model.terms import Zone
+from valhalla.model.terms import RepoKind, Zone
 
 _CONFIG_FOLDER = re.compile(r"(?i)(?:^|/)(?:\w+[_-])?(?:configs?|confs?|cfgs?|hparams)(?:[_-]\w+)?(?=/)")
 _CONFIG_FILE = re.compile(
     r"(?i)(?:^|/)(?!\.|ts|js)[\w.-]*(?:config|hparams|settings)[\w.-]*\.(?:json|ya?ml|toml|py)$"
 )
 _CONFIG_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".py", ".gin", ".ini", ".cfg")
+_NO_CONFIG = re.compile(r"(?:^|/)(?:\.|tests?/|docs?/|docker)|_test\.py$")
+_MANY_YAML_FILES = 3
 
 
 def layout_of(repo: RepoIndex) -> Layout:
     """Each role's folders, the fullest first."""
-    code = [file for file in repo.code.values() if file.python.code_lines]
-    scripts = [
-        f
-        for f in repo.shipped
-        if f.python.is_script and not f.is_notebook and not f.path.endswith("setup.py")
-    ]
-    entries = [file for file in scripts if file.zone in (Zone.INFERENCE, Zone.TRAINING)] or scripts
-    commands = [locate(e.file, point.line) for e in repo.environments for point in e.facts.entry_points]
+    code = [file for file in repo.code.values() if file.python.code_lines and not _is_set_up(file)]
     by_size = sorted(code, key=lambda file: -file.python.code_lines)
     return Layout(
         core=_folders((_top(f.path, 2), Location(f.path, None)) for f in by_size if f.zone.is_core),
-        entry=_folders(
-            (folder_of(place.path), place)
-            for place in [*commands, *(f.at(f.python.main_guard or 1).location for f in entries)]
-        ),
+        entry=_folders((folder_of(place.path), place) for place in _entries(repo, code)),
         config=_folders(_configs(repo)),
-        tools=_folders((_top(f.path, 1), Location(f.path, None)) for f in by_size if f.zone is Zone.TOOLS),
-        tests=_folders((_top(case.file.path, 1), case.site.location) for case in repo.suite.real),
+        tools=_folders(
+            (side_folder(f.path), Location(f.path, None)) for f in by_size if f.zone is Zone.TOOLS
+        ),
+        tests=_folders((side_folder(case.file.path), case.site.location) for case in repo.suite.real),
     )
 
 
+def _is_set_up(file: CodeFile) -> bool:
+    return file.zone is Zone.TOOLS and stem_of(file.path) in ("setup", "conf")
+
+
+def _entries(repo: RepoIndex, code: list[CodeFile]) -> list[Location]:
+    """The modules behind installed commands, then the programs that run or train the model."""
+    targets = (
+        repo.resolver.resolve(environment.path, point.target.partition(":")[0].strip()).file
+        for environment in repo.environments
+        for point in environment.facts.entry_points
+    )
+    commands = [repo.code[path] for path in targets if path and path in repo.code]
+    programs = [
+        f for f in code if f.zone is not Zone.TESTS and not f.is_notebook and is_program(f.path, f.python)
+    ]
+    main = [
+        file
+        for file in programs
+        if file.zone in (Zone.INFERENCE, Zone.TRAINING) or stem_of(file.path).strip("_") == "main"
+        if side_folder(file.path) == folder_of(file.path)
+    ]
+    is_demos_only = repo.profile.kind is RepoKind.DOCS
+    files = [*commands, *(programs if is_demos_only else main)]
+    files = files or [file for file in programs if file.zone is Zone.TOOLS or "/" not in file.path]
+    return [file.at(file.python.main_guard or file.python.first_work or 1).location for file in files]
+
+
 def _configs(repo: RepoIndex) -> Iterable[tuple[str, Location]]:
-    for path in sorted(repo.paths):
-        if (
-            path.endswith(_CONFIG_SUFFIXES)
-            and repo.is_judged(path)
-            and not re.search(r"^\.|(?:^|/)tests?/", path)
+    paths = [
+        path
+        for path in sorted(repo.paths)
+        if path.endswith(_CONFIG_SUFFIXES) and repo.is_judged(path) and not _NO_CONFIG.search(path)
+    ]
+    yaml_files = Counter(
+        folder_of(path) for path in paths if path.endswith((".yaml", ".yml")) and "/" in path
+    )
+    for path in paths:
+        if folder := _CONFIG_FOLDER.search(path):
+            yield path[: folder.end()], Location(path, None)
+        elif _CONFIG_FILE.search(path) or (
+            path.endswith((".yaml", ".yml")) and yaml_files[folder_of(path)] >= _MANY_YAML_FILES
         ):
-            if folder := _CONFIG_FOLDER.search(path):
-                yield path[: folder.end()], Location(path, None)
-            elif _CONFIG_FILE.search(path):
-                yield folder_of(path), Location(path, None)
+            yield folder_of(path), Location(path, None)
 
 
 def _top(path: str, depth: int) -> str:

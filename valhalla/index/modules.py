@@ -255,9 +255,20 @@ class Resolver:
         matches = [result for result in elsewhere if result.origin in (Origin.LOCAL, Origin.OPAQUE)]
         if matches:
             return matches[0]._replace(is_certain=False) if len(matches) == 1 else Resolution(Origin.UNKNOWN)
-        if attempts:
+        if attempts := [pair for pair in attempts if self._is_top_level(importer, pair[0])]:
             return self._broken(importer, attempts)
         return Resolution(Origin.UNKNOWN if bases and not is_foreign else Origin.EXTERNAL)
+
+    def _is_top_level(self, importer: str, found: Found) -> bool:
+        """A subpackage may be named after the library that it wraps; only a script beside it sees it bare."""
+        root = join(found.base, "../" * found.depth) or ""
+        python = self.python(importer)
+        return (
+            not root
+            or not self.tree.is_package(root)
+            or root in self._path.added_roots(importer)
+            or (root == folder_of(importer) and bool(python and python.is_script))
+        )
 
     def _broken(self, importer: str, attempts: list[tuple[Found, Resolution]]) -> Resolution:
         found, result = max(attempts, key=lambda attempt: attempt[0].depth)

@@ -6,14 +6,15 @@ from functools import cached_property
 
 from valhalla.index.docs import Docs
 from valhalla.index.environments import Environment, Environments, Role
-from valhalla.index.files import CodeFile, locate
-from valhalla.index.zones import defines_network, is_network, trains
+from valhalla.index.files import CodeFile, locate, stem_of
+from valhalla.index.networks import main_network, networks_in
+from valhalla.index.zones import defines_network, trains
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.manifests import Voice
 from valhalla.model.facts.python import Call
 from valhalla.model.review import Evidence, Location
 from valhalla.model.terms import ModelHome, RepoKind, Zone
-from valhalla.model.text import joined, say
+from valhalla.model.text import Message, joined, say
 
 _LOADS_MODEL = re.compile(
     r"(?:transformers|modelscope|diffusers)\.(?!\w*(?:Tokenizer|Processor|Config))\w+\.from_pretrained|transformers\.pipeline"
@@ -41,7 +42,6 @@ class Profile:
             docs,
         )
         self._core = [file for file in self._code if file.zone.is_core]
-        self._networks = [f for f in self._core if f.zone is not Zone.DATA and defines_network(f.python)]
 
     @cached_property
     def project(self) -> Environment | None:
@@ -67,11 +67,12 @@ class Profile:
         training = [file for file in self._core if file.zone is Zone.TRAINING]
         trainer = next((file for file in training if trains(file.python)), None)
         share = sum(file.python.code_lines for file in training) / max(lines, 1)
-        is_built_on = self._networks or self.project or lines >= _SUBSTANTIAL_LINES
+        has_model = self.model_home[0] is ModelHome.HERE
+        is_built_on = has_model or self.project or lines >= _SUBSTANTIAL_LINES
         if trainer and share >= (_TRAINING_SHARE if is_built_on else 2 * _TRAINING_SHARE):
             message = say("{share}% of its core code is for training", share=round(100 * share))
             return RepoKind.TRAINING, Evidence(message, trainer.at(trainer.python.main_guard or 1).location)
-        if self._networks:
+        if has_model:
             message = say("it defines a model, and nothing shows that it is published as a package")
             return RepoKind.REFERENCE, Evidence(message, self.model_home[1].location)
         return self._kind_without_model(bool(is_built_on and self._core))
@@ -113,8 +114,11 @@ class Profile:
         """The licence's name. With several files, the one for the code comes first."""
         named = [(file, file.facts.licence) for file in self._docs.licences if file.facts.licence]
         if named:
-            parts = [say("{name} ({path})", name=licence.text, path=file.path) for file, licence in named[:4]]
-            return named[0][1].text, Evidence(joined(parts), Location(named[0][0].path, named[0][1].line))
+            (file, first), *rest = named
+            message = say("{name}", name=first.text)
+            if others := [_licence_in(f.path, other.text) for f, other in rest[:3]]:
+                message = say("{name}; also {others}", name=first.text, others=joined(others))
+            return first.text, Evidence(message, Location(file.path, first.line))
         if self.project and (stated := self.project.facts.licence):
             message = say(
                 "no licence file; {path} says {name}", path=self.project.path, name=stated.text[:60]
@@ -129,12 +133,12 @@ class Profile:
     @cached_property
     def model_home(self) -> tuple[ModelHome, Evidence]:
         """Where the code of the model itself is."""
-        if self._networks:
-            file = max(self._networks, key=_model_likeness)
-            classes = [c for c in file.python.classes if is_network(c)] or file.python.classes
-            line = classes[-1].line if classes else file.python.functions[0].line
-            return ModelHome.HERE, Evidence(say("in this repo"), file.at(line).location)
-        loads = sorted(self._model_loads(), key=lambda load: (load[0].is_notebook, load[0].path.count("/")))
+        loads = sorted(
+            self._model_loads(),
+            key=lambda load: _remoteness(load[0]),
+        )
+        if place := self._own_model(loads_other=any(file.zone.is_core for file, _ in loads)):
+            return ModelHome.HERE, Evidence(say("in this repo"), place)
         remote = [load for load in loads if load[1].options.get("trust_remote_code") is True]
         if 2 * len(remote) > len(loads):
             message = say("on the Hub, loaded with `trust_remote_code`; not reviewed here")
@@ -145,6 +149,25 @@ class Profile:
                 say("in {library}; not reviewed here", library=home), file.at(call.line).location
             )
         return self._home_by_docs()
+
+    def _own_model(self, loads_other: bool) -> Location | None:
+        """A trainer that patches a few layers of a library's models has no model of its own."""
+        files = [file for file in self._core if file.zone is not Zone.DATA]
+        networks = networks_in(files)
+        if loads_other and not any(network.is_whole for network in networks):
+            return None
+        if networks:
+            tops = {file.path.removeprefix("src/").partition("/")[0] for file in files if file.is_init}
+            return main_network(networks, tops | self._environments.projects).site.location
+        # Kernels, or a model written as plain functions.
+        defining = [file for file in files if file.python.functions and defines_network(file.python)]
+        if not defining:
+            return None
+        file = max(defining, key=lambda f: (stem_of(f.path).startswith("model"), f.python.code_lines))
+        lead = max(
+            file.python.functions, key=lambda function: ("model" in function.name, function.code_lines)
+        )
+        return file.at(lead.line).location
 
     def _model_loads(self) -> Iterator[tuple[CodeFile, Call]]:
         for file in self._code:
@@ -162,6 +185,11 @@ class Profile:
         return ModelHome.UNKNOWN, Evidence(say("unknown: nothing here defines or loads a model"))
 
 
-def _model_likeness(file: CodeFile) -> tuple[bool, bool, int]:
-    is_named = bool(re.search(r"(?:^|/)(?:model|modeling_\w+)\.py$|(?:^|/)models?/", file.path))
-    return file.zone is Zone.MODEL, is_named, sum(map(is_network, file.python.classes))
+def _remoteness(file: CodeFile) -> tuple[bool, bool, bool, int]:
+    """Orders the files that load a model, the one that an adopter would read first."""
+    return file.is_notebook, not file.zone.is_core, "test" in stem_of(file.path), file.path.count("/")
+
+
+def _licence_in(path: str, name: str) -> Message:
+    is_named_alike = name.lower() in path.lower()
+    return say("{name}", name=path) if is_named_alike else say("{name} in {path}", name=name, path=path)

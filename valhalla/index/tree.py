@@ -8,10 +8,12 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from valhalla.index.files import ancestors, folder_of
+from valhalla.knowledge import packages
 
 _COMPILED = re.compile(r"([^/.]+)(?:\.[\w-]+)?\.(?:so|pyd|pyx|pyi|pyc|py\.in|proto)$")
 _NATIVE_SOURCE = (".cpp", ".cc", ".cu", ".c", ".rs", ".pyx", ".hip")
 _BUILT_NAME = re.compile(r"_[A-Za-z]\w*|\w+_(?:cuda|cpu|ext|ops|cpp|lib|kernels?|pybind)|lib\w+")
+_FROM_PROTO = re.compile(r"(\w+)_pb2(?:_grpc)?")
 _WRITTEN_BY_BUILD = re.compile(r"_*version_*|\w+_pb2(?:_grpc)?|git_\w+|_+(?:build|commit)\w*")
 
 
@@ -85,7 +87,10 @@ class ModuleTree:
         return Found(Entry.MODULE if base in self._files else Entry.NAMESPACE, len(parts), base)
 
     def _may_be_built(self, name: str, depth: int, folder: str) -> bool:
-        if depth == 0 and not self.is_package(folder):
+        if (compiled := _FROM_PROTO.fullmatch(name)) and posixpath.join(folder, compiled[1]) in self._opaque:
+            return True
+        # A first part may be a third-party package that only looks built, as `librosa` does.
+        if depth == 0 and (not self.is_package(folder) or packages.providers(name)):
             return False
         is_native = self._has_native_source and bool(_BUILT_NAME.fullmatch(name))
         return is_native or name in self._extensions or bool(_WRITTEN_BY_BUILD.fullmatch(name))

@@ -15,23 +15,31 @@ _TOOL_FOLDER = re.compile(r"scripts?|tools?|bin|ci|docker|dev|devtools")
 _TOOL_FILE = re.compile(
     r"setup|conf|noxfile|hubconf|versioneer|bench\w*|\w*benchmark\w*|\w*demo\w*|examples?\w*|\w+_example|"
     r"convert\w*|\w+_converter|download\w*|eval|eval_\w+|evaluate\w*|\w+_eval|export\w*|plot\w*|visuali[sz]\w+|"
-    r"profil\w+|\w*gradio\w*|\w*webui\w*"
+    r"profil\w+|\w*gradio\w*|\w*webui\w*|\w+_export|gen(?:erate)?_\w*(?:kernels|code|docs?|stubs|configs?)"
+)
+_COMMAND_LINE = frozenset(
+    {"argparse", "click", "typer", "fire", "tyro", "hydra", "absl", "jsonargparse", "docopt"}
 )
 # Tried in this order, since "train_dataset" is about data and "train_model" about training.
 _ZONE_WORDS = {
     Zone.DATA: r"data|datasets?|datamodules?|dataloaders?|loaders?|tokeni[sz]\w+|vocab|bpe|collat\w+|prepare|"
     r"preprocess\w*|process(?:ing|ors?)|transforms|augment\w*|normali[sz]ers?|degradation|corpus|prompts?",
     Zone.TRAINING: r"train|training|trainers?|pretrain\w*|finetun\w+|sft|dpo|grpo|ppo|rlhf|optim\w*|loss|"
-    r"losses|criterions?|callbacks?|lr|distill\w*|metrics?",
+    r"losses|criterions?|callbacks?|lr|distill\w*|metrics?|loggers",
     Zone.INFERENCE: r"infer|inference|serv(?:e|er|ers|ing)|deploy\w*|generat(?:e|ion)|predict\w*|chat|api|"
-    r"pipelines?|decoding|sampl(?:e|ing)|transcribe|cli|app|engine|runtime|[a-z]+2(?:img|image|video|audio)",
+    r"pipelines?|decoding|sampl(?:es?|ing)|transcribe|detect|cli|app|webui|engine|runtime|"
+    r"[a-z]+2(?:img|image|video|audio)",
     Zone.MODEL: r"models?|modell?ing|modules?|layers?|nn|nets?|networks?|backbones?|arch\w*|ops|kernels?|"
     r"attention|attn|encoders?|decoders?|transformers?|embeddings?|blocks?|unet|vae",
 }
 _ZONE_PATTERNS = {zone: re.compile(words) for zone, words in _ZONE_WORDS.items()}
 _NETWORK_BASE = re.compile(
-    r"(?:\b(?:nn|linen|nnx|haiku|equinox)\.(?:modules\.)?(?:module\.)?(?:Module|Layer|Cell)|"
-    r"keras\.(?:\w+\.)?(?:Model|Layer)|PreTrainedModel|ModelMixin|autograd\.Function)$"
+    r"(?:\b(?:nn|linen|nnx|haiku|equinox|sonnet)\.(?:modules\.)?(?:module\.)?(?:Module|Layer|Cell)|"
+    r"keras\.(?:\w+\.)?(?:Model|Layer)|PreTrainedModel|ModelMixin|LightningModule|autograd\.Function)$"
+)
+# TensorFlow 1 and Keras's functional style build a model with no class.
+_GRAPH_BUILDING = re.compile(
+    r"tensorflow\.(?:compat\.v1\.)?(?:get_variable$|layers\.)|(?:tensorflow\.)?keras\.Model$"
 )
 _KERNEL = re.compile(r"(?:triton|cute|tilelang|cuda)\.(?:jit|kernel)$")
 _TRAINING_CALLS = re.compile(r"(?:Trainer|TrainingArguments|\.optim\.\w+|optax\.\w+|deepspeed\.initialize)$")
@@ -46,28 +54,55 @@ def zone_of(path: str, python: PythonFacts | None) -> Zone:
     if path.endswith(".ipynb") or _is_showcase(folders, stem, python):
         return Zone.TOOLS
     by_name = _zone_named(stem)
-    if any(map(_TOOL_FOLDER.fullmatch, folders)) and not (
-        python and defines_network(python) and len(folders) > 1
-    ):
-        return by_name if by_name in (Zone.TRAINING, Zone.INFERENCE) else Zone.TOOLS
     by_folder = next(filter(None, map(_zone_named, reversed(folders))), None)
-    return _core_zone(by_name, by_folder, python)
+    if _is_in_tool_folder(folders, python):
+        return by_name if by_name in (Zone.TRAINING, Zone.INFERENCE) else Zone.TOOLS
+    return _core_zone(by_name, by_folder, python, runs=bool(python and is_program(path, python)))
 
 
-def _core_zone(by_name: Zone | None, by_folder: Zone | None, python: PythonFacts | None) -> Zone:
+def is_program(path: str, python: PythonFacts) -> bool:
+    """Whether the file is there to be run, unlike a module that tries itself out under `__main__`."""
+    if python.first_work is not None or python.main_guard is None:
+        return python.is_script
+    has_command_line = any(item.module.partition(".")[0] in _COMMAND_LINE for item in python.imports)
+    is_library_code = "/" in path and bool(python.classes)
+    return has_command_line or "main" in python.bindings or not is_library_code
+
+
+def side_folder(path: str) -> str:
+    """The outermost folder of the path that is named for tools, examples or tests; else its own."""
+    folders = path.split("/")[:-1]
+    for depth, name in enumerate(folders, 1):
+        if any(pattern.fullmatch(name.lower()) for pattern in (_TEST_FOLDER, _SHOWCASE_FOLDER, _TOOL_FOLDER)):
+            return "/".join(folders[:depth])
+    return "/".join(folders)
+
+
+def _is_in_tool_folder(folders: list[str], python: PythonFacts | None) -> bool:
+    depth = next((i for i, name in enumerate(folders) if _TOOL_FOLDER.fullmatch(name)), None)
+    if depth is None or python is None:
+        return depth is not None
+    # `package/data/tools/` holds what the data code is made of.
+    serves_zone = not python.is_script and any(map(_zone_named, folders[:depth]))
+    return not (serves_zone or (len(folders) > 1 and defines_network(python)))
+
+
+def _core_zone(by_name: Zone | None, by_folder: Zone | None, python: PythonFacts | None, runs: bool) -> Zone:
     if by_folder in (Zone.DATA, Zone.TRAINING) and by_name is not Zone.DATA:
         return by_folder
+    if python and any(map(is_kernel, python.functions)):
+        return Zone.MODEL
     if by_name:
         return by_name
     if python is None:
         return by_folder or Zone.MODEL
-    if python.is_script and trains(python):
+    if runs and trains(python):
         return Zone.TRAINING
     if defines_network(python):
         return Zone.MODEL
     if any(base.endswith(("Dataset", "Tokenizer", "DataModule")) for c in python.classes for base in c.bases):
         return Zone.DATA
-    if python.is_script and not by_folder:
+    if runs and not by_folder:
         return (
             Zone.INFERENCE if {"generate", "from_pretrained"} & python.methods_called.keys() else Zone.TOOLS
         )
@@ -78,13 +113,15 @@ def _zone_named(name: str) -> Zone | None:
     words = words_in(name)
     if words[:1] in (["modeling"], ["modelling"], ["configuration"]):
         return Zone.MODEL
+    if words[-2:] == ["input", "pipeline"]:
+        return Zone.DATA
     return next(
         (zone for zone, pattern in _ZONE_PATTERNS.items() if any(map(pattern.fullmatch, words))), None
     )
 
 
 def _is_showcase(folders: list[str], stem: str, python: PythonFacts | None) -> bool:
-    if any(map(_SHOWCASE_FOLDER.fullmatch, folders)):
+    if any(map(_SHOWCASE_FOLDER.fullmatch, folders)) or {"notebook", "colab"} & set(words_in(stem)):
         return True
     is_runnable = python is None or python.is_script or not folders or stem in ("setup", "conf")
     return is_runnable and bool(_TOOL_FILE.fullmatch(stem.lower()) or has_test_name(stem))
@@ -123,8 +160,10 @@ def is_network(definition: Class) -> bool:
 
 def defines_network(python: PythonFacts) -> bool:
     """Whether the file defines a layer, a model or a kernel."""
-    return any(map(is_network, python.classes)) or any(
-        (f.name == "forward" and f.owner) or is_kernel(f) for f in python.functions
+    return (
+        any(map(is_network, python.classes))
+        or any((f.name == "forward" and f.owner) or is_kernel(f) for f in python.functions)
+        or any(_GRAPH_BUILDING.match(call.callee) for call in python.calls)
     )
 
 

@@ -123,6 +123,12 @@ def is_host_provided(module: str) -> bool:
     return not _listed("host_provided").isdisjoint(_prefixes(module))
 
 
+@cache
+def is_installed_from_git(distribution: str) -> bool:
+    """Whether PyPI lacks the project, or holds something else under its name."""
+    return distribution in _listed("installed_from_git")
+
+
 def _normalise(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 

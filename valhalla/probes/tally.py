@@ -116,6 +116,7 @@ def core_first(sites: Iterable[Site]) -> list[Site]:
         distinct,
         key=lambda s: (
             order.get(s.zone, 4 + (s.zone is Zone.TESTS)) if s.zone else 4,
+            s.location.path.count("/"),
             s.location.path,
             s.location.line or 0,
         ),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from valhalla.index.files import folder_of
 from valhalla.index.repo import RepoIndex
 from valhalla.model.review import Advice, Answer, Evidence, Finding, Folder, Layout, ScoutingPoint, Triage
 from valhalla.model.terms import RepoKind, Zone
@@ -13,7 +14,11 @@ from valhalla.probes.tally import Tally
 _Reply = tuple[Answer, list[Evidence]]
 # More folders or loose files than this cannot be taken in within a minute.
 _MOST_PLACES = 8
-_MOST_LOOSE_FILES = 15
+_MOST_LOOSE_FILES = 12
+_MOST_ENTRY_FOLDERS = 4
+_MOST_MIXED_TOOLS = 3
+# Long docs say "because" a few times by chance.
+_WORDS_PER_REASON = 800
 _SYSTEMATIC_TESTS = 5
 
 
@@ -27,7 +32,7 @@ def triage_of(
             say("Can you name the entry, config and tool folders within a minute?"),
             _layout(repo, layout),
         ),
-        "reasons": (say("Do the README and docs say why, or only how?"), _reasons(tallies)),
+        "reasons": (say("Do the README and docs say why, or only how?"), _reasons(repo, tallies)),
         "versions": (
             say("Are versions locked, and the Python range and device stated?"),
             _versions(repo, tallies),
@@ -78,14 +83,30 @@ def _layout(repo: RepoIndex, layout: Layout) -> _Reply:
         (say("Tools"), layout.tools),
     ]
     evidence = [_folders(role, folders) for role, folders in roles]
+    doubts = _layout_doubts(repo, layout)
+    answer = Answer.NO if len(doubts) >= 3 else Answer.PARTLY if doubts else Answer.YES
+    return answer, [*evidence, *map(Evidence, doubts)]
+
+
+def _layout_doubts(repo: RepoIndex, layout: Layout) -> list[Message]:
+    """What would keep a newcomer searching."""
+    doubts = []
     loose = sum("/" not in path for path in repo.code)
+    tops = {folder.path.partition("/")[0] for folder in (*layout.core, *layout.entry, *layout.tools)}
+    with_core = {folder_of(file.path) for file in repo.core}
+    mixed = max((folder.files for folder in layout.tools if folder.path in with_core), default=0)
+    is_library = repo.profile.kind is RepoKind.LIBRARY
+    if not layout.entry and not is_library:
+        doubts.append(say("No script or command is a way in."))
     if loose > _MOST_LOOSE_FILES:
-        evidence.append(Evidence(say("{count} Python files lie loose in the root.", count=loose)))
-    has_way_in = bool(layout.entry) or repo.profile.kind is RepoKind.LIBRARY
-    tops = {folder.path.partition("/")[0] for _, folders in roles for folder in folders}
-    is_compact = loose <= _MOST_LOOSE_FILES and len(tops) <= _MOST_PLACES
-    is_sorted = any(folder.path != "." for _, folders in roles for folder in folders) or loose <= _MOST_PLACES
-    return _answer([has_way_in and is_sorted, is_compact]), evidence
+        doubts.append(say("{count} Python files lie loose in the root.", count=loose))
+    if len(tops) > _MOST_PLACES:
+        doubts.append(say("The code is spread over {count} top-level folders.", count=len(tops)))
+    if len(layout.entry) > _MOST_ENTRY_FOLDERS and not is_library:
+        doubts.append(say("Entry scripts are spread over {count} folders.", count=len(layout.entry)))
+    if mixed > _MOST_MIXED_TOOLS:
+        doubts.append(say("{count} tools and demos share a folder with core code.", count=mixed))
+    return doubts
 
 
 def _folders(role: Message, folders: Sequence[Folder]) -> Evidence:
@@ -95,9 +116,14 @@ def _folders(role: Message, folders: Sequence[Folder]) -> Evidence:
     return Evidence(say("{role}: {names}.", role=role, names=names), folders[0].example)
 
 
-def _reasons(tallies: Mapping[str, Tally]) -> _Reply:
+def _reasons(repo: RepoIndex, tallies: Mapping[str, Tally]) -> _Reply:
     tally = tallies["reasons-missing-in-docs"]
-    return _answer([True] * tally.passed.total() + [False] * tally.failed.total()), _told(tally)
+    evidence, sections = _told(tally), len(repo.docs.reasons())
+    words = sum(page.words for _, page in repo.docs.pages)
+    is_a_habit = sections * _WORDS_PER_REASON >= words
+    if tally.is_clean and not is_a_habit:
+        evidence.append(Evidence(say("That is one in every {words:word/words}.", words=words // sections)))
+    return _answer([sections > 0, tally.is_clean and is_a_habit]), evidence
 
 
 def _versions(repo: RepoIndex, tallies: Mapping[str, Tally]) -> _Reply:

@@ -42,7 +42,7 @@ class SetupScript:
                 self._bind(target, value)
             case ast.withitem(context_expr=value, optional_vars=ast.expr() as target):
                 self._bind(target, value)
-            case ast.For(target=target, iter=value):
+            case ast.For(target=ast.Name() as target, iter=value):
                 self._bind(target, value)
             case ast.Call(func=ast.Attribute(value=target, attr=method), args=[*_, value]) if (
                 method in _GROWERS
@@ -64,6 +64,12 @@ class SetupScript:
     def _bind(self, target: ast.expr, value: ast.expr) -> None:
         if isinstance(target, ast.Name):
             self.values[target.id].append(value)
+        elif isinstance(target, ast.Tuple):
+            is_paired = isinstance(value, ast.Tuple) and len(value.elts) == len(target.elts)
+            for position, part in enumerate(target.elts):
+                self._bind(
+                    part, value.elts[position] if isinstance(value, ast.Tuple) and is_paired else value
+                )
         elif isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
             self.values[target.value.id].append(ast.copy_location(ast.Dict([target.slice], [value]), value))
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from radon.visitors import ComplexityVisitor
 
 from valhalla.extract.prose import says_more_than
-from valhalla.extract.python.nodes import FunctionNode, last_name, names_in
+from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name, names_in
 from valhalla.extract.python.walk import Context, Scope, Walk
 from valhalla.model.facts.python import Class, Function
 
@@ -56,6 +56,7 @@ class Definitions:
         for call, context in walk.of(ast.Call):
             for scope in context.scope.functions:
                 self.calls[scope][walk.resolve(call.func)] = None
+                self.calls[scope].update(dict.fromkeys(_callbacks(call)))
 
     def code_lines(self, first: int, last: int) -> int:
         """Lines in the span that are not blank, comment or docstring."""
@@ -132,6 +133,12 @@ def _checks(walk: Walk) -> Iterable[Context]:
         name = last_name(call.func)
         if _ASSERTING.search(name) and not (is_vacuous and name.startswith("assert") and "_" not in name):
             yield context
+
+
+def _callbacks(call: ast.Call) -> list[str]:
+    """The object's own method, where it is handed to something like `map` to be called."""
+    first = dotted_name(call.args[0]) if call.args and "map" in last_name(call.func) else ""
+    return [first] if first.startswith("self.") else []
 
 
 def _per_function(contexts: Iterable[Context]) -> Counter[Scope]:

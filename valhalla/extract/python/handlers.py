@@ -15,10 +15,12 @@ _REPORTING = re.compile(
 _SAYS_FAILURE = re.compile(r"(?i)error|fail|invalid|unable|cannot|could not|失败|错误|异常")
 _TEARDOWN = re.compile(
     r"(?i)^_*a?(?:close|shutdown|clean_?up|teardown|terminate|kill|unlink|remove|rmtree|rmdir|destroy|release|"
-    r"del__|exit__|empty_cache|ipc_collect|cancel|disconnect|stop)"
+    r"del__|exit__|empty_cache|ipc_collect|cancel|disconnect|stop|abort|mkdir|makedirs)"
 )
 _PREDICATE = re.compile(r"(?i)^_*(?:is|has|can|supports?|try|maybe|safe)(?:_|$)|available|_exists$")
 _PLAIN_CALLS = frozenset({"str", "int", "float", "list", "dict", "set", "tuple", "len", "sleep", "append"})
+_WORK = re.compile(r"(?i)load|save|dump|read|write|open|forward|backward|step|generate|encode|decode|predict")
+_LONG_BLOCK = 6
 _STAND_INS = re.compile(r"zeros|ones|empty|full|rand|tensor|Tensor|array|^new$")
 
 
@@ -33,8 +35,8 @@ def handlers_of(walk: Walk) -> tuple[Handler, ...]:
     for block, context in walk.of(ast.With):
         for manager in (item.context_expr for item in block.items):
             if isinstance(manager, ast.Call) and walk.resolve(manager.func) == "contextlib.suppress":
-                handling = Handling.CLEANS_UP if _tears_down(block.body, context.scope) else Handling.DROPS
                 caught = list(map(last_name, manager.args)) or ["nothing"]
+                handling = _suppression(block.body, context.scope)
                 found.append(_handler(block.lineno, caught, block.body, handling, context.scope))
     return tuple(sorted(found, key=lambda handler: handler.line))
 
@@ -42,7 +44,33 @@ def handlers_of(walk: Walk) -> tuple[Handler, ...]:
 def _handler(line: int, caught: list[str], body: list[ast.stmt], handling: Handling, scope: Scope) -> Handler:
     broad = next((name for name in _BROAD if name in caught), None)
     name = broad or ", ".join(caught) or "bare except"
-    return Handler(line, scope.symbol, name, broad is not None or not caught, handling, _only_imports(body))
+    is_broad = broad is not None or not caught
+    return Handler(line, scope.symbol, name, is_broad, handling, _only_imports(body), _matters(body))
+
+
+def _matters(body: list[ast.stmt]) -> bool:
+    parts = list(within(body))
+    return sum(isinstance(part, ast.stmt) for part in parts) >= _LONG_BLOCK or any(
+        _WORK.search(last_name(part.func)) for part in parts if isinstance(part, ast.Call)
+    )
+
+
+def _suppression(body: list[ast.stmt], scope: Scope) -> Handling:
+    if _is_optional_extra(body, scope) or _PREDICATE.search(scope.symbol.rpartition(".")[2]):
+        return Handling.PROBES
+    return Handling.CLEANS_UP if _tears_down(body, scope) else Handling.DROPS
+
+
+def _is_optional_extra(body: list[ast.stmt], scope: Scope) -> bool:
+    """Whether a function imports a package for use inside the block alone, so that nothing else misses it."""
+    if not scope.functions or not _only_imports(body):
+        return False
+    inside = set(within(body))
+    names = {(part.asname or part.name).partition(".")[0] for part in inside if isinstance(part, ast.alias)}
+    return not any(
+        isinstance(part, ast.Name) and part.id in names and part not in inside
+        for part in ast.walk(scope.node)
+    )
 
 
 def _handling(node: ast.Try | ast.TryStar, handler: ast.ExceptHandler, scope: Scope, walk: Walk) -> Handling:
@@ -52,7 +80,7 @@ def _handling(node: ast.Try | ast.TryStar, handler: ast.ExceptHandler, scope: Sc
         return Handling.RAISES
     if _reports(handler, parts, scope) or any(_REPORTING.search(walk.resolve(c.func)) for c in calls):
         return Handling.REPORTS
-    if _is_probe(node, handler, scope):
+    if _is_probe(node, handler, scope) or _is_optional_extra(node.body, scope):
         return Handling.PROBES
     if _tears_down(node.body, scope):
         return Handling.CLEANS_UP
@@ -130,6 +158,7 @@ def _tears_down(body: list[ast.stmt], scope: Scope) -> bool:
         for call in calls
     ]
     only_tears_down = bool(names) and len(body) <= 3 and all(map(_TEARDOWN.match, names))
+    only_tears_down |= all(isinstance(statement, ast.Delete) for statement in body)
     return only_tears_down or bool(_TEARDOWN.match(scope.symbol.rpartition(".")[2]))
 
 

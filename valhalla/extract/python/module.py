@@ -19,8 +19,10 @@ _GENERATED = re.compile(
     r"auto-?generated (?:file|by|from)|generated\b[^\n]*\n?[^\n]*\bdo not (?:edit|modify)"
 )
 _COPIED = re.compile(
-    r"(?i)\b(?:vendored|copied|taken) (?:verbatim |directly |as.is |unmodified )?from:?\s*(?:#\s*)?"
-    r"https?://(?:www\.)?github\.com/([\w.-]+/[\w.-]+)"
+    # "The loss is taken from" speaks of one part of the file.
+    r"(?im)(?:^\W*|\b(?:file|module|code) (?:is |was |has been )?)(?:vendored|copied|taken) "
+    r"(?:verbatim |directly |as.is |unmodified )?from:?\s*(?:#\s*)?"
+    r"https?://(?:www\.)?github\.com/([\w.-]+/[\w.-]*\w)"
 )
 _CHANGED = re.compile(r"(?i)modif|adapt|convert|chang|edit|tweak|mostly|partial|parts?\b|some\b")
 _STARTS_WORK = frozenset(

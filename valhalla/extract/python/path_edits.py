@@ -85,6 +85,10 @@ class _Evaluator:
         name = last_name(call.func)
         is_method = isinstance(call.func, ast.Attribute) and (name == "joinpath" or not call.args)
         arguments = [call.func.value, *call.args] if is_method else call.args  # type: ignore[attr-defined]
+        if name == "format" and isinstance(call.func, ast.Attribute):
+            return self._apply(
+                lambda text, *parts: text.replace("{}", "".join(parts)), [call.func.value, *call.args]
+            )
         if name in ("getcwd", "cwd"):
             return _WORKING_FOLDER
         if name in _UNCHANGED or name in _JOINED:

@@ -120,6 +120,7 @@ class Handler(Struct, frozen=True, array_like=True):
     is_broad: bool
     handling: Handling
     guards_import: bool
+    guards_work: bool = False  # the guarded block loads, saves or computes, or is long
 
 
 class Call(Struct, frozen=True, array_like=True):

@@ -6,12 +6,13 @@ from collections import defaultdict
 from valhalla.index.files import CodeFile, is_within
 from valhalla.index.graph import Edge
 from valhalla.index.repo import RepoIndex
+from valhalla.index.zones import side_folder
 from valhalla.model.facts.files import Unit
 from valhalla.model.facts.python import Guard
 from valhalla.model.terms import Dimension, Severity, Zone
 from valhalla.model.text import say
 from valhalla.probes.rule import probe
-from valhalla.probes.tally import Fault, Tally
+from valhalla.probes.tally import Fault, Tally, repeated
 
 _OUTER_FOLDER = re.compile(r"(?i)scripts?|examples?|demos?|benchmarks?|notebooks?|tutorials?|docs?|tools")
 
@@ -34,11 +35,12 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         if not edges:
             tally.ok(file.zone)
         for edge in edges:
-            wrong[str(edge.target.file)].append(edge)
-    for target, edges in wrong.items():
-        top = target.partition("/")[0]
+            wrong[side_folder(str(edge.target.file))].append(edge)
+    for folder, edges in wrong.items():
+        top = folder.partition("/")[0]
         apart = [e for e in edges if e.item.guard.runs_on_load and not is_within(e.file.path, top)]
         first, *rest = dict.fromkeys(edge.site for edge in [*apart, *edges])
+        target = str((apart or edges)[0].target.file)
         message = say(
             "{path} ({zone}) imports {target}, which belongs to the {other}.",
             path=first.location.path,
@@ -46,7 +48,9 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             target=target,
             other=repo.code[target].zone.label,
         )
-        fault = Fault(first, target, message, rest, None if apart else Severity.LOW)
+        fault = Fault(
+            first, folder or target, repeated(message, [first, *rest]), rest, None if apart else Severity.LOW
+        )
         tally.fail(fault, {edge.file.path: edge.file.zone for edge in edges}.values())
     tally.measure(say("Core modules that import no script or test"), tally.ratios())
 

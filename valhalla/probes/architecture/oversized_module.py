@@ -1,5 +1,6 @@
 """Files too long to hold in mind."""
 
+from valhalla.index.files import CodeFile, Site
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Dimension, Severity
@@ -19,19 +20,24 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Counts: Modules outside the tests that define functions. Blank lines, comments and docstrings are free.
     Limits: A module with few functions is taken for a data table and exempt.
     """
-    for file in repo.shipped:
-        python = file.python
-        if not python.functions or file.is_notebook:
-            continue
-        if sum(function.code_lines for function in python.functions if not function.is_nested) <= _MOST_LINES:
+    large = []
+    for file in (file for file in repo.shipped if file.python.functions and not file.is_notebook):
+        if sum(f.code_lines for f in file.python.functions if not f.is_nested) <= _MOST_LINES:
             tally.ok(file.zone)
-            continue
+        else:
+            large.append(file)
+    if large:
+        large.sort(key=lambda file: (not file.zone.is_core, -file.python.code_lines))
         message = say(
-            "{path} has {lines:line/lines} of code in {count:function/functions}.",
-            path=file.path,
-            lines=python.code_lines,
-            count=len(python.functions),
+            "{count:module has/modules have} over 1,000 lines of code; {path} has {lines:line/lines}.",
+            count=len(large),
+            path=large[0].path,
+            lines=large[0].python.code_lines,
         )
-        first = min([python.functions[0].line, *(definition.line for definition in python.classes)])
-        tally.fail(Fault(file.at(first), file.path, message))
+        first, *rest = map(_first_definition, large)
+        tally.fail(Fault(first, "module size", message, rest), [file.zone for file in large])
     tally.measure(say("Modules of a readable size"), tally.ratios())
+
+
+def _first_definition(file: CodeFile) -> Site:
+    return file.at(min([file.python.functions[0].line, *(c.line for c in file.python.classes)]))

@@ -1,5 +1,6 @@
 """Imports that no environment provides."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -20,6 +21,9 @@ from valhalla.model.text import Message, say
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally, core_first
 
+# In a repo of more core files than this, one that nothing imports is probably a leftover.
+_FEW_FILES = 20
+
 
 class _Gap(NamedTuple):
     edge: Edge
@@ -35,7 +39,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Impact: After the documented install, this code stops with ModuleNotFoundError.
     Fix: Add the package to the manifest that covers this code, or to an extra.
     Counts: Pairs of a file and a package that it imports. Low where a declared package brings it, another
-    folder declares it, or only tools and tests need it; high where core code that is in use cannot load.
+    folder declares it, or only tools, tests and unused modules need it; high where the package cannot load.
     Limits: Install commands in docs count as declarations. What a package brings is known only for those
     in the tables, so an unfamiliar declared package lowers the confidence.
     """
@@ -46,7 +50,10 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         found: dict[str, bool] = {}
         for edge in _required_imports(repo, file):
             top = edge.item.module.partition(".")[0]
-            gap = _gap(repo, edge, environments, supplies(environments))
+            supply = supplies(environments)
+            if not supply.declaring(edge.item.dotted) and _is_unknowable(repo, top, environments):
+                continue
+            gap = _gap(repo, edge, environments, supply)
             found[top] = found.get(top, False) or gap is not None
             gaps[top] += [gap] if gap else []
         tally.ok(file.zone, sum(not is_gap for is_gap in found.values()))
@@ -56,8 +63,16 @@ def check(repo: RepoIndex, tally: Tally) -> None:
                 _fault(top, entries), {gap.edge.file.path: gap.edge.file.zone for gap in entries}.values()
             )
     tally.measure(say("Third-party imports that are declared"), tally.ratios())
-    if tally.is_clean and (manifests := repo.environments.with_role(Role.MANIFEST)):
-        tally.praise(Location(manifests[0].path, None), say("Every third-party import is declared."))
+    manifests = repo.environments.with_role(Role.MANIFEST)
+    if tally.is_clean and manifests and all(manifest.is_complete for manifest in manifests):
+        main = max(manifests, key=lambda manifest: (not manifest.scope, len(manifest.own)))
+        tally.praise(Location(main.path, None), say("Every third-party import is declared."))
+
+
+def _is_unknowable(repo: RepoIndex, top: str, environments: tuple[Environment, ...]) -> bool:
+    """Whether a submodule, or the computed part of a manifest, may provide the module."""
+    submodules = (posixpath.basename(o.path).lower() for o in repo.snapshot.omitted if o.may_hold_code)
+    return any(provides(name, top) for name in submodules) or not all(e.is_complete for e in environments)
 
 
 def _required_imports(repo: RepoIndex, file: CodeFile) -> Iterator[Edge]:
@@ -89,24 +104,34 @@ def _gap(repo: RepoIndex, edge: Edge, environments: tuple[Environment, ...], sup
     module = edge.item.dotted
     if supply.declaring(module) or any(provides(name, module) for name in repo.environments.projects if name):
         return None
-    if not all(environment.is_complete for environment in environments):
-        return None  # `manifest-broken` says that part of the manifest is unknown
     if bringer := supply.bringing(module):
         cause = say("it merely comes along with `{bringer}`", bringer=bringer)
-        return _Gap(edge, Severity.LOW, Confidence.HIGH, cause)
+        return _Gap(edge, Severity.LOW, Confidence.MEDIUM, cause)  # the tables ignore versions
     if other := _declared_elsewhere(repo, module):
         cause = say("only {path} names it, which covers other code", path=other.path)
         return _Gap(edge, Severity.LOW, Confidence.MEDIUM, cause)
     if not supply.direct:
         return _Gap(edge, Severity.LOW, Confidence.HIGH, say("nothing declares any package for this code"))
+    if image := _vendor_image(environments):
+        cause = say("nothing names it, though the base image of {path} may bring it", path=image.path)
+        return _Gap(edge, Severity.LOW, Confidence.LOW, cause)
     cause = say("no manifest, image or install command names it")
     if not packages.providers(module):
         # An unknown name may belong to a declared package of another name, or to code fetched by hand.
         could_be_declared = any(not packages.is_known(name) for name in supply.direct)
         return _Gap(edge, Severity.LOW, Confidence.LOW if could_be_declared else Confidence.MEDIUM, cause)
-    return _Gap(
-        edge, _severity(repo, edge), Confidence.MEDIUM if supply.unfamiliar else Confidence.HIGH, cause
-    )
+    severity = _severity(repo, edge)
+    if supply.unfamiliar:  # one of them may bring it, so the install is not certain to fail
+        return _Gap(
+            edge, Severity.MEDIUM if severity is Severity.HIGH else severity, Confidence.MEDIUM, cause
+        )
+    return _Gap(edge, severity, Confidence.HIGH, cause)
+
+
+def _vendor_image(environments: tuple[Environment, ...]) -> Environment | None:
+    """The image of the file's own subfolder, if it starts from one that holds hundreds of packages."""
+    own = [e for e in environments if e.role is Role.IMAGE and e.scope and e.scope == environments[0].scope]
+    return next((e for e in own if any("nvcr.io" in device.text for device in e.facts.devices)), None)
 
 
 def _declared_elsewhere(repo: RepoIndex, module: str) -> Environment | None:
@@ -120,6 +145,9 @@ def _severity(repo: RepoIndex, edge: Edge) -> Severity:
         is_demo = file.zone is Zone.TOOLS and repo.profile.kind is RepoKind.DOCS and not guard
         is_demo &= "/" not in file.path or file.path.lower().startswith(("demo", "example"))
         return Severity.MEDIUM if is_demo else Severity.LOW
+    is_used = file.python.is_script or file.is_init or repo.graph.whole.in_degree(file.path)
+    if not is_used and repo.profile.kind is not RepoKind.LIBRARY and len(repo.core) > _FEW_FILES:
+        return Severity.LOW
     if guard:
         return Severity.LOW if guard & (Guard.CONDITION | Guard.MAIN) else Severity.MEDIUM
     return Severity.HIGH if file.path in repo.loader.loaded_with_package else Severity.MEDIUM
@@ -136,13 +164,20 @@ def _fault(top: str, gaps: list[_Gap]) -> Fault:
         if site.location != first.edge.site.location
     ]
     message = say("`{name}` is imported but not declared: {cause}.", name=top, cause=first.cause)
-    providers = packages.providers(first.edge.item.dotted)
-    fix = (
-        say("Declare `{name}` in the manifest that covers this code.", name=providers[0])
-        if providers
-        else None
-    )
+    fix = _fix(first.edge.item.dotted)
     impact = None
     if "bringer" in first.cause.args:
         impact = say("It works today, but no version is fixed, and it breaks if that package drops it.")
     return Fault(first.edge.site, top, message, related, first.severity, first.confidence, impact, fix)
+
+
+def _fix(module: str) -> Message | None:
+    for name in packages.providers(module)[:1]:
+        if packages.is_installed_from_git(name):
+            return say(
+                "Declare `{name}` by its git address and commit: the index does not have this "
+                "project under that name.",
+                name=name,
+            )
+        return say("Declare `{name}` in the manifest that covers this code.", name=name)
+    return None

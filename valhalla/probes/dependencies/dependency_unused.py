@@ -31,7 +31,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Fix: Remove it, or say in a comment what needs it.
     Counts: Distinct packages in hand-written manifests. Tools, development groups and lock files are exempt.
     Limits: Model code fetched from the Hub may import it, so `trust_remote_code` lowers the confidence, as
-    does a package whose import name the tables lack.
+    do a submodule and a package whose import name the tables lack.
     """
     declared: dict[str, list[Declaration]] = defaultdict(list)
     for environment in repo.environments.with_role(Role.MANIFEST):
@@ -75,9 +75,8 @@ class _Usage:
         self._needed_beside = cache(self._find_needed_beside)
         imported = {name for module in self.modules for name in packages.providers(module)[:1]}
         self.companions = {c for name in imported for c in packages.companions_of(name)}
-        self.is_partial = any(f.facts.unread and f.format.is_code for f in repo.scanned.values()) or any(
-            omission.may_hold_code for omission in repo.snapshot.omitted
-        )
+        self.is_partial = any(f.facts.unread and f.format.is_code for f in repo.scanned.values())
+        self.has_submodule = any(omission.may_hold_code for omission in repo.snapshot.omitted)
 
     def _note(self, facts: FileFacts) -> None:
         self.modules.update(target.text for target in facts.targets)
@@ -121,6 +120,6 @@ class _Usage:
 
     def confidence(self, declaration: Declaration) -> Confidence:
         """How sure it is that a package with no sign of use is unused."""
-        if not packages.is_known(declaration.name) or declaration.requirement.group:
+        if not packages.is_known(declaration.name) or declaration.requirement.group or self.has_submodule:
             return Confidence.LOW
         return Confidence.MEDIUM if self.runs_remote_code or self.is_partial else Confidence.HIGH

@@ -12,6 +12,8 @@ from valhalla.probes.tally import Fault, Tally, core_first
 _NEEDS_GPU = re.compile(
     r"(?:torch\.cuda|triton|flash_attn|cupy|apex|deepspeed|bitsandbytes|xformers|vllm)(?:\.|$)"
 )
+# These work on a machine with no GPU.
+_HARMLESS = re.compile(r"\.(?:is_available|device_count|empty_cache|manual_seed(?:_all)?)$")
 
 
 @probe("device-conditions-missing", Dimension.DEPENDENCIES, Severity.LOW)
@@ -27,7 +29,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         file.at(line)
         for file in repo.shipped
         for name, line in [*file.python.references.items(), *file.python.methods_called.items()]
-        if name == "cuda" or _NEEDS_GPU.match(name)
+        if name == "cuda" or (_NEEDS_GPU.match(name) and not _HARMLESS.search(name))
     ]
     stated = repo.environments.stating(lambda facts: facts.devices)
     if not uses:

@@ -7,7 +7,7 @@ from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.files import Unit
 from valhalla.model.facts.python import Call
 from valhalla.model.review import Location
-from valhalla.model.terms import Dimension, Severity, Zone
+from valhalla.model.terms import Dimension, ModelHome, Severity, Zone
 from valhalla.model.text import say
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally, core_first, repeated
@@ -23,7 +23,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
 
     Impact: Whoever can push to that Hub repo decides what runs on your machine the next time it is fetched.
     Fix: Pass `revision=` with a commit id that you have read, or make the option the user's choice.
-    Counts: Calls that load from the Hub outside the tests. Low where only tools and examples do it.
+    Counts: Calls that load from the Hub outside the tests. Low where only tools and examples do it, unless
+    the model itself is loaded that way.
     Limits: The name may be a local folder at run time; only a literal local path is recognised. An option
     that the user sets passes.
     """
@@ -42,7 +43,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         sites = core_first(site for site, _ in trusting.values())
         callee = ".".join(trusting[sites[0].location][1].split(".")[-2:])
         message = repeated(say("`trust_remote_code=True` is set with no `revision`."), sites)
-        severity = Severity.LOW if sites[0].zone is Zone.TOOLS else None
+        is_aside = sites[0].zone is Zone.TOOLS and repo.profile.model_home[0] is not ModelHome.HUB
+        severity = Severity.LOW if is_aside else None
         tally.fail(Fault(sites[0], callee, message, sites[1:], severity), [site.zone for site in sites])
     tally.measure(say("Hub loads that run no unpinned code"), tally.ratios())
 

@@ -18,8 +18,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
 
     Impact: Any failure here, a bug included, goes unseen and shows up later as something else.
     Fix: Catch the expected type, or log the error.
-    Counts: Exception handlers outside the tests. Medium in core code that carries on as if nothing had
-    happened; low where it substitutes a value, and in tools.
+    Counts: Exception handlers outside the tests. Medium where core code carries on after a failed import,
+    load, save or long block; low around a small step, where it substitutes a value, and in tools.
     Limits: A handler passes if it raises, logs, uses the error, tries another way, answers a yes-or-no
     probe or guards a teardown.
     """
@@ -40,6 +40,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
 
 
 def _fault(file: CodeFile, handlers: list[Handler]) -> Fault:
+    handlers = sorted(handlers, key=lambda handler: not handler.guards_work)
     handler = handlers[0]
     clause = (
         say("A bare `except`")
@@ -63,4 +64,5 @@ def _fault(file: CodeFile, handlers: list[Handler]) -> Fault:
         )
     first, *rest = (file.at(handler.line, handler.symbol) for handler in handlers)
     is_serious = file.zone.is_core and handler.handling is Handling.DROPS
+    is_serious &= handler.guards_work or handler.guards_import
     return Fault(first, handler.caught, message, rest, None if is_serious else Severity.LOW)

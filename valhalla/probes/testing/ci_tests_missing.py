@@ -1,10 +1,11 @@
 """Tests that nothing runs."""
 
-from valhalla.index.files import NOWHERE, Site
+import posixpath
+
+from valhalla.index.files import NOWHERE
 from valhalla.index.repo import RepoIndex
-from valhalla.model.review import Location
 from valhalla.model.terms import Confidence, Dimension, Severity
-from valhalla.model.text import say
+from valhalla.model.text import listing, say
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally
 
@@ -28,11 +29,10 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         tally.praise(suite.ci_run.location, say("CI runs tests."))
     elif suite.workflows:
         message = say(
-            "Searched {count:CI workflow/CI workflows} and found no step that runs the tests.",
+            "Searched {count:CI workflow/CI workflows} ({names}) and found no step that runs the tests.",
             count=len(suite.workflows),
+            names=listing((posixpath.basename(workflow.path) for workflow in suite.workflows), 3),
         )
-        tally.fail(
-            Fault(Site(Location(suite.workflows[0].path, None)), "ci", message, confidence=Confidence.MEDIUM)
-        )
+        tally.fail(Fault(NOWHERE, "ci", message, confidence=Confidence.MEDIUM))
     else:
         tally.fail(Fault(NOWHERE, "ci", say("There are tests, but no CI workflow in the repo to run them.")))

@@ -12,7 +12,7 @@ from valhalla.index.files import (
 )
 from valhalla.index.repo import RepoIndex
 from valhalla.index.suite import seeds
-from valhalla.index.zones import test_functions, trains
+from valhalla.index.zones import is_program, test_functions, trains
 from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Confidence, Dimension, Severity, Zone
 from valhalla.model.text import say
@@ -41,7 +41,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     tests = [site for file in repo.suite.files if (site := _unseeded_test(repo, file, tally))]
     scripts = []
     for file in repo.core:
-        if file.zone is Zone.TRAINING and file.python.is_script and trains(file.python):
+        if file.zone is Zone.TRAINING and is_program(file.path, file.python) and trains(file.python):
             used = [file.path, *nx.descendants(repo.graph.whole, file.path)]
             if any(_seeds(repo.code[path]) for path in used):
                 tally.ok(file.zone)

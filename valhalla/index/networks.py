@@ -1,0 +1,102 @@
+"""Tells a whole model from its parts, so that the reader is sent to the class that matters."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import networkx as nx
+
+from valhalla.index.files import CodeFile, Site, stem_of, words_in
+from valhalla.index.zones import is_network, is_program
+from valhalla.model.facts.python import Class
+from valhalla.model.terms import Zone
+
+_WHOLE = re.compile(r"(?:Model|LM|For[A-Z]\w+|Transformer|Net|Network|Diffusion|GPT|Former|former)\d*$")
+_PART = re.compile(
+    r"(?i)(?:layer|block|embed\w*|attention|attn|head|loss|mlp|norm|encoder|decoder|projector|function|fn|"
+    r"discriminator|wrapper|pretrainedmodel|tower|conv\w*)\d*$"
+)
+_MODEL_FILE = re.compile(r"(?:^|/)(?:models?|modeling_\w+)\.py$")
+_MODEL_FOLDER = re.compile(r"(?:^|/)(?:models?|modell?ing)/")
+_LIBRARY_MODEL = re.compile(r"(?:transformers|diffusers)\.(?:\w+\.)*\w+(?:Model|Mixin|For[A-Z]\w+)$")
+_BUILDER = re.compile(r"_*(?:build|create|make|get)_\w+$")
+_FEWEST_PARTS = 2
+
+
+class Network(NamedTuple):
+    """A layer or model, with how many of the repo's others it is built from."""
+
+    file: CodeFile
+    definition: Class
+    parts: int
+    lines: int
+
+    @property
+    def site(self) -> Site:
+        """Where it is defined."""
+        return self.file.at(self.definition.line, self.definition.symbol)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is more than a layer that patches someone else's model."""
+        return self.parts >= _FEWEST_PARTS or any(map(_LIBRARY_MODEL.match, self.definition.bases))
+
+
+def networks_in(files: Sequence[CodeFile]) -> list[Network]:
+    """The network classes. They are linked by bare name, which is exact enough to rank them."""
+    classes = [(file, c) for file in files for c in file.python.classes]
+    heirs = nx.DiGraph((_bare(base), c.symbol) for _, c in classes for base in c.bases)
+    roots = {c.symbol for _, c in classes if _is_layer(c)}
+    names = roots.union(*(nx.descendants(heirs, root) for root in roots if root in heirs))
+    # Builder functions stand between a model and its parts.
+    builders = {f.symbol for file in files for f in file.python.functions if _BUILDER.match(f.symbol)}
+    known = names | builders
+    built_from: nx.DiGraph[str] = nx.DiGraph((heir, base) for base, heir in heirs.edges if base in names)
+    built_from.add_nodes_from(names)
+    lines: Counter[tuple[str, str]] = Counter()
+    for file in files:
+        for function in file.python.functions:
+            if (owner := function.owner or function.symbol) in known:
+                built_from.add_edges_from(
+                    (owner, part) for part in known.intersection(map(_bare, function.calls))
+                )
+                lines[file.path, owner] += function.code_lines
+    parts = {name: len(nx.descendants(built_from, name) & names) for name in names}
+    return [Network(f, c, parts[c.symbol], lines[f.path, c.symbol]) for f, c in classes if c.symbol in names]
+
+
+def main_network(networks: Sequence[Network], own_names: Iterable[str]) -> Network:
+    """The likeliest to be the model that the repo is about; `own_names` are those of its packages."""
+    stems = {
+        stem for name in own_names for word in words_in(name) if len(stem := word.rstrip("0123456789")) > 2
+    }
+    return max(networks, key=lambda network: _likeness(network, stems))
+
+
+def _likeness(network: Network, stems: set[str]) -> float:
+    name, path = network.definition.symbol, network.file.path
+    is_namesake = any(name.lower().startswith(stem) for stem in stems)
+    return (
+        math.log2(1 + network.parts)
+        + math.log2(1 + network.lines) / 2
+        + 3 * is_namesake
+        + 2 * (name.lower() in stems)
+        - 3 * is_program(path, network.file.python)
+        + 1.5 * bool(_WHOLE.search(name))
+        - 3 * bool(_PART.search(name) or name.startswith("_"))
+        + 4 * (network.file.zone is Zone.MODEL)
+        + 1.5 * bool(_MODEL_FILE.search(path) or _MODEL_FOLDER.search(path))
+        - 3 * ("onnx" in stem_of(path))
+        - path.count("/") / 2
+    )
+
+
+def _is_layer(definition: Class) -> bool:
+    is_operator = any(base.endswith("autograd.Function") for base in definition.bases)
+    return not is_operator and (is_network(definition) or any(map(_LIBRARY_MODEL.match, definition.bases)))
+
+
+def _bare(dotted: str) -> str:
+    return dotted.rpartition(".")[2]
