@@ -10,13 +10,17 @@ from valhalla.extract.prose import find_reason, words_of
 from valhalla.extract.shell import commands_in
 from valhalla.extract.stated_versions import add_stated_versions
 from valhalla.model.facts.files import Command, DocumentFacts, Topic
-from valhalla.model.facts.manifests import Mention
+from valhalla.model.facts.manifests import Mention, Voice
 
 _SHELL_LANGUAGES = re.compile(
     r"|(?:ba|z)?sh|shell.*|console|terminal|te?xt|plain.*|cmd|bat|powershell|commandline|docker.*|py.*"
 )
 _INLINE_CODE = re.compile(r"`([^`]*\b(?:install|python3?|torchrun) [^`]*)`")
 _BARE_INSTALL = re.compile(r"\s*(?:[-*$>]\s+)?((?:pip3?|conda) install .*)")
+# "To install Detectron2, follow..." names a package by a capital, a link or code marks.
+_TOLD_TO_INSTALL = re.compile(
+    r"(?:(?<!pip )\b[Ii]nstall |安装 ?)(?:[\[`*]+|(?=[A-Z]))([A-Za-z][\w-]*\w)(?![\w-]| install)", re.ASCII
+)
 _IMPORT = re.compile(r"^[ \t>]*(?:from|import)[ \t]+([A-Za-z_][\w.]*)", re.MULTILINE)
 _REMOTE_CODE = re.compile(r"trust_remote_code\s*=\s*True")
 _INSTALLS = re.compile(
@@ -58,6 +62,7 @@ class DocumentReader:
         self._heading = ""
         self._words = 0
         self._topics: dict[Topic, int] = {}
+        self._in_news: dict[Topic, int] = {}
         self._under_own_heading: dict[Topic, int] = {}
         self._reasons: dict[str, int] = {}
         self._imports: dict[str, int] = {}
@@ -76,7 +81,7 @@ class DocumentReader:
         reasons = tuple(Mention(heading, line) for heading, line in self._reasons.items())
         return DocumentFacts(
             self._words,
-            self._topics | self._under_own_heading,
+            self._in_news | self._topics | self._under_own_heading,
             reasons,
             self._imports,
             self._remote_code,
@@ -132,7 +137,11 @@ class DocumentReader:
         if not bare:
             without_links = re.sub(r"\]\([^)]*\)|\[|https?://\S+", "", _INLINE_CODE.sub("", text))
             add_stated_versions(without_links, line, self._heading, self._manifest)
-        if _HARDWARE.search(plain) and not _NO_EXPLANATION.search(self._heading):
+        for name in () if bare else _TOLD_TO_INSTALL.findall(plain):
+            self._manifest.require(name, line, voice=Voice.ADVISED)
+        if _HARDWARE.search(plain) and _NO_EXPLANATION.search(self._heading):
+            self._in_news.setdefault(Topic.HARDWARE, line)
+        elif _HARDWARE.search(plain):
             self._note(Topic.HARDWARE, line)
         if self._gives_reason(plain):
             self._reasons.setdefault(self._heading, line)

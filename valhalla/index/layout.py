@@ -52,8 +52,9 @@ def _entries(repo: RepoIndex, code: list[CodeFile]) -> list[Location]:
     main = [
         file
         for file in programs
-        if file.zone in (Zone.INFERENCE, Zone.TRAINING) or stem_of(file.path).strip("_") == "main"
-        if side_folder(file.path) == folder_of(file.path)
+        if file.zone in (Zone.INFERENCE, Zone.TRAINING)
+        or stem_of(file.path).strip("_") == "main"
+        or (file.zone is Zone.MODEL and stem_of(file.path).startswith("run_"))
     ]
     is_demos_only = repo.profile.kind is RepoKind.DOCS
     files = [*commands, *(programs if is_demos_only else main)]

@@ -5,6 +5,7 @@ A name is broken only when it is the repo's own and no folder has it.
 """
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum, auto
 from functools import cache
@@ -17,6 +18,8 @@ from valhalla.knowledge import packages
 from valhalla.model.facts.files import ScannedFile
 from valhalla.model.facts.python import PythonFacts
 
+# Files in such a folder are copied over an installed package, whose modules they then import.
+_OVERLAY = re.compile(r"(?:^|/)(?:\w+_)?(?:patch(?:es)?|overlays?|replace(?:ments?)?)/")
 _MODULE_ATTRIBUTES = frozenset({"__file__", "__path__", "__name__", "__doc__", "__spec__", "__package__"})
 
 
@@ -142,7 +145,9 @@ class Resolver:
         folder = join(folder_of(importer), "../" * (len(module) - len(bare) - 1))
         if folder is None:  # the repo may be meant as a folder inside another package
             return Resolution(Origin.UNKNOWN)
-        return self._finish(self.tree.find(folder, bare.split(".") if bare else []), module, name)
+        result = self._finish(self.tree.find(folder, bare.split(".") if bare else []), module, name)
+        is_overlay = result.origin is Origin.BROKEN and result.file is None and _OVERLAY.search(importer)
+        return Resolution(Origin.UNKNOWN) if is_overlay else result
 
     def _finish(self, found: Found, module: str, name: str | None) -> Resolution:
         file = self.tree.file_of(found.base)

@@ -13,15 +13,18 @@ from valhalla.index.zones import is_network, is_program
 from valhalla.model.facts.python import Class
 from valhalla.model.terms import Zone
 
-_WHOLE = re.compile(r"(?:Model|LM|For[A-Z]\w+|Transformer|Net|Network|Diffusion|GPT|Former|former)\d*$")
+_WHOLE = re.compile(
+    r"(?:Model|LM|For[A-Z]\w+|Transformer|Net|Network|Diffusion|GPT|[Ff]ormer|Engine)\d*$|^[A-Z]{3,}\d*$"
+)
 _PART = re.compile(
     r"(?i)(?:layer|block|embed\w*|attention|attn|head|loss|mlp|norm|encoder|decoder|projector|function|fn|"
-    r"discriminator|wrapper|pretrainedmodel|tower|conv\w*)\d*$"
+    r"discriminator|autoencoder\w*|vae|wrapper|pretrainedmodel|tower|conv\w*)\d*$"
 )
 _MODEL_FILE = re.compile(r"(?:^|/)(?:models?|modeling_\w+)\.py$")
 _MODEL_FOLDER = re.compile(r"(?:^|/)(?:models?|modell?ing)/")
 _LIBRARY_MODEL = re.compile(r"(?:transformers|diffusers)\.(?:\w+\.)*\w+(?:Model|Mixin|For[A-Z]\w+)$")
-_BUILDER = re.compile(r"_*(?:build|create|make|get)_\w+$")
+_SIDE_LINE = re.compile(r"onnx|experiment|legacy|deprecated")
+_BUILDER = re.compile(r"_*(?:build|create|make)_\w+$")
 _FEWEST_PARTS = 2
 
 
@@ -47,7 +50,7 @@ class Network(NamedTuple):
 def networks_in(files: Sequence[CodeFile]) -> list[Network]:
     """The network classes. They are linked by bare name, which is exact enough to rank them."""
     classes = [(file, c) for file in files for c in file.python.classes]
-    heirs = nx.DiGraph((_bare(base), c.symbol) for _, c in classes for base in c.bases)
+    heirs: nx.DiGraph[str] = nx.DiGraph((_bare(base), c.symbol) for _, c in classes for base in c.bases)
     roots = {c.symbol for _, c in classes if _is_layer(c)}
     names = roots.union(*(nx.descendants(heirs, root) for root in roots if root in heirs))
     # Builder functions stand between a model and its parts.
@@ -83,12 +86,14 @@ def _likeness(network: Network, stems: set[str]) -> float:
         + math.log2(1 + network.lines) / 2
         + 3 * is_namesake
         + 2 * (name.lower() in stems)
+        + 3 * (name.isupper() and name.lower() == stem_of(path))
         - 3 * is_program(path, network.file.python)
         + 1.5 * bool(_WHOLE.search(name))
+        + 1.5 * any(base.endswith("LightningModule") for base in network.definition.bases)
         - 3 * bool(_PART.search(name) or name.startswith("_"))
         + 4 * (network.file.zone is Zone.MODEL)
         + 1.5 * bool(_MODEL_FILE.search(path) or _MODEL_FOLDER.search(path))
-        - 3 * ("onnx" in stem_of(path))
+        - 3 * bool(_SIDE_LINE.search(path))
         - path.count("/") / 2
     )
 

@@ -167,7 +167,8 @@ class Profile:
         lead = max(
             file.python.functions, key=lambda function: ("model" in function.name, function.code_lines)
         )
-        return file.at(lead.line).location
+        named = [definition.line for definition in file.python.classes if definition.symbol.endswith("Model")]
+        return file.at(named[0] if named else lead.line).location
 
     def _model_loads(self) -> Iterator[tuple[CodeFile, Call]]:
         for file in self._code:

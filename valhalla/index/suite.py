@@ -19,7 +19,7 @@ _SEEDS = re.compile(
 )
 _LAUNCHES = re.compile(r"subprocess\.|os\.system|CliRunner|TestClient|runpy\.|run_in_subprocess")
 _RUNNER = re.compile(r"(?:.*/)?(?:pytest|py\.test|unittest|nose2|nosetests|tox|nox|ctest)")
-_TEST_TASK = re.compile(r"(?i)(?:^|[/_.-])tests?(?:$|[/_.-])|^check$")
+_TEST_TASK = re.compile(r"(?i)(?:^|[/_.:-])tests?(?:$|[/_.-])|^check$")
 _LAUNCHERS = re.compile(r"make|just|bash|sh|python[\d.]*|hatch|pdm|poetry|pixi|uv|torchrun|\.?\.?/\S+")
 
 

@@ -60,14 +60,18 @@ class Supply:
     def brought(self) -> dict[str, str]:
         """Each package that comes along, with the declared package that brings it."""
         found: dict[str, str] = {}
-        pending = [(name, frozenset(extras), name) for name, extras in self.direct.items()]
-        seen = {entry[:2] for entry in pending}
-        for name, extras, root in pending:
-            for required in packages.requirements_of(name, extras) or ():
-                found.setdefault(required[0], root)
-                if required not in seen:
-                    seen.add(required)
-                    pending.append((*required, root))
+        seen: set[tuple[str, frozenset[str]]] = set()
+        # Tools come last, since they are the least likely to be installed.
+        for tools in (False, True):
+            pending = [
+                (n, frozenset(extras), n) for n, extras in self.direct.items() if packages.is_tool(n) == tools
+            ]
+            for name, extras, root in pending:
+                for required in packages.requirements_of(name, extras) or ():
+                    found.setdefault(required[0], root)
+                    if required not in seen:
+                        seen.add(required)
+                        pending.append((*required, root))
         return found
 
     def bringing(self, module: str) -> str | None:

@@ -9,9 +9,9 @@ from valhalla.model.terms import Zone
 _TEST_FOLDER = re.compile(r"(?:\w+[_-])?(?:unit_?)?tests?|tests_\w+")
 _SHOWCASE_FOLDER = re.compile(
     r"(?:[\w-]+[_-])?(?:examples?|demos?|notebooks?|tutorials?|benchmarks?|cookbooks?|recipes|"
-    r"docs?|colabs?|playground)|gradio|streamlit|eval|evals|evaluations?|\..+"
+    r"docs?|colabs?|playground)|gradio|streamlit|evals?(?:[_-]\w+)?|evaluations?|\..+"
 )
-_TOOL_FOLDER = re.compile(r"scripts?|tools?|bin|ci|docker|dev|devtools")
+_TOOL_FOLDER = re.compile(r"scripts?|tools?|bin|ci|docker|dev|devtools|\w*tooling")
 _TOOL_FILE = re.compile(
     r"setup|conf|noxfile|hubconf|versioneer|bench\w*|\w*benchmark\w*|\w*demo\w*|examples?\w*|\w+_example|"
     r"convert\w*|\w+_converter|download\w*|eval|eval_\w+|evaluate\w*|\w+_eval|export\w*|plot\w*|visuali[sz]\w+|"
@@ -84,7 +84,7 @@ def _is_in_tool_folder(folders: list[str], python: PythonFacts | None) -> bool:
         return depth is not None
     # `package/data/tools/` holds what the data code is made of.
     serves_zone = not python.is_script and any(map(_zone_named, folders[:depth]))
-    return not (serves_zone or (len(folders) > 1 and defines_network(python)))
+    return not (serves_zone or (len(folders) > 1 and defines_network(python) and not python.is_script))
 
 
 def _core_zone(by_name: Zone | None, by_folder: Zone | None, python: PythonFacts | None, runs: bool) -> Zone:
@@ -110,7 +110,7 @@ def _core_zone(by_name: Zone | None, by_folder: Zone | None, python: PythonFacts
 
 
 def _zone_named(name: str) -> Zone | None:
-    words = words_in(name)
+    words = words_in(re.sub(r"(?i)(fine|pre)[_-](?=tun|train)", r"\1", name))
     if words[:1] in (["modeling"], ["modelling"], ["configuration"]):
         return Zone.MODEL
     if words[-2:] == ["input", "pipeline"]:

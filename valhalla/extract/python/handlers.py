@@ -135,10 +135,16 @@ def _is_probe(node: ast.Try | ast.TryStar, handler: ast.ExceptHandler, scope: Sc
         return True
     if any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in handler.body):
         return True
+    if len(node.body) == 1 and any(_asks_version(part) for part in within(node.body)):
+        return True
     last = handler.body[-1]
     answer = last.value if isinstance(last, ast.Return | ast.Assign) else None
     is_yes_or_no = isinstance(answer, ast.Constant) and isinstance(answer.value, bool)
     return is_yes_or_no or bool(_PREDICATE.search(scope.symbol.rpartition(".")[2]))
+
+
+def _asks_version(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and last_name(node.func) in ("version", "get_distribution")
 
 
 def _has_default(node: ast.Try | ast.TryStar, scope: Scope) -> bool:

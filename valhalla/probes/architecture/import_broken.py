@@ -5,6 +5,7 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from valhalla.index.files import Site, folder_of, locate
@@ -17,6 +18,8 @@ from valhalla.model.terms import Confidence, Dimension, Severity
 from valhalla.model.text import Message, listing, say
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally, core_first
+
+_STRAY_FROM = 4
 
 
 class _Use(NamedTuple):
@@ -38,14 +41,24 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     taken on trust.
     """
     broken: dict[str, list[_Use]] = defaultdict(list)
+    strays = _strays(repo)
     for use in itertools.chain(_imports(repo), _targets(repo), _entry_points(repo)):
         if use.target.origin is Origin.BROKEN:
             relative_to = folder_of(use.site.location.path) if use.target.missing.startswith(".") else ""
-            broken[relative_to + use.target.missing].append(use)
+            is_stray = relative_to and use.site.location.path in strays
+            broken[use.site.location.path if is_stray else relative_to + use.target.missing].append(use)
         elif use.target.origin is Origin.LOCAL:
             tally.ok(use.site.zone)
     for uses in broken.values():
-        tally.fail(_fault(repo, uses), [site.zone for site in core_first(use.site for use in uses)])
+        fault = _fault(repo, uses)
+        if fault.subject.startswith(".") and fault.site.location.path in strays:
+            message = say(
+                "{message} So many of the file's relative imports are missing that it may belong in "
+                "another package.",
+                message=fault.observation,
+            )
+            fault = replace(fault, observation=message, severity=Severity.LOW, confidence=Confidence.MEDIUM)
+        tally.fail(fault, [site.zone for site in core_first(use.site for use in uses)])
     tally.measure(say("In-repo imports that resolve"), tally.ratios())
     unknown = [edge for edge in repo.graph.all_edges() if edge.target.origin is Origin.UNKNOWN]
     if unknown:
@@ -55,6 +68,15 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             names=listing(dict.fromkeys(edge.item.module for edge in unknown)),
         )
         tally.unknown(unknown[0].site.location, message)
+
+
+def _strays(repo: RepoIndex) -> set[str]:
+    """Files that were probably copied out of another package, or are meant to be copied into one."""
+    missing: dict[str, set[str]] = defaultdict(set)
+    for file, item, target in repo.graph.all_edges():
+        if target.origin is Origin.BROKEN and target.file is None and item.module.startswith("."):
+            missing[file.path].add(item.dotted.lstrip(".").partition(".")[0])
+    return {path for path, modules in missing.items() if len(modules) >= _STRAY_FROM}
 
 
 def _imports(repo: RepoIndex) -> Iterator[_Use]:

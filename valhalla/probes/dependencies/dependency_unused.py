@@ -73,8 +73,8 @@ class _Usage:
         self.words |= {word.partition(".")[0].lower().replace("_", "-") for word in self.words}
         self._environments = repo.environments
         self._needed_beside = cache(self._find_needed_beside)
-        imported = {name for module in self.modules for name in packages.providers(module)[:1]}
-        self.companions = {c for name in imported for c in packages.companions_of(name)}
+        self._scanned = repo.scanned
+        self._companions_under = cache(self._find_companions_under)
         self.is_partial = any(f.facts.unread and f.format.is_code for f in repo.scanned.values())
         self.has_submodule = any(omission.may_hold_code for omission in repo.snapshot.omitted)
 
@@ -97,15 +97,26 @@ class _Usage:
         """Whether anything suggests that the package is used."""
         spellings = {name, *packages.commands_of(name), *packages.import_names(name)}
         return (
-            name in self.companions
-            or bool(spellings & self.words)
+            bool(spellings & self.words)
             or (self.runs_remote_code and packages.is_remote_code_need(name))
             or any(provides(name, module) for module in self.modules)
         )
 
     def is_needed_beside(self, declaration: Declaration) -> bool:
-        """Whether a package that is installed together with this one needs it."""
-        return declaration.name in self._needed_beside(declaration.home)
+        """Whether a package that is installed or imported together with this one needs it."""
+        home = declaration.home
+        return declaration.name in self._needed_beside(home) | self._companions_under(home.scope)
+
+    def _find_companions_under(self, scope: str) -> set[str]:
+        """What the packages that a folder's code imports load on demand."""
+        code = [
+            f.facts.python for path, f in self._scanned.items() if f.facts.python and is_within(path, scope)
+        ]
+        modules = (
+            {item.dotted for python in code for item in python.imports} if code and scope else self.modules
+        )
+        imported = {name for module in modules for name in packages.providers(module)[:1]}
+        return {companion for name in imported for companion in packages.companions_of(name)}
 
     def _find_needed_beside(self, home: Environment) -> set[str]:
         together = [
