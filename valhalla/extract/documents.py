@@ -37,7 +37,7 @@ _HARDWARE = re.compile(
     r"MI\d{3}X?|TPU|VRAM|Ampere|Hopper|Apple [Ss]ilicon|NVIDIA GPUs?|(?:CUDA|GPU)[- ](?:capable|enabled))"
     r"(?![A-Za-z\d])"
     r"|(?i:\d+ ?Gi?B?\b[^.\n]{0,30}\b(?:GPU|memory|RAM)|(?:GPU|memory)\b[^.\n]{0,40}\d ?Gi?B|GPU memory|"
-    r"runs? on (?:the |a |any )?CPU|\d+ ?[x×]? ?GPUs|(?:single|multi)[- ]GPU|"
+    r"runs? on (?:the |a |any )?CPU|\d+ ?[x×]? ?GPUs|(?:single|multi)[- ]GPU|CPU[- ]only|"
     r"(?:needs?|requires?) an? GPU)|显存|显卡"
 )
 _WHY_HEADING = re.compile(r"(?i)^\W*why\b|design|rationale|motivation|how it works|为什么|设计|原理|动机")

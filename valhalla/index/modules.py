@@ -275,9 +275,21 @@ class Resolver:
             or (root == folder_of(importer) and bool(python and python.is_script))
         )
 
+    def _clones(self, importer: str, name: str) -> bool:
+        """Whether a notebook clones a repo of this name, and so may import through the clone's folder."""
+        file = self._files.get(importer)
+        return any(
+            posixpath.basename(word).removesuffix(".git") == name
+            for command in (file.facts.commands if file else ())
+            if command.words[:2] == ("git", "clone")
+            for word in command.words
+        )
+
     def _broken(self, importer: str, attempts: list[tuple[Found, Resolution]]) -> Resolution:
         found, result = max(attempts, key=lambda attempt: attempt[0].depth)
         python = self.python(importer)
+        if self._clones(importer, result.missing.partition(".")[0]):
+            return Resolution(Origin.UNKNOWN)
         edits = python.path_edits if python else ()
         is_top_only = found.depth == 1 and not self.tree.is_package(found.base)
         # The path may lead out of the repo, to a namesake of a loose file or folder.

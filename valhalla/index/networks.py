@@ -13,17 +13,15 @@ from valhalla.index.zones import is_network, is_program
 from valhalla.model.facts.python import Class
 from valhalla.model.terms import Zone
 
-_WHOLE = re.compile(
-    r"(?:Model|LM|For[A-Z]\w+|Transformer|Net|Network|Diffusion|GPT|[Ff]ormer|Engine)\d*$|^[A-Z]{3,}\d*$"
-)
+_WHOLE = re.compile(r"(?:Model|LM|For[A-Z]\w+|Transformer|Net|Network|Diffusion|GPT|[Ff]ormer|Engine)\d*$")
 _PART = re.compile(
     r"(?i)(?:layer|block|embed\w*|attention|attn|head|loss|mlp|norm|encoder|decoder|projector|function|fn|"
-    r"discriminator|autoencoder\w*|vae|wrapper|pretrainedmodel|tower|conv\w*)\d*$"
+    r"discriminator|autoencoder\w*|vae|vqmodel|wrapper|pretrainedmodel|tower|conv\w*)\d*$"
 )
 _MODEL_FILE = re.compile(r"(?:^|/)(?:models?|modeling_\w+)\.py$")
 _MODEL_FOLDER = re.compile(r"(?:^|/)(?:models?|modell?ing)/")
 _LIBRARY_MODEL = re.compile(r"(?:transformers|diffusers)\.(?:\w+\.)*\w+(?:Model|Mixin|For[A-Z]\w+)$")
-_SIDE_LINE = re.compile(r"onnx|experiment|legacy|deprecated")
+_SIDE_LINE = re.compile(r"onnx|contrib|experiment|legacy|deprecated")
 _BUILDER = re.compile(r"_*(?:build|create|make)_\w+$")
 _FEWEST_PARTS = 2
 
@@ -89,7 +87,8 @@ def _likeness(network: Network, stems: set[str]) -> float:
         + 3 * (name.isupper() and name.lower() == stem_of(path))
         - 3 * is_program(path, network.file.python)
         + 1.5 * bool(_WHOLE.search(name))
-        + 1.5 * any(base.endswith("LightningModule") for base in network.definition.bases)
+        + 1.5
+        * any(base.endswith(("LightningModule", "PreTrainedModel")) for base in network.definition.bases)
         - 3 * bool(_PART.search(name) or name.startswith("_"))
         + 4 * (network.file.zone is Zone.MODEL)
         + 1.5 * bool(_MODEL_FILE.search(path) or _MODEL_FOLDER.search(path))

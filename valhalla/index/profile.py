@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from valhalla.index.docs import Docs
 from valhalla.index.environments import Environment, Environments, Role
@@ -11,7 +12,6 @@ from valhalla.index.networks import main_network, networks_in
 from valhalla.index.zones import defines_network, trains
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.manifests import Voice
-from valhalla.model.facts.python import Call
 from valhalla.model.review import Evidence, Location
 from valhalla.model.terms import ModelHome, RepoKind, Zone
 from valhalla.model.text import Message, joined, say
@@ -19,10 +19,17 @@ from valhalla.model.text import Message, joined, say
 _LOADS_MODEL = re.compile(
     r"(?:transformers|modelscope|diffusers)\.(?!\w*(?:Tokenizer|Processor|Config))\w+\.from_pretrained|transformers\.pipeline"
 )
+_AUTO_CLASS = re.compile(r"transformers\.AutoModel\w*")
 _PUBLISHES = re.compile(r"pypi-publish|twine upload|(?:uv|poetry|hatch|flit|pdm) publish")
 # Below this, the code outside examples is a few scripts rather than something to build on.
 _SUBSTANTIAL_LINES = 2500
 _TRAINING_SHARE = 0.25
+
+
+class _Load(NamedTuple):
+    file: CodeFile
+    line: int
+    home: ModelHome
 
 
 class Profile:
@@ -133,20 +140,16 @@ class Profile:
     @cached_property
     def model_home(self) -> tuple[ModelHome, Evidence]:
         """Where the code of the model itself is."""
-        loads = sorted(
-            self._model_loads(),
-            key=lambda load: _remoteness(load[0]),
-        )
-        if place := self._own_model(loads_other=any(file.zone.is_core for file, _ in loads)):
+        loads = sorted(self._model_loads(), key=lambda load: _remoteness(load.file))
+        if place := self._own_model(loads_other=any(load.file.zone.is_core for load in loads)):
             return ModelHome.HERE, Evidence(say("in this repo"), place)
-        remote = [load for load in loads if load[1].options.get("trust_remote_code") is True]
+        remote = [load for load in loads if load.home is ModelHome.HUB]
         if 2 * len(remote) > len(loads):
             message = say("on the Hub, loaded with `trust_remote_code`; not reviewed here")
-            return ModelHome.HUB, Evidence(message, remote[0][0].at(remote[0][1].line).location)
-        for file, call in (load for load in loads if load not in remote):
-            home = ModelHome.DIFFUSERS if call.callee.startswith("diffusers") else ModelHome.TRANSFORMERS
+            return ModelHome.HUB, Evidence(message, remote[0].file.at(remote[0].line).location)
+        for file, line, home in (load for load in loads if load not in remote):
             return home, Evidence(
-                say("in {library}; not reviewed here", library=home), file.at(call.line).location
+                say("in {library}; not reviewed here", library=home), file.at(line).location
             )
         return self._home_by_docs()
 
@@ -170,9 +173,18 @@ class Profile:
         named = [definition.line for definition in file.python.classes if definition.symbol.endswith("Model")]
         return file.at(named[0] if named else lead.line).location
 
-    def _model_loads(self) -> Iterator[tuple[CodeFile, Call]]:
+    def _model_loads(self) -> Iterator[_Load]:
         for file in self._code:
-            yield from ((file, call) for call in file.python.calls if _LOADS_MODEL.fullmatch(call.callee))
+            calls = [call for call in file.python.calls if _LOADS_MODEL.fullmatch(call.callee)]
+            for call in calls:
+                home = ModelHome.DIFFUSERS if call.callee.startswith("diffusers") else ModelHome.TRANSFORMERS
+                yield _Load(
+                    file, call.line, ModelHome.HUB if call.options.get("trust_remote_code") is True else home
+                )
+            # A trainer picks the class first and loads through a variable.
+            picked = [line for name, line in file.python.references.items() if _AUTO_CLASS.fullmatch(name)]
+            if picked and not calls and file.zone is Zone.MODEL:
+                yield _Load(file, min(picked), ModelHome.TRANSFORMERS)
 
     def _home_by_docs(self) -> tuple[ModelHome, Evidence]:
         for file, page in self._docs.pages:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from valhalla.index.files import CodeFile, Site, locate, words_in
+from valhalla.index.files import CodeFile, Site, locate, stem_of, words_in
 from valhalla.index.graph import ImportGraph
 from valhalla.index.modules import Resolver
 from valhalla.index.zones import test_functions
@@ -20,7 +20,10 @@ _SEEDS = re.compile(
 _LAUNCHES = re.compile(r"subprocess\.|os\.system|CliRunner|TestClient|runpy\.|run_in_subprocess")
 _RUNNER = re.compile(r"(?:.*/)?(?:pytest|py\.test|unittest|nose2|nosetests|tox|nox|ctest)")
 _TEST_TASK = re.compile(r"(?i)(?:^|[/_.:-])tests?(?:$|[/_.-])|^check$")
-_LAUNCHERS = re.compile(r"make|just|bash|sh|python[\d.]*|hatch|pdm|poetry|pixi|uv|torchrun|\.?\.?/\S+")
+_HELPER = re.compile(r"conftest|^(?:run|gen|make|download|bench)|runner|util|helper")
+_LAUNCHERS = re.compile(
+    r"make|just|bash|sh|python[\d.]*|hatch|pdm|poetry|pixi|uv|torchrun|\.?\.?/\S+|\S+\.sh"
+)
 
 
 class Kind(StrEnum):
@@ -75,7 +78,23 @@ class Suite:
         self.cases = [
             self._case(file, function) for file in self.files for function in test_functions(file.python)
         ]
+        self.cases += [_script_case(file) for file in self.files if self._is_checking_script(file)]
         self.real = [case for case in self.cases if case.has_check]
+
+    def _is_checking_script(self, file: CodeFile) -> bool:
+        """A program among the tests that uses the repo's code, and fails by `assert` or its exit status."""
+        python = file.python
+        if (
+            test_functions(python)
+            or file.is_init
+            or file.is_notebook
+            or self._graph.whole.in_degree(file.path)
+        ):
+            return False
+        is_run = python.is_script or not (python.functions or python.classes)
+        can_fail = bool(python.asserts) or "sys.exit" in python.references
+        is_helper = _HELPER.search(stem_of(file.path))
+        return is_run and can_fail and not is_helper and self._graph.whole.out_degree(file.path) > 0
 
     def _case(self, file: CodeFile, function: Function) -> Case:
         reached = {(file.path, function.name): function}
@@ -153,6 +172,30 @@ class Suite:
             or (script.facts.python and "pytest" in script.facts.python.strings)
             for script in scripts
         ) or any(_TEST_TASK.search(word) for word in command.words[:3] if not word.startswith("-"))
+
+
+def _script_case(file: CodeFile) -> Case:
+    python = file.python
+    whole = Function(
+        symbol=stem_of(file.path),
+        line=python.asserts[0] if python.asserts else python.references["sys.exit"],
+        code_lines=python.code_lines,
+        statements=python.code_lines,
+        complexity=None,
+        is_public=False,
+        is_nested=False,
+        slots=0,
+        typed_slots=0,
+        has_docstring=python.has_docstring,
+        is_documented=python.is_documented,
+        is_commented=bool(python.comments.lines),
+        takes_tensors=False,
+        notes_shapes=False,
+        checks=1,
+        calls=tuple(python.references),
+        decorators=(),
+    )
+    return Case(file, whole, True, frozenset(whole.calls))
 
 
 def seeds(calls: frozenset[str] | set[str]) -> bool:

@@ -22,7 +22,7 @@ _COMMAND_LINE = frozenset(
 )
 # Tried in this order, since "train_dataset" is about data and "train_model" about training.
 _ZONE_WORDS = {
-    Zone.DATA: r"data|datasets?|datamodules?|dataloaders?|loaders?|tokeni[sz]\w+|vocab|bpe|collat\w+|prepare|"
+    Zone.DATA: r"data|datasets?|datamodules?|dataloaders?|loaders|tokeni[sz]\w+|vocab|bpe|collat\w+|prepare|"
     r"preprocess\w*|process(?:ing|ors?)|transforms|augment\w*|normali[sz]ers?|degradation|corpus|prompts?",
     Zone.TRAINING: r"train|training|trainers?|pretrain\w*|finetun\w+|sft|dpo|grpo|ppo|rlhf|optim\w*|loss|"
     r"losses|criterions?|callbacks?|lr|distill\w*|metrics?|loggers",

@@ -130,7 +130,8 @@ def _checks(walk: Walk) -> Iterable[Context]:
             yield context
     for call, context in walk.of(ast.Call):
         is_vacuous = bool(call.args) and all(isinstance(argument, ast.Constant) for argument in call.args)
-        name = last_name(call.func)
+        is_deferred = last_name(call.func) == "partial" or "map" in last_name(call.func)
+        name = last_name(call.args[0] if is_deferred and call.args else call.func)
         if _ASSERTING.search(name) and not (is_vacuous and name.startswith("assert") and "_" not in name):
             yield context
 

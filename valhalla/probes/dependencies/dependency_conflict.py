@@ -96,6 +96,8 @@ def _are_choices(a: Declaration, b: Declaration, declarations: list[Declaration]
 def _conflict(a: Declaration, b: Declaration) -> bool:
     if a.home.role in _PROSE and b.home.role in _PROSE:
         return False
+    if a.home is b.home and a.home.facts.is_lock:  # an export of an environment that exists
+        return False
     share_platform = _platforms(a.requirement.marker) & _platforms(b.requirement.marker)
     return bool(share_platform) and a.versions.is_disjoint(b.versions)
 

@@ -84,7 +84,12 @@ def _torch_risk(repo: RepoIndex, file: CodeFile, call: Call) -> _Risk | None:
         return _Risk(call.callee, True, say("`weights_only=False` turns the restriction off"))
     if "weights_only" in call.options or call.has_hidden_options:
         return None
-    declarations = repo.environments.deciding(file.path, "torch")
+    if any(
+        f.symbol == call.symbol and {"torch.save", "io.BytesIO"} <= set(f.calls)
+        for f in file.python.functions
+    ):
+        return None  # the bytes pass between the program's own processes
+    declarations = [d for d in repo.environments.deciding(file.path, "torch") if d.requirement.specifier]
     if not declarations:
         cause = say(
             "it sets no `weights_only`, and nothing rules out torch before 2.6, where that is off by default"

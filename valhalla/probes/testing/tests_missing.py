@@ -19,7 +19,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Impact: Nothing shows that the code works, or will tell you when an upgrade or your own change breaks it.
     Fix: Start with one test that compares a small model's output with a known value.
     Counts: The repo, once. Failing sets the testing score to zero. A real test is a function that a test
-    runner would collect and that checks something.
+    runner would collect and that checks something, or a script among the tests that can fail.
     Limits: Doctests, and tests written in shell or another language, are not recognised.
     """
     suite = repo.suite
