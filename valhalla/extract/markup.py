@@ -1,5 +1,6 @@
 """Splits Markdown and reStructuredText into headings, prose lines and code blocks."""
 
+import html
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -7,7 +8,10 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
+from valhalla.extract.text import line_at
+
 _PARSER = MarkdownIt("commonmark").disable("inline")
+_PRE = re.compile(r"<pre\b[^>\n]*>((?:(?!<pre\b|```).){,4000}?)</pre>", re.DOTALL)
 _UNDERLINE = re.compile(r"([=\-~^\"'`#*+])\1{2,}\s*")
 _RST_CODE = re.compile(r"\s*\.\. (?:code|code-block|sourcecode)::\s*(\w*)|(?!\s*\.\. ).*::\s*$")
 
@@ -32,6 +36,13 @@ class Block(NamedTuple):
 def markdown_blocks(text: str) -> Iterator[Block]:
     """The blocks of a Markdown page, without HTML comments."""
     text = re.sub(r"<!--.*?-->", lambda found: "\n" * found[0].count("\n"), text, flags=re.DOTALL)
+    for found in _PRE.finditer(text):
+        yield Block(
+            BlockKind.CODE,
+            html.unescape(re.sub(r"</?code[^>]*>", "", found[1])),
+            line_at(text, found.start(1)),
+        )
+    text = _PRE.sub(lambda found: "\n" * found[0].count("\n"), text)
     lines = text.split("\n")
     is_heading = False
     for token in _PARSER.parse(text):

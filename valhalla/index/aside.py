@@ -17,6 +17,8 @@ _GENERATED_FILE = re.compile(r"_pb2(?:_grpc)?\.py$|(?:^|/)(?:versioneer|_version
 _PROJECT_FILES = ("setup.py", "pyproject.toml")
 # Fewer files under a package's name are more likely a wrapper for it.
 _FEWEST_COPIED_FILES = 20
+_FEWEST_OWN_FILES = 5
+_SOURCE_FOLDERS = ("src", "lib", "libs", "python", "packages")
 
 
 def set_aside(files: Mapping[str, ScannedFile]) -> dict[str, Message]:
@@ -44,16 +46,29 @@ def _is_model(path: str) -> bool:
 
 
 def _copied_packages(files: Mapping[str, ScannedFile]) -> list[str]:
-    """Published packages pasted into one of the repo's own, with their version file or licence."""
+    """Published packages pasted deep into the repo, with their own version or licence."""
     sizes = Counter(folder for path in files if path.endswith(".py") for folder in ancestors(path))
     licensed = {folder_of(path) for path, file in files.items() if file.facts.licence} - {""}
     return [
         folder
         for folder, size in sorted(sizes.items())
-        if size >= _FEWEST_COPIED_FILES and packages.providers(posixpath.basename(folder))
-        if f"{folder_of(folder)}/__init__.py" in files
-        if f"{folder}/version.py" in files or {folder, folder_of(folder)} & licensed
+        if "/" in folder and packages.providers(posixpath.basename(folder))
+        if _is_copy(folder, size, files, licensed) and sizes[""] - size >= _FEWEST_OWN_FILES
     ]
+
+
+def _is_copy(folder: str, size: int, files: Mapping[str, ScannedFile], licensed: set[str]) -> bool:
+    parent = folder_of(folder)
+    if f"{parent}/__init__.py" in files:
+        is_marked = f"{folder}/version.py" in files or bool({folder, parent} & licensed)
+        return is_marked and size >= _FEWEST_COPIED_FILES
+    # Beside the scripts that use it, where no build file makes it the repo's own.
+    init = files.get(f"{folder}/__init__.py")
+    has_version = bool(init and init.facts.python and "__version__" in init.facts.python.bindings)
+    is_own = posixpath.basename(parent) in _SOURCE_FOLDERS or any(
+        f"{parent}/{n}" in files for n in _PROJECT_FILES
+    )
+    return has_version and not is_own
 
 
 def _foreign_projects(files: Mapping[str, ScannedFile]) -> list[str]:
@@ -70,5 +85,5 @@ def _foreign_projects(files: Mapping[str, ScannedFile]) -> list[str]:
         and not any(f"{parent}/__init__.py" in files for parent in (folder, folder_of(folder)))
         and posixpath.basename(folder_of(folder)) not in ("packages", "libs", "src")
         and posixpath.basename(folder) not in ("python", "src")
-        and sum(not path.startswith(f"{folder}/") for path in code) >= 5
+        and sum(not path.startswith(f"{folder}/") for path in code) >= _FEWEST_OWN_FILES
     ]

@@ -21,7 +21,7 @@ _PART = re.compile(
 _MODEL_FILE = re.compile(r"(?:^|/)(?:models?|modeling_\w+)\.py$")
 _MODEL_FOLDER = re.compile(r"(?:^|/)(?:models?|modell?ing)/")
 _LIBRARY_MODEL = re.compile(r"(?:transformers|diffusers)\.(?:\w+\.)*\w+(?:Model|Mixin|For[A-Z]\w+)$")
-_SIDE_LINE = re.compile(r"onnx|contrib|experiment|legacy|deprecated")
+_SIDE_LINE = re.compile(r"onnx|(?:^|/)train(?:ing)?/|contrib|experiment|legacy|deprecated")
 _BUILDER = re.compile(r"_*(?:build|create|make)_\w+$")
 _FEWEST_PARTS = 2
 

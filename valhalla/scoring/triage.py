@@ -93,7 +93,7 @@ def _layout_doubts(repo: RepoIndex, layout: Layout) -> list[Message]:
     doubts = []
     loose = sum("/" not in path for path in repo.code)
     tops = {folder.path.partition("/")[0] for folder in (*layout.core, *layout.entry, *layout.tools)}
-    with_core = {folder_of(file.path) for file in repo.core}
+    with_core = {folder_of(file.path) or "." for file in repo.core}
     mixed = max((folder.files for folder in layout.tools if folder.path in with_core), default=0)
     is_library = repo.profile.kind is RepoKind.LIBRARY
     if not layout.entry and not is_library:

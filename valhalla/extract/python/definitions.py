@@ -53,10 +53,15 @@ class Definitions:
         )
         self.checks = _per_function(_checks(walk))
         self.calls: dict[Scope, dict[str, None]] = defaultdict(dict)
+        own = {
+            s.symbol if s.parent is walk.module else f"self.{s.node.name}"
+            for s in walk.scopes
+            if isinstance(s.node, FunctionNode)
+        }
         for call, context in walk.of(ast.Call):
+            called = dict.fromkeys([walk.resolve(call.func), *_callbacks(call, own)])
             for scope in context.scope.functions:
-                self.calls[scope][walk.resolve(call.func)] = None
-                self.calls[scope].update(dict.fromkeys(_callbacks(call)))
+                self.calls[scope].update(called)
 
     def code_lines(self, first: int, last: int) -> int:
         """Lines in the span that are not blank, comment or docstring."""
@@ -136,10 +141,11 @@ def _checks(walk: Walk) -> Iterable[Context]:
             yield context
 
 
-def _callbacks(call: ast.Call) -> list[str]:
-    """The object's own method, where it is handed to something like `map` to be called."""
-    first = dotted_name(call.args[0]) if call.args and "map" in last_name(call.func) else ""
-    return [first] if first.startswith("self.") else []
+def _callbacks(call: ast.Call, own_functions: set[str]) -> list[str]:
+    """The file's functions and methods that are handed to a launcher or a `map`, to be called there."""
+    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+    names = (dotted_name(node) for node in arguments if isinstance(node, ast.Name | ast.Attribute))
+    return [name for name in names if name in own_functions]
 
 
 def _per_function(contexts: Iterable[Context]) -> Counter[Scope]:

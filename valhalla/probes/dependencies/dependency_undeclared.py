@@ -39,7 +39,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Impact: After the documented install, this code stops with ModuleNotFoundError.
     Fix: Add the package to the manifest that covers this code, or to an extra.
     Counts: Pairs of a file and a package that it imports. Low where a declared package brings it, another
-    folder declares it, or only tools, tests and unused modules need it; high where the package cannot load.
+    folder declares it, or only tools, tests, unused modules or one function need it; high where the package
+    cannot load.
     Limits: Install commands in docs count as declarations. What a package brings is known only for those
     in the tables, so an unfamiliar declared package lowers the confidence.
     """
@@ -148,8 +149,8 @@ def _severity(repo: RepoIndex, edge: Edge) -> Severity:
     is_used = file.python.is_script or file.is_init or repo.graph.whole.in_degree(file.path)
     if not is_used and repo.profile.kind is not RepoKind.LIBRARY and len(repo.core) > _FEW_FILES:
         return Severity.LOW
-    if guard:
-        return Severity.LOW if guard & (Guard.CONDITION | Guard.MAIN) else Severity.MEDIUM
+    if guard:  # an import inside a function or branch serves one feature
+        return Severity.LOW
     return Severity.HIGH if file.path in repo.loader.loaded_with_package else Severity.MEDIUM
 
 

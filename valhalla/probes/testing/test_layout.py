@@ -25,6 +25,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     if not repo.suite.real:
         tally.not_applicable(say("no tests"))
         return
+    checking = {case.file.path: case.site for case in repo.suite.real}
     odd: dict[str, list[Site]] = defaultdict(list)
     for file in (file for file in repo.code.values() if not file.is_notebook and not file.zone.is_core):
         tests, stem = test_functions(file.python), stem_of(file.path)
@@ -32,12 +33,14 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             tally.ok(Zone.TESTS)
         elif file.zone is Zone.TESTS and any(not test.owner for test in tests) and not _is_helper(repo, file):
             odd["name"].append(file.at(tests[0].line))
+        elif file.path in checking and not tests:
+            odd["name"].append(checking[file.path])
         elif has_test_name(stem) and file.python.is_script and "_" in stem and not _is_helper(repo, file):
             odd["content"].append(file.at(file.python.main_guard or file.python.first_work or 1))
     for cause, (first, *rest) in odd.items():
         if cause == "name":
             message = say(
-                "{count:file holds/files hold} tests under a name that pytest does not collect.",
+                "{count:file holds/files hold} tests in a form or under a name that pytest does not collect.",
                 count=len(rest) + 1,
             )
         else:

@@ -1,0 +1,105 @@
+"""What a repo is, which environment covers which code, and the triage answers."""
+
+import pytest
+
+MODEL = """
+from torch import nn
+class Attention(nn.Module): pass
+class Block(nn.Module):
+    def __init__(self): self.attention = Attention()
+class Otter(nn.Module):
+    def __init__(self): self.block = Block()
+class RotaryEmbedding(nn.Module): pass
+"""
+LOADS = "from transformers import AutoModel\nAutoModel.from_pretrained(name{})"
+PROJECT = {"pyproject.toml": "[project]\nname = 'otter'", "otter/__init__.py": "", "otter/model.py": MODEL}
+TRAINS = "def main():\n" + "    optimizer.zero_grad()\n" * 9
+MAIN = "if __name__ == '__main__':\n    go()\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "kind"),
+    [
+        (PROJECT | {"README.md": "`pip install otter`"}, "library"),
+        (PROJECT | {"README.md": "`pip install -e .`"}, "reference implementation"),
+        ({"model.py": MODEL, "train.py": TRAINS}, "training code"),
+        ({"README.md": "Hi", "demo.py": LOADS.format("")}, "docs and demos"),
+        ({"main.c": ""}, "unknown"),
+    ],
+)
+def test_kind(index, files, kind):
+    assert index(files).profile.kind == kind
+
+
+PATCH = "from torch import nn\nclass FastNorm(nn.Module): pass"
+GRAPH = "import tensorflow as tf\ndef norm(x):\n    tf.get_variable('g')\ndef model(x): pass"
+
+
+@pytest.mark.parametrize(
+    ("files", "home", "place"),
+    [
+        ({"model.py": MODEL}, "here", "model.py:5"),
+        ({"pkg/net.py": MODEL, "training/model/net.py": MODEL}, "here", "pkg/net.py:5"),
+        ({"model.py": MODEL, "chat.py": LOADS.format("")}, "here", "model.py:5"),
+        ({"src/model.py": GRAPH}, "here", "src/model.py:4"),
+        ({"pkg/norm.py": PATCH, "pkg/build.py": LOADS.format("")}, "transformers", "pkg/build.py:2"),
+        ({"pkg/a.py": "from transformers import AutoModel\nkind = AutoModel"}, "transformers", "pkg/a.py:2"),
+        ({"demo.py": LOADS.format(", trust_remote_code=True")}, "hub", "demo.py:2"),
+        ({"README.md": "```python\nfrom diffusers import X\n```"}, "diffusers", "README.md:2"),
+        ({"a.py": "x = 1"}, "unknown", "."),
+    ],
+)
+def test_model_home_and_its_citation(index, files, home, place):
+    found, evidence = index(files).profile.model_home
+    assert (found, str(evidence.location)) == (home, place)
+
+
+def test_the_licence_names_each_file_once(index):
+    code = {"LICENSE": "Apache License, Version 2.0"}
+    assert index(code).profile.licence[1].message.text == "Apache-2.0"
+    name, evidence = index(code | {"model_licenses/LICENSE-big": "Research License"}).profile.licence
+    assert (name, evidence.location.path) == ("Apache-2.0", "LICENSE")
+    assert evidence.message.text == "Apache-2.0; also Research License in model_licenses/LICENSE-big"
+
+
+def test_the_nearest_manifest_decides_a_version(index):
+    environments = index(
+        {
+            "requirements/base.txt": "torch==2.1",
+            "docker/Dockerfile": "RUN pip install torch==2.2",
+            "eval/requirements.txt": "-r more-requirements.txt",
+            "eval/more-requirements.txt": "-r requirements.txt\ntorch==2.6",
+        }
+    ).environments
+    assert [str(d) for d in environments.deciding("pkg/a.py", "torch")] == ["torch==2.1"]
+    assert [str(d) for d in environments.deciding("eval/a.py", "torch")] == ["torch==2.6"]
+
+
+REASONS = "".join(f"# Part {n}\n\nWe do this because the other way overflows.\n\n" for n in "ABC")
+TIDY = {"model.py": MODEL, "generate.py": MAIN}
+MIXED = {f"demo_{n}.py": MAIN for n in range(4)}
+SPRAWL = {f"part{n}/generate.py": MAIN for n in range(9)}
+CHECKED = {"model.py": "def f(x):\n    assert x\n" + "    x += 1\n" * 50}
+TESTS = {"tests/test_a.py": "".join(f"def test_{n}(): assert f()\n" for n in range(5))}
+
+
+@pytest.mark.parametrize(
+    ("point", "files", "answer"),
+    [
+        ("layout", TIDY, "yes"),
+        ("layout", TIDY | MIXED, "partly"),
+        ("layout", TIDY | MIXED | SPRAWL, "no"),
+        ("reasons", TIDY | {"README.md": REASONS}, "yes"),
+        ("reasons", TIDY | {"README.md": REASONS + "Run the script now.\n" * 700}, "partly"),
+        ("reasons", TIDY | {"README.md": "In order to run it, run it."}, "no"),
+        ("versions", TIDY | {"environment.yml": "dependencies:\n- python=3.11\n- pytorch=2.1.0"}, "yes"),
+        ("versions", TIDY | {"requirements.txt": "torch"}, "no"),
+        ("checks", CHECKED, "yes"),
+        ("checks", {"model.py": CHECKED["model.py"].replace("assert", "print,")}, "no"),
+        ("tests", TIDY | TESTS | {".github/workflows/a.yml": "steps:\n- run: pytest"}, "yes"),
+        ("tests", TIDY | TESTS, "partly"),
+        ("tests", TIDY, "no"),
+    ],
+)
+def test_triage(reviewed, point, files, answer):
+    assert {p.key: p.answer for p in reviewed(files).triage.points}[point] == answer
