@@ -33,3 +33,9 @@ def function(lines, first=""):
 )
 def test_rule(told, rule, files, expected):
     assert told(rule, {"empty.py": ""} | files) == expected
+
+
+def test_a_repo_with_no_code_has_no_score_and_needs_no_install_command(reviewed):
+    review = reviewed({"README.md": "`python -m server`", "LICENSE": "Ask us."})
+    assert review.score.total is None
+    assert "guidance-missing" not in {finding.rule for finding in review.findings}

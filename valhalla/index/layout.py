@@ -40,26 +40,27 @@ def _is_set_up(file: CodeFile) -> bool:
 
 def _entries(repo: RepoIndex, code: list[CodeFile]) -> list[Location]:
     """The modules behind installed commands, then the programs that run or train the model."""
+    programs = [
+        f for f in code if f.zone is not Zone.TESTS and not f.is_notebook and is_program(f.path, f.python)
+    ]
+    main = programs if repo.profile.kind is RepoKind.DOCS else filter(_runs_model, programs)
+    files = [*_commands(repo), *main] or [f for f in programs if f.zone is Zone.TOOLS or "/" not in f.path]
+    return [file.at(file.python.main_guard or file.python.first_work or 1).location for file in files]
+
+
+def _commands(repo: RepoIndex) -> list[CodeFile]:
     targets = (
         repo.resolver.resolve(environment.path, point.target.partition(":")[0].strip()).file
         for environment in repo.environments
         for point in environment.facts.entry_points
     )
-    commands = [repo.code[path] for path in targets if path and path in repo.code]
-    programs = [
-        f for f in code if f.zone is not Zone.TESTS and not f.is_notebook and is_program(f.path, f.python)
-    ]
-    main = [
-        file
-        for file in programs
-        if file.zone in (Zone.INFERENCE, Zone.TRAINING)
-        or stem_of(file.path).strip("_") == "main"
-        or (file.zone is Zone.MODEL and stem_of(file.path).startswith("run_"))
-    ]
-    is_demos_only = repo.profile.kind is RepoKind.DOCS
-    files = [*commands, *(programs if is_demos_only else main)]
-    files = files or [file for file in programs if file.zone is Zone.TOOLS or "/" not in file.path]
-    return [file.at(file.python.main_guard or file.python.first_work or 1).location for file in files]
+    return [repo.code[path] for path in targets if path and path in repo.code]
+
+
+def _runs_model(file: CodeFile) -> bool:
+    stem = stem_of(file.path)
+    is_named = stem.strip("_") == "main" or (file.zone is Zone.MODEL and stem.startswith("run_"))
+    return is_named or file.zone in (Zone.INFERENCE, Zone.TRAINING)
 
 
 def _configs(repo: RepoIndex) -> Iterable[tuple[str, Location]]:

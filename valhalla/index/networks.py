@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -51,21 +50,29 @@ def networks_in(files: Sequence[CodeFile]) -> list[Network]:
     heirs: nx.DiGraph[str] = nx.DiGraph((_bare(base), c.symbol) for _, c in classes for base in c.bases)
     roots = {c.symbol for _, c in classes if _is_layer(c)}
     names = roots.union(*(nx.descendants(heirs, root) for root in roots if root in heirs))
-    # Builder functions stand between a model and its parts.
-    builders = {f.symbol for file in files for f in file.python.functions if _BUILDER.match(f.symbol)}
-    known = names | builders
-    built_from: nx.DiGraph[str] = nx.DiGraph((heir, base) for base, heir in heirs.edges if base in names)
-    built_from.add_nodes_from(names)
-    lines: Counter[tuple[str, str]] = Counter()
-    for file in files:
-        for function in file.python.functions:
-            if (owner := function.owner or function.symbol) in known:
-                built_from.add_edges_from(
-                    (owner, part) for part in known.intersection(map(_bare, function.calls))
-                )
-                lines[file.path, owner] += function.code_lines
-    parts = {name: len(nx.descendants(built_from, name) & names) for name in names}
-    return [Network(f, c, parts[c.symbol], lines[f.path, c.symbol]) for f, c in classes if c.symbol in names]
+    built_from = _composition(files, names)
+    built_from.add_edges_from((heir, base) for base, heir in heirs.edges if base in names)
+    return [
+        Network(file, c, len(nx.descendants(built_from, c.symbol) & names), _lines(file, c))
+        for file, c in classes
+        if c.symbol in names
+    ]
+
+
+def _composition(files: Sequence[CodeFile], names: set[str]) -> "nx.DiGraph[str]":
+    """Which network makes which, itself or through a builder function."""
+    functions = [function for file in files for function in file.python.functions]
+    known = names | {function.symbol for function in functions if _BUILDER.match(function.symbol)}
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_nodes_from(names)
+    for function in functions:
+        if (owner := function.owner or function.symbol) in known:
+            graph.add_edges_from((owner, part) for part in known.intersection(map(_bare, function.calls)))
+    return graph
+
+
+def _lines(file: CodeFile, definition: Class) -> int:
+    return sum(f.code_lines for f in file.python.functions if f.owner == definition.symbol)
 
 
 def main_network(networks: Sequence[Network], own_names: Iterable[str]) -> Network:

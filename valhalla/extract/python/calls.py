@@ -10,6 +10,7 @@ from valhalla.model.facts.python import Call
 _NAME_LIKE = re.compile(r"[A-Za-z][\w.\-/:]{1,95}")
 _LAUNCH = re.compile(r"(?:\S*python\S* -m )?([A-Za-z][\w.\-]+) +(?:-|run\b|launch\b|serve\b)")
 _MAX_TEXT = 120
+_OFTEN_BY_STAR = ("pickle", "torch", "joblib")
 
 _Options = dict[str, ast.expr]
 
@@ -17,9 +18,11 @@ _Options = dict[str, ast.expr]
 def calls_of(walk: Walk) -> tuple[Call, ...]:
     """Calls of imported names, calls with keywords, and dicts that switch an option on."""
     added = _added_by_methods(walk)
+    has_star = any(node.names[0].name == "*" for node, _ in walk.of(ast.ImportFrom))
+    imported = {*walk.aliases, *(_OFTEN_BY_STAR if has_star else ())}
     found = []
     for node, context in walk.of(ast.Call):
-        if node.keywords or dotted_name(node.func).partition(".")[0] in walk.aliases:
+        if node.keywords or dotted_name(node.func).partition(".")[0] in imported:
             options, is_open = _options(node, context.scope, added)
             first = text_of(node.args[0]) if node.args else None
             found.append(_call(walk.resolve(node.func), node.lineno, first, options, is_open, context))

@@ -1,5 +1,6 @@
 """Modules that import each other while they load."""
 
+from valhalla.index.graph import Edge
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.files import Unit
 from valhalla.model.review import WHOLE_REPO
@@ -36,14 +37,19 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         )
 
 
-def _fault(repo: RepoIndex, group: list[str]) -> Fault:
+def _edges_within(repo: RepoIndex, group: list[str]) -> list[Edge]:
     members = set(group)
-    edges = [
+    return [
         edge
         for path in group
         for edge in repo.graph.edges[path]
         if edge.item.guard.runs_on_load and edge.target.file in members and edge.target.file != path
     ]
+
+
+def _fault(repo: RepoIndex, group: list[str]) -> Fault:
+    members = set(group)
+    edges = _edges_within(repo, group)
     entries = group[:_MOST_ENTRIES]
     failures = [failure for entry in entries if (failure := repo.loader.failure_from(entry))]
     failures = [failure for failure in failures if failure.site.location.path in members]

@@ -19,7 +19,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Impact: You must find out by trial how to get a first result.
     Fix: Add the install command, one working example, and the GPU and memory that it needs.
     Counts: Three topics, anywhere in the docs. Hardware is low, and asked only of repos that use a
-    deep-learning framework.
+    deep-learning framework; installation only of repos with code.
     Limits: Docs kept outside the repo are not read. Whether the commands work is not checked.
     """
     names = {
@@ -31,6 +31,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         item.module.partition(".")[0] in _FRAMEWORKS for f in repo.shipped for item in f.python.imports
     ):
         del names[Topic.HARDWARE]
+    if not repo.code:
+        del names[Topic.INSTALL]
     if not repo.docs.pages:
         tally.fail(
             Fault(NOWHERE, "readme", say("There is no README and no other page of docs.")),

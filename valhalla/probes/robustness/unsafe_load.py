@@ -24,6 +24,10 @@ _UNPICKLES = re.compile(
     r"(?:_?pickle|cPickle|pickle5|dill|cloudpickle)\.(?:loads?|Unpickler)|joblib\.load|pandas\.read_pickle|"
     r"yaml\.unsafe_load(?:_all)?"
 )
+_YAML_LOAD = re.compile(r"(?:ruamel[._])?yaml\.load(?:_all)?")
+_YAML_LOADER = re.compile(r"(?:ruamel[._])?yaml\.C?(?:Unsafe)?Loader")
+# requirements/npu.txt is for some users only, so its floor protects nobody else.
+_FOR_EVERYONE = re.compile(r"(?:^|/)(?:requirements|base|common|pyproject|setup|environment)\.\w+$")
 
 
 class _Risk(NamedTuple):
@@ -71,6 +75,9 @@ def _risk(repo: RepoIndex, file: CodeFile, call: Call) -> _Risk | None:
         return _torch_risk(repo, file, call)
     if call.callee == "numpy.load" and call.options.get("allow_pickle") is True:
         return _Risk(call.callee, False, say("`allow_pickle=True` lets it unpickle"))
+    if _YAML_LOAD.fullmatch(call.callee) and any(map(_YAML_LOADER.fullmatch, file.python.references)):
+        fix = say("Use `yaml.safe_load`.")
+        return _Risk(call.callee, False, say("its loader builds any Python object"), fix)
     # `loads` takes bytes, which mostly pass between the program's own processes.
     if _UNPICKLES.fullmatch(call.callee) and not (
         call.callee.endswith("loads") and "dumps" in file.python.methods_called
@@ -84,12 +91,22 @@ def _torch_risk(repo: RepoIndex, file: CodeFile, call: Call) -> _Risk | None:
         return _Risk(call.callee, True, say("`weights_only=False` turns the restriction off"))
     if "weights_only" in call.options or call.has_hidden_options:
         return None
-    if any(
+    if _reads_own_bytes(file, call):
+        return None
+    declarations = [d for d in repo.environments.deciding(file.path, "torch") if d.requirement.specifier]
+    return _default_risk(call, declarations)
+
+
+def _reads_own_bytes(file: CodeFile, call: Call) -> bool:
+    """Whether the function passes an object between the program's own processes."""
+    return any(
         f.symbol == call.symbol and {"torch.save", "io.BytesIO"} <= set(f.calls)
         for f in file.python.functions
-    ):
-        return None  # the bytes pass between the program's own processes
-    declarations = [d for d in repo.environments.deciding(file.path, "torch") if d.requirement.specifier]
+    )
+
+
+def _default_risk(call: Call, declarations: list[Declaration]) -> _Risk | None:
+    """What a `torch.load` with no `weights_only` does under the declared versions."""
     if not declarations:
         cause = say(
             "it sets no `weights_only`, and nothing rules out torch before 2.6, where that is off by default"
@@ -99,14 +116,16 @@ def _torch_risk(repo: RepoIndex, file: CodeFile, call: Call) -> _Risk | None:
         return None
     old = next((d for d in declarations if d.versions.is_disjoint(_SAFE_BY_DEFAULT)), None)
     if old is None:
-        if any(d.versions.is_disjoint(_UNSAFE_BY_DEFAULT) for d in declarations if not d.requirement.group):
+        common = [d for d in declarations if not d.requirement.group and _FOR_EVERYONE.search(d.home.path)]
+        loose = next(d for d in declarations if not d.versions.is_disjoint(_UNSAFE_BY_DEFAULT))
+        if any(d.versions.is_disjoint(_UNSAFE_BY_DEFAULT) for d in common):
             return None
         cause = say(
             "it sets no `weights_only`, and `{declared}` admits versions before 2.6, where that is "
             "off by default",
-            declared=str(declarations[0]),
+            declared=str(loose),
         )
-        return _Risk(call.callee, False, cause, declaration=declarations[0])
+        return _Risk(call.callee, False, cause, declaration=loose)
     cause = say("it sets no `weights_only`, which is off by default in `{declared}`", declared=str(old))
     fix = None
     if old.versions.is_disjoint(_HAS_OPTION):

@@ -37,6 +37,10 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             odd["name"].append(checking[file.path])
         elif has_test_name(stem) and file.python.is_script and "_" in stem and not _is_helper(repo, file):
             odd["content"].append(file.at(file.python.main_guard or file.python.first_work or 1))
+    _report(odd, tally)
+
+
+def _report(odd: dict[str, list[Site]], tally: Tally) -> None:
     for cause, (first, *rest) in odd.items():
         if cause == "name":
             message = say(
