@@ -2,9 +2,11 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 from valhalla.index.files import ancestors, folder_of
+from valhalla.knowledge import packages
 from valhalla.model.facts.files import ScannedFile
 from valhalla.model.text import Message, say
 
@@ -13,11 +15,17 @@ _VENDOR_FOLDER = re.compile(
 )
 _GENERATED_FILE = re.compile(r"_pb2(?:_grpc)?\.py$|(?:^|/)(?:versioneer|_version)\.py$")
 _PROJECT_FILES = ("setup.py", "pyproject.toml")
+# Fewer files under a package's name are more likely a wrapper for it.
+_FEWEST_COPIED_FILES = 20
+_FEWEST_OWN_FILES = 5
+_SOURCE_FOLDERS = ("src", "lib", "libs", "python", "packages")
 
 
 def set_aside(files: Mapping[str, ScannedFile]) -> dict[str, Message]:
     """The folders and files to leave out, each with its reason."""
     found = dict.fromkeys(_foreign_projects(files), say("vendored: a project with a licence of its own"))
+    for folder in _copied_packages(files):
+        found[folder] = say("vendored: a copy of the package {name}", name=posixpath.basename(folder))
     for path, file in files.items():
         vendor = [
             folder for folder in ancestors(path) if _VENDOR_FOLDER.fullmatch(posixpath.basename(folder))
@@ -37,6 +45,32 @@ def _is_model(path: str) -> bool:
     return posixpath.basename(path).startswith(("modeling_", "model.py"))
 
 
+def _copied_packages(files: Mapping[str, ScannedFile]) -> list[str]:
+    """Published packages pasted deep into the repo, with their own version or licence."""
+    sizes = Counter(folder for path in files if path.endswith(".py") for folder in ancestors(path))
+    licensed = {folder_of(path) for path, file in files.items() if file.facts.licence} - {""}
+    return [
+        folder
+        for folder, size in sorted(sizes.items())
+        if "/" in folder and packages.providers(posixpath.basename(folder))
+        if _is_copy(folder, size, files, licensed) and sizes[""] - size >= _FEWEST_OWN_FILES
+    ]
+
+
+def _is_copy(folder: str, size: int, files: Mapping[str, ScannedFile], licensed: set[str]) -> bool:
+    parent = folder_of(folder)
+    if f"{parent}/__init__.py" in files:
+        is_marked = f"{folder}/version.py" in files or bool({folder, parent} & licensed)
+        return is_marked and size >= _FEWEST_COPIED_FILES
+    # Beside the scripts that use it, where no build file makes it the repo's own.
+    init = files.get(f"{folder}/__init__.py")
+    has_version = bool(init and init.facts.python and "__version__" in init.facts.python.bindings)
+    is_own = posixpath.basename(parent) in _SOURCE_FOLDERS or any(
+        f"{parent}/{n}" in files for n in _PROJECT_FILES
+    )
+    return has_version and not is_own
+
+
 def _foreign_projects(files: Mapping[str, ScannedFile]) -> list[str]:
     """Whole checkouts copied into the repo: they bring another licence and their own build file."""
     root_licences = {file.facts.licence for path, file in files.items() if "/" not in path}
@@ -51,5 +85,5 @@ def _foreign_projects(files: Mapping[str, ScannedFile]) -> list[str]:
         and not any(f"{parent}/__init__.py" in files for parent in (folder, folder_of(folder)))
         and posixpath.basename(folder_of(folder)) not in ("packages", "libs", "src")
         and posixpath.basename(folder) not in ("python", "src")
-        and sum(not path.startswith(f"{folder}/") for path in code) >= 5
+        and sum(not path.startswith(f"{folder}/") for path in code) >= _FEWEST_OWN_FILES
     ]

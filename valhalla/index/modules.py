@@ -5,6 +5,7 @@ A name is broken only when it is the repo's own and no folder has it.
 """
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum, auto
 from functools import cache
@@ -17,6 +18,8 @@ from valhalla.knowledge import packages
 from valhalla.model.facts.files import ScannedFile
 from valhalla.model.facts.python import PythonFacts
 
+# Files in such a folder are copied over an installed package, whose modules they then import.
+_OVERLAY = re.compile(r"(?:^|/)(?:\w+_)?(?:patch(?:es)?|overlays?|replace(?:ments?)?)/")
 _MODULE_ATTRIBUTES = frozenset({"__file__", "__path__", "__name__", "__doc__", "__spec__", "__package__"})
 
 
@@ -142,7 +145,9 @@ class Resolver:
         folder = join(folder_of(importer), "../" * (len(module) - len(bare) - 1))
         if folder is None:  # the repo may be meant as a folder inside another package
             return Resolution(Origin.UNKNOWN)
-        return self._finish(self.tree.find(folder, bare.split(".") if bare else []), module, name)
+        result = self._finish(self.tree.find(folder, bare.split(".") if bare else []), module, name)
+        is_overlay = result.origin is Origin.BROKEN and result.file is None and _OVERLAY.search(importer)
+        return Resolution(Origin.UNKNOWN) if is_overlay else result
 
     def _finish(self, found: Found, module: str, name: str | None) -> Resolution:
         file = self.tree.file_of(found.base)
@@ -255,13 +260,36 @@ class Resolver:
         matches = [result for result in elsewhere if result.origin in (Origin.LOCAL, Origin.OPAQUE)]
         if matches:
             return matches[0]._replace(is_certain=False) if len(matches) == 1 else Resolution(Origin.UNKNOWN)
-        if attempts:
+        if attempts := [pair for pair in attempts if self._is_top_level(importer, pair[0])]:
             return self._broken(importer, attempts)
         return Resolution(Origin.UNKNOWN if bases and not is_foreign else Origin.EXTERNAL)
+
+    def _is_top_level(self, importer: str, found: Found) -> bool:
+        """A subpackage may be named after the library that it wraps; only a script beside it sees it bare."""
+        root = join(found.base, "../" * found.depth) or ""
+        python = self.python(importer)
+        return (
+            not root
+            or not self.tree.is_package(root)
+            or root in self._path.added_roots(importer)
+            or (root == folder_of(importer) and bool(python and python.is_script))
+        )
+
+    def _clones(self, importer: str, name: str) -> bool:
+        """Whether a notebook clones a repo of this name, and so may import through the clone's folder."""
+        file = self._files.get(importer)
+        return any(
+            posixpath.basename(word).removesuffix(".git") == name
+            for command in (file.facts.commands if file else ())
+            if command.words[:2] == ("git", "clone")
+            for word in command.words
+        )
 
     def _broken(self, importer: str, attempts: list[tuple[Found, Resolution]]) -> Resolution:
         found, result = max(attempts, key=lambda attempt: attempt[0].depth)
         python = self.python(importer)
+        if self._clones(importer, result.missing.partition(".")[0]):
+            return Resolution(Origin.UNKNOWN)
         edits = python.path_edits if python else ()
         is_top_only = found.depth == 1 and not self.tree.is_package(found.base)
         # The path may lead out of the repo, to a namesake of a loose file or folder.

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from radon.visitors import ComplexityVisitor
 
 from valhalla.extract.prose import says_more_than
-from valhalla.extract.python.nodes import FunctionNode, last_name, names_in
+from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name, names_in
 from valhalla.extract.python.walk import Context, Scope, Walk
 from valhalla.model.facts.python import Class, Function
 
@@ -53,9 +53,15 @@ class Definitions:
         )
         self.checks = _per_function(_checks(walk))
         self.calls: dict[Scope, dict[str, None]] = defaultdict(dict)
+        own = {
+            s.symbol if s.parent is walk.module else f"self.{s.node.name}"
+            for s in walk.scopes
+            if isinstance(s.node, FunctionNode)
+        }
         for call, context in walk.of(ast.Call):
+            called = dict.fromkeys([walk.resolve(call.func), *_callbacks(call, own)])
             for scope in context.scope.functions:
-                self.calls[scope][walk.resolve(call.func)] = None
+                self.calls[scope].update(called)
 
     def code_lines(self, first: int, last: int) -> int:
         """Lines in the span that are not blank, comment or docstring."""
@@ -129,9 +135,17 @@ def _checks(walk: Walk) -> Iterable[Context]:
             yield context
     for call, context in walk.of(ast.Call):
         is_vacuous = bool(call.args) and all(isinstance(argument, ast.Constant) for argument in call.args)
-        name = last_name(call.func)
+        is_deferred = last_name(call.func) == "partial" or "map" in last_name(call.func)
+        name = last_name(call.args[0] if is_deferred and call.args else call.func)
         if _ASSERTING.search(name) and not (is_vacuous and name.startswith("assert") and "_" not in name):
             yield context
+
+
+def _callbacks(call: ast.Call, own_functions: set[str]) -> list[str]:
+    """The file's functions and methods that are handed to a launcher or a `map`, to be called there."""
+    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+    names = (dotted_name(node) for node in arguments if isinstance(node, ast.Name | ast.Attribute))
+    return [name for name in names if name in own_functions]
 
 
 def _per_function(contexts: Iterable[Context]) -> Counter[Scope]:

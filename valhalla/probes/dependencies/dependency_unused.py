@@ -31,7 +31,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Fix: Remove it, or say in a comment what needs it.
     Counts: Distinct packages in hand-written manifests. Tools, development groups and lock files are exempt.
     Limits: Model code fetched from the Hub may import it, so `trust_remote_code` lowers the confidence, as
-    does a package whose import name the tables lack.
+    do a submodule and a package whose import name the tables lack.
     """
     declared: dict[str, list[Declaration]] = defaultdict(list)
     for environment in repo.environments.with_role(Role.MANIFEST):
@@ -73,11 +73,10 @@ class _Usage:
         self.words |= {word.partition(".")[0].lower().replace("_", "-") for word in self.words}
         self._environments = repo.environments
         self._needed_beside = cache(self._find_needed_beside)
-        imported = {name for module in self.modules for name in packages.providers(module)[:1]}
-        self.companions = {c for name in imported for c in packages.companions_of(name)}
-        self.is_partial = any(f.facts.unread and f.format.is_code for f in repo.scanned.values()) or any(
-            omission.may_hold_code for omission in repo.snapshot.omitted
-        )
+        self._scanned = repo.scanned
+        self._companions_under = cache(self._find_companions_under)
+        self.is_partial = any(f.facts.unread and f.format.is_code for f in repo.scanned.values())
+        self.has_submodule = any(omission.may_hold_code for omission in repo.snapshot.omitted)
 
     def _note(self, facts: FileFacts) -> None:
         self.modules.update(target.text for target in facts.targets)
@@ -98,15 +97,26 @@ class _Usage:
         """Whether anything suggests that the package is used."""
         spellings = {name, *packages.commands_of(name), *packages.import_names(name)}
         return (
-            name in self.companions
-            or bool(spellings & self.words)
+            bool(spellings & self.words)
             or (self.runs_remote_code and packages.is_remote_code_need(name))
             or any(provides(name, module) for module in self.modules)
         )
 
     def is_needed_beside(self, declaration: Declaration) -> bool:
-        """Whether a package that is installed together with this one needs it."""
-        return declaration.name in self._needed_beside(declaration.home)
+        """Whether a package that is installed or imported together with this one needs it."""
+        home = declaration.home
+        return declaration.name in self._needed_beside(home) | self._companions_under(home.scope)
+
+    def _find_companions_under(self, scope: str) -> set[str]:
+        """What the packages that a folder's code imports load on demand."""
+        code = [
+            f.facts.python for path, f in self._scanned.items() if f.facts.python and is_within(path, scope)
+        ]
+        modules = (
+            {item.dotted for python in code for item in python.imports} if code and scope else self.modules
+        )
+        imported = {name for module in modules for name in packages.providers(module)[:1]}
+        return {companion for name in imported for companion in packages.companions_of(name)}
 
     def _find_needed_beside(self, home: Environment) -> set[str]:
         together = [
@@ -121,6 +131,6 @@ class _Usage:
 
     def confidence(self, declaration: Declaration) -> Confidence:
         """How sure it is that a package with no sign of use is unused."""
-        if not packages.is_known(declaration.name) or declaration.requirement.group:
+        if not packages.is_known(declaration.name) or declaration.requirement.group or self.has_submodule:
             return Confidence.LOW
         return Confidence.MEDIUM if self.runs_remote_code or self.is_partial else Confidence.HIGH
