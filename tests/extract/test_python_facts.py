@@ -138,19 +138,6 @@ def test_comments(python, comment, is_prose, is_reason):
 
 
 @pytest.mark.parametrize(
-    ("header", "origin"),
-    [
-        ("# Copied from https://github.com/a/b.", "a/b"),
-        ("# This file is taken from https://github.com/a/b/blob/main/c.py", "a/b"),
-        ("# The loss is taken from https://github.com/a/b", None),
-        ("# Copied from https://github.com/a/b and modified", None),
-    ],
-)
-def test_only_a_whole_unchanged_file_is_a_copy(python, header, origin):
-    assert python(f"{header}\nx = 1").copied_from == origin
-
-
-@pytest.mark.parametrize(
     "newer",
     [
         "type Pair[T] = tuple[T, T]",

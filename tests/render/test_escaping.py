@@ -89,7 +89,7 @@ def test_secrets_are_in_no_report(reviewed):
     review = reviewed(
         {
             "requirements.txt": f"unheard @ git+https://me:{secret}@git.example/x.git\n-r https://{secret}@h.example/r.txt",
-            "Dockerfile": f"FROM python\nRUN HF_TOKEN='{secret}' pip install torch==1.0",
+            "Dockerfile": f"FROM python\nRUN HF_TOKEN={secret} pip install torch==1.0",
             "README.md": "Needs `torch>=2.0`.",
             "model.py": "from transformers import AutoModel\n"
             f"AutoModel.from_pretrained('a/b', trust_remote_code=True, token='{secret}')\n",

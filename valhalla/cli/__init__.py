@@ -45,13 +45,12 @@ def _unwind(number: int, _: FrameType | None) -> None:
 def main() -> None:
     """Run the command line. Exit status: 0 done, 1 a gate failed, 2 wrong usage or an unreadable target."""
     signal.signal(signal.SIGTERM, _unwind)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller, as with `2>&-`
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115
+        getattr(sys, name).reconfigure(errors="replace")
     try:
         app()
     except ValhallaError as error:
         print(f"valhalla: {error}", file=sys.stderr)
         sys.exit(2)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(128 + signal.SIGPIPE)

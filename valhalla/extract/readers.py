@@ -64,7 +64,7 @@ def census(text: str, file_format: Format, reason: Message) -> Census:
     units = {}
     if file_format.is_code:
         units = {Unit.MODULE: 1} | {unit: len(mark.findall(text)) for unit, mark in _UNIT_MARKS.items()}
-    if file_format.is_manifest:
+    if file_format.is_manifest or (file_format is Format.YAML and re.search(r"(?m)^dependencies:", text)):
         units[Unit.DECLARATION] = text.count("\n") + 1
     if file_format in (Format.YAML, Format.JSON, Format.TOML, Format.INI):
         units[Unit.KEY] = text.count("\n") + 1

@@ -35,13 +35,11 @@ def set_aside(files: Mapping[str, ScannedFile]) -> dict[str, Message]:
             found[vendor[-1]] = say("vendored")
         elif _GENERATED_FILE.search(path) or (python and python.is_generated and not _is_model(path)):
             found[path] = say("generated")
-        elif python and python.copied_from and not _is_model(path):
-            found[path] = say("vendored: copied from {origin}", origin=python.copied_from)
     return {path: why for path, why in sorted(found.items()) if not any(f in found for f in ancestors(path))}
 
 
 def _is_model(path: str) -> bool:
-    """A `modeling_*.py` is what the adopter runs, even where a script or another project wrote it."""
+    """A `modeling_*.py` is what the adopter runs, even where a script wrote it."""
     return posixpath.basename(path).startswith(("modeling_", "model.py"))
 
 

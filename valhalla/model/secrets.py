@@ -17,12 +17,14 @@ _SECRET = re.compile(
 _ASSIGNED = re.compile(
     r"""(?i)((?:api[_-]?key|secret(?:[_-]?key)?|passw(?:or)?d|(?:access|auth|api|hf)[_-]?token|(?<![\w-])token)"""
     r"""["'\]]*\s*[:=]\s*\\?["'])[^"'\s\\]{6,}|([?&](?:token|key|sig|signature|password)=)[^&\s"']+"""
+    # A shell or Dockerfile needs no quotes. Upper case alone, since `token=token` in Python is no secret.
+    r"""|(?-i:((?:API_?KEY|ACCESS_KEY|SECRET(?:_KEY)?|PASSWORD|TOKEN)=)[\w+/=-]{12,})"""
 )
 
 
 def masked(text: str) -> str:
     """`text` with URL credentials, well-known token forms and assigned secrets as `***`."""
-    return _ASSIGNED.sub(lambda found: f"{found[1] or found[2]}***", _SECRET.sub("***", text))
+    return _ASSIGNED.sub(lambda found: f"{found[1] or found[2] or found[3]}***", _SECRET.sub("***", text))
 
 
 def masked_throughout(record: _Record) -> _Record:

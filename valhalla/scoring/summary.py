@@ -16,10 +16,10 @@ _MOST_UNCERTAIN_POINTS = 20
 def summary_of(score: Score, findings: Sequence[Finding], kind: RepoKind, is_whole: bool) -> Summary:
     """Judge the repo. `is_whole` is false where only some dimensions were asked for."""
     first = tuple(finding.id for finding in _first(score, findings))
-    if score.total is None or score.gated is None:
-        return Summary(Verdict.UNKNOWN, say("There is no readable Python code to judge."), first)
     if not is_whole:
         return Summary(Verdict.UNKNOWN, say("A verdict needs all five dimensions."), first)
+    if score.total is None or score.gated is None:
+        return Summary(Verdict.UNKNOWN, say("There is no readable Python code to judge."), first)
     if score.total - score.gated > _MOST_UNCERTAIN_POINTS:
         message = say(
             "Too much could not be analysed: the score lies between {low} and {high}.",

@@ -115,7 +115,11 @@ class Lowering:
                 keywords.append(("*", self.lower(argument)))
             else:
                 args.append(self.lower(argument))
-        keywords += [(keyword.arg or "**", self.lower(keyword.value)) for keyword in node.keywords]
+        for keyword in node.keywords:
+            if keyword.arg == "args" and isinstance(keyword.value, ast.Tuple):  # of a thread or a process
+                keywords.append(("args", flow.Row(tuple(map(self.lower, keyword.value.elts)))))
+            else:
+                keywords.append((keyword.arg or "**", self.lower(keyword.value)))
         return flow.Invoke(self.lower(node.func), tuple(args), tuple(keywords), node.lineno)
 
     def _mix(self, nodes: Iterable[ast.expr]) -> Expr:

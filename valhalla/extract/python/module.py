@@ -18,13 +18,6 @@ _GENERATED = re.compile(
     r"(?:file|module|code) (?:was|is|has been) (?:auto-?|automatically )generated|"
     r"auto-?generated (?:file|by|from)|generated\b[^\n]*\n?[^\n]*\bdo not (?:edit|modify)"
 )
-_COPIED = re.compile(
-    # "The loss is taken from" speaks of one part of the file.
-    r"(?im)(?:^\W*|\b(?:file|module|code) (?:is |was |has been )?)(?:vendored|copied|taken) "
-    r"(?:verbatim |directly |as.is |unmodified )?from:?\s*(?:#\s*)?"
-    r"https?://(?:www\.)?github\.com/([\w.-]+/[\w.-]*\w)"
-)
-_CHANGED = re.compile(r"(?i)modif|adapt|convert|chang|edit|tweak|mostly|partial|parts?\b|some\b")
 _STARTS_WORK = frozenset(
     {"parse_args", "parse_known_args", "parse_args_into_dataclasses", "launch", "main", "Fire"}
 )
@@ -42,7 +35,6 @@ def python_facts(walk: Walk, source: str) -> PythonFacts:
     main_guard = next((node.lineno for node, _ in walk.of(ast.If) if is_main_guard(node)), None)
     docstring = ast.get_docstring(tree, clean=False)
     header = "\n".join(lines[: _header_length(tree, docstring is not None, len(lines))][:60])
-    copied = _COPIED.search(header)
     return PythonFacts(
         code_lines=definitions.code_lines(1, len(lines)),
         has_docstring=bool(docstring and docstring.strip()),
@@ -66,9 +58,6 @@ def python_facts(walk: Walk, source: str) -> PythonFacts:
         strings=calls.strings_of(walk),
         comments=Comments(len(prose), _reasons(walk, {line: comments[line] for line in prose}, lines)),
         is_generated=bool(_GENERATED.search(header)),
-        copied_from=copied[1]
-        if copied and not _CHANGED.search(re.sub(r"https?://\S+", "", header))
-        else None,
     )
 
 

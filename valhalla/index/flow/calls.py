@@ -131,26 +131,42 @@ class Calls:
         return [UNKNOWN, *(bag for bag in bags_in(passed) if bag.kind is Kind.PARSER)]
 
     def _call_later(self, functions: list[Function | Class], arguments: Arguments) -> Values:
-        """A thread, a pool or `partial` calls the function with the other arguments, in any position."""
-        others: list[Value] = [value for value in arguments.passed() if isinstance(value, Bag | ValueOf)]
-        is_partial = arguments.written.endswith("partial")
-        loose = (
-            [v for values in arguments.positional[1:] for v in values] + arguments.starred
-            if is_partial
-            else others
+        """A thread, a pool or `partial` calls the function with the other arguments."""
+        name, later = (
+            arguments.written.rpartition(".")[2],
+            replace(arguments, positional=arguments.positional[1:]),
         )
-        later = replace(arguments, positional=[], named=arguments.named if is_partial else {}, starred=loose)
-        later.unpacked = [*arguments.unpacked, *bags_in(arguments.named.get("kwargs", ()))]
+        if rows := [bag for bag in bags_in(arguments.named.get("args", ())) if bag.kind is Kind.ROW]:
+            given = [self.heap.lookup(rows[0], place) for place in rows[0].slots]
+            rank: list[Values] = [()] if name in ("spawn", "start_processes") else []
+            later = Arguments(
+                arguments.line, name, [*rank, *given], unpacked=[*arguments.named.get("kwargs", ())]
+            )
+        elif name not in ("partial", "submit", "to_thread", "checkpoint"):  # any may go to any parameter
+            others: list[Value] = [value for value in arguments.passed() if isinstance(value, Bag | ValueOf)]
+            later = Arguments(
+                arguments.line, name, starred=others, unpacked=[*arguments.named.get("kwargs", ())]
+            )
         results = [
             value for function in functions for value in self._call_own(function, later, is_only=False)
         ]
-        return functions if is_partial and len(arguments.positional) == 1 else [UNKNOWN, *results]
+        if name != "partial":
+            return [UNKNOWN, *results]
+        count = len(later.positional)
+        return [
+            Function(f.scope, min(f.filled + count, f.scope.body.positional))
+            if isinstance(f, Function)
+            else UNKNOWN
+            if count
+            else f
+            for f in functions
+        ]
 
     def _enter(self, function: Function, arguments: Arguments, is_only: bool) -> Values:
         heap, scope, body = self.heap, function.scope, function.scope.body
         heap.scope.callees[scope] = None
         parameters = function.parameters
-        by_position = [slot.name for slot in parameters[: max(0, body.positional - function.is_bound)]]
+        by_position = [slot.name for slot in parameters[: max(0, body.positional - function.filled)]]
         star = [body.star.name] if body.star else []
         for position, values in enumerate(arguments.positional):
             for name in by_position[position : position + 1] or star:
@@ -190,7 +206,7 @@ class Calls:
         if style is Style.HUB or (style and "__init__" not in owner.cells):
             self._fill_fields(owner, arguments, is_only and style is Style.STRICT and not constructors)
         elif constructors:
-            self._enter(Function(constructors[-1].scope, is_bound=True), arguments, is_only)
+            self._enter(Function(constructors[-1].scope, filled=1), arguments, is_only)
         else:
             self.leave(
                 arguments,

@@ -46,7 +46,6 @@ class Heap:
         self.queue: dict[Scope, None] = {}
         self.bags: dict[Hashable, Bag] = {}
         self.scope: Scope
-        self.work = 0
         self.certainty = Certainty.ALWAYS
 
     def get(self, cell: Cell) -> Values:
@@ -111,10 +110,11 @@ class Heap:
                     fresh = [relative for relative in self.relatives(other) if relative not in seen]
                     seen.update(fresh)
                     found += fresh
+        self.scope.work += len(found)
         return found
 
     def has_settings(self, bag: Bag) -> bool:
-        """Whether some of the bag's keys come from a config. Most dicts hold data, and are not looked into."""
+        """Whether some of the bag's keys come from a config. Most dicts only hold data."""
         sources = self.sources(bag)
         for source in sources:
             source.watchers.readers[self.scope] = None
@@ -143,7 +143,9 @@ class Heap:
                 found[self._section(source, key)] = None
             elif source.kind is Kind.PARSER and _NAMES_CONFIG.search(key):
                 found |= {Given(entry): None for entry in source.definitions.values() if entry.name == key}
-        self.work += len(found) + 1
+        self.scope.work += len(found)
+        if len(found) > _MOST_STRINGS:
+            return [UNKNOWN, *(value for value in found if not isinstance(value, str | External))]
         return list(found)
 
     def _section(self, document: Bag, key: str) -> Value:

@@ -11,12 +11,15 @@ from valhalla.index.flow.members import Members
 from valhalla.index.flow.schemas import Schemas
 from valhalla.index.flow.values import (
     UNKNOWN,
+    Access,
     Bag,
     Class,
     Definition,
+    Escape,
     External,
     KeyOf,
     Kind,
+    Loss,
     Mode,
     Module,
     Scope,
@@ -31,6 +34,9 @@ from valhalla.model.facts import flow
 # Only strings that can be a key or a file's name are followed.
 _FOLLOWED = re.compile(r"[\w*./-]{1,120}")
 _UNKNOWN = (UNKNOWN,)
+# Work is counted in values looked at, and not in seconds, so that results do not depend on the machine.
+_WORK_PER_STEP = 600
+_SPARE_STEPS = 20
 
 
 class Interpreter:
@@ -73,7 +79,12 @@ class Interpreter:
 
     def _evaluate_body(self, scope: Scope) -> None:
         heap = self.heap
-        heap.scope, scope.events, scope.loose = scope, [], {}
+        heap.scope = scope
+        if scope.work > _WORK_PER_STEP * (len(scope.body.steps) + _SPARE_STEPS):
+            self._give_up(scope)
+            return
+        scope.events, scope.loose = [], {}
+        scope.work += 10 * len(scope.body.steps)
         self._members.declare(scope)
         self.library.decorate(scope)
         for step in scope.body.steps:
@@ -81,6 +92,18 @@ class Interpreter:
             values = self.evaluate(step.value)
             for target in step.targets:
                 self._assign(target, values, step)
+
+    def _give_up(self, scope: Scope) -> None:
+        """Whatever reaches a body that has used up its share of work is lost, so that the trace ends."""
+        heap, known = self.heap, {event.bag for event in scope.events if isinstance(event, Escape)}
+        held = {
+            value: None for cell in scope.cells.values() for value in heap.get(cell) if value not in known
+        }
+        heap.escape(held, scope.body.line, Loss.PASSED, scope.body.name)
+        heap.put(scope.cells[flow.RESULT], _UNKNOWN)
+        scope.loose |= {
+            (e.key, e.mode is Mode.WRITE): e.place.line for e in scope.events if isinstance(e, Access)
+        }
 
     def evaluate(self, expr: flow.Expr) -> Values:
         """What the expression may be, noting its reads and calls."""

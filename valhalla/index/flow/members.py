@@ -183,6 +183,6 @@ def _is_marked(function: Scope, decorator: str) -> bool:
 
 def bound(value: _Value, through_class: bool = False) -> _Value | Function:
     """A function as an attribute of an instance, or of the class, gives it."""
-    if not isinstance(value, Function) or _is_marked(value.scope, "staticmethod"):
+    if not isinstance(value, Function) or value.filled or _is_marked(value.scope, "staticmethod"):
         return value
-    return Function(value.scope, not through_class or _is_marked(value.scope, "classmethod"))
+    return Function(value.scope, int(not through_class or _is_marked(value.scope, "classmethod")))

@@ -88,6 +88,7 @@ class Scope:
     outside_bases: list[str] = field(default_factory=list)
     subclasses: list[Scope] = field(default_factory=list)
     callees: dict[Scope, None] = field(default_factory=dict)
+    work: int = 0
     events: list[Event] = field(default_factory=list)
     loose: dict[tuple[str, bool], int] = field(default_factory=dict)  # (name, is written) on untraced objects
 
@@ -97,15 +98,15 @@ class Scope:
 
 
 class Function(Struct, frozen=True):
-    """A function; a bound method has its first parameter filled."""
+    """A function with its first parameters `filled`, as a bound method or a partial has."""
 
     scope: Scope
-    is_bound: bool = False
+    filled: int = 0
 
     @property
     def parameters(self) -> tuple[Slot, ...]:
         """Those that a caller gives."""
-        return self.scope.body.slots[self.is_bound :]
+        return self.scope.body.slots[self.filled :]
 
 
 class Class(Struct, frozen=True):

@@ -168,7 +168,6 @@ class PythonFacts(Struct, frozen=True):
     strings: dict[str, int]  # short literals with no spaces, and the first word of commands
     comments: Comments
     is_generated: bool
-    copied_from: str | None  # the project that the header says this file was copied from
 
     @property
     def is_script(self) -> bool:
