@@ -79,6 +79,7 @@ class CommandChecker:
                 if each.scope in scopes
                 or (each.scope.path == path and each.tool in (Tool.CLICK, Tool.TYPER, Tool.HYDRA))
             ]
+            found = [each for each in found if each.scope.path == path] or found  # it is met first
             if found:
                 paths = {path, *(each.scope.path for each in found)}
                 return found, is_borrowed or any(self._edits_arguments(each) for each in paths)

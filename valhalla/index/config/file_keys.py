@@ -1,5 +1,6 @@
 """The keys of config files, each judged by what its loaders and targets do with it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ from valhalla.model.terms import Confidence
 from valhalla.model.text import Message, say
 
 _STRUCTURE = ("_target_", "_partial_", "_recursive_", "_convert_", "_args_", "<<", "$schema")
+_NAME = re.compile(r"[A-Za-z_][\w./@-]*")
+_MOST_TOP_KEYS = 250
 _Verdict = tuple[KeyStatus, Message | None, Place | None]
 
 
@@ -65,6 +68,8 @@ class FileKeys:
     def _file(self, path: str, root: Entry) -> Iterator[Key]:
         pairs = self._pairing.pairs.get(path, [])
         tool = outside_tools.owner_of_file(path, {child.name for child in root.children})
+        if not pairs and not tool and _is_data(root):
+            return
         confidence = Confidence.HIGH if any(pair.is_named for pair in pairs) else Confidence.MEDIUM
         context = _Context(path, confidence=confidence)
         if tool:
@@ -115,7 +120,7 @@ class FileKeys:
             if child.name in _STRUCTURE or child is target:
                 continue
             if not child.name:  # an item of a list
-                yield from self._mapping(replace(context, receiver=None), child)
+                yield from self._mapping(context, child)
             elif target and child.name == holder:
                 inside = self._inside(context, child, self._usage.fate(context.bags, child.name))
                 yield from self._mapping(self._for_target(inside, target), child)
@@ -194,6 +199,8 @@ class FileKeys:
         if context.otherwise and not (fate.escape and context.otherwise[0] is KeyStatus.UNKNOWN):
             key.status, key.note, key.noted_at = context.otherwise
             key.reads = [key.noted_at] if key.status is KeyStatus.USED and key.noted_at else []
+        elif key.status is KeyStatus.UNUSED and entry.name.startswith("_"):
+            key.mark(KeyStatus.UNKNOWN, say("loaders often treat such a name apart"))
         elif key.status is KeyStatus.UNUSED and fate.refusal and not fate.targets:
             receiver = fate.refusal.receiver
             note = say("`{name}` takes no such argument", name=receiver.body.symbol.removesuffix(".__init__"))
@@ -231,6 +238,13 @@ class FileKeys:
             otherwise = (probe.status, probe.note, probe.noted_at)
         elif fate.reads and not bags and not otherwise:
             otherwise = (KeyStatus.UNKNOWN, say("its section was not traced further"), fate.reads[0])
+        receiver = context.receiver.sections.get(entry.name) if context.receiver else None
         cells = [bag.slots[entry.name] for bag in context.defaults if entry.name in bag.slots]
         defaults = tuple(bag for cell in cells for bag in bags_in(cell.values) if bag.kind is Kind.SETTINGS)
-        return _Context(context.path, trail, bags, otherwise, context.confidence, None, defaults)
+        return _Context(context.path, trail, bags, otherwise, context.confidence, receiver, defaults)
+
+
+def _is_data(root: Entry) -> bool:
+    """Whether a file that no loader claims looks like labels or records rather than settings."""
+    names = [child.name for child in root.children]
+    return len(names) > _MOST_TOP_KEYS or 2 * sum(bool(_NAME.fullmatch(name)) for name in names) <= len(names)

@@ -37,7 +37,7 @@ class Pairing:
         for flag, path in passed:
             self._passed[flag].append(path)
         self.pairs: dict[str, list[Pair]] = defaultdict(list)
-        #: The loaders that may be given a file that could not be read.
+        #: The loaders that may be given a file that could not be read or placed.
         self.blind: set[Load] = set()
         unnamed = [load for load in trace.loads.values() if not self._pair_by_name(load)]
         expected = {load: trace.usage.expected(load.bag) for load in unnamed}
@@ -61,6 +61,8 @@ class Pairing:
         )
         for path in named:
             self.pairs[path].append(Pair(load, True, self._mount(path, home or "", tree) if tree else ()))
+        if any(self.pairs[path][-1].mount is None for path in named):
+            self.blind.add(load)
         if any(self._files[path].facts.unread for path in (named if load.is_exact or tree else paths)):
             self.blind.add(load)
         return bool(tree) or load.is_exact

@@ -96,18 +96,21 @@ class Trace:
 
     def _instantiate_targets(self) -> Scope:
         """Call each target as its config would; the scope that is returned holds what happened."""
-        scope = self.heap.scope = Scope("", _NO_BODY, None, {flow.RESULT: Cell()})
-        called = set()
+        scope = Scope("", _NO_BODY, None, {flow.RESULT: Cell()})
+        self.heap.enter(scope)
+        callees: dict[Class | Function, Bag] = {}
         for path, root in self.roots.items():
-            for name in (
-                str(target.value) for _, entry in _mappings(root, "") if (target := target_of(entry))
-            ):
-                if callee := self._callee(path, name):
-                    bag = self.targets[path, name] = self.heap.bag(("target", callee), Kind.DOCUMENT, 1)
-                    if callee not in called:
-                        called.add(callee)
-                        scope.path = callee.scope.path
-                        self._calls.call([callee], Arguments(callee.scope.body.line, name, unpacked=[bag]))
+            for entry, target in ((e, found) for _, e in _mappings(root, "") if (found := target_of(e))):
+                if callee := self._callee(path, str(target.value)):
+                    bag = callees[callee] = self.heap.bag(("target", callee), Kind.DOCUMENT, 1)
+                    self.targets[path, str(target.value)] = bag
+                    if not entry.child("_recursive_"):
+                        bag.built.update(child.name for child in entry.children if child.child("_target_"))
+        for callee, bag in callees.items():
+            scope.path = callee.scope.path
+            self._calls.call(
+                [callee], Arguments(callee.scope.body.line, callee.scope.body.name, unpacked=[bag])
+            )
         return scope
 
     def _callee(self, path: str, name: str) -> Class | Function | None:

@@ -83,7 +83,7 @@ class Undefined:
             return (
                 is_named
                 and not hasattr(dict, name)
-                and not any(entry.child(name) or entry.child("<<") for entry, _, _ in mappings)
+                and not any(_may_have(entry, name) for entry, _, _ in mappings)
             )
         # A library that is handed a parser or its result may add keys.
         is_handed_out = any(escape.to for escape in self._usage.escapes.get(bag, ()))
@@ -124,3 +124,10 @@ class Undefined:
             else say("the config has no such key")
         )
         return key.mark(KeyStatus.UNDEFINED, note, first.place)
+
+
+def _may_have(mapping: Entry, name: str) -> bool:
+    """A mapping may take keys from other files, or be turned into an object with attributes of its own."""
+    return any(
+        child.name in (name, "<<", "_target_", "_base_", "include", "includes") for child in mapping.children
+    )

@@ -48,11 +48,11 @@ class Usage:
         self.supplied: list[Supplied] = []
         self.loose: dict[tuple[str, bool], list[Place]] = defaultdict(list)
         self._patterns: dict[Bag, list[Access]] = defaultdict(list)
-        self._shared: dict[Bag, list[SharedKeys]] = defaultdict(list)
+        self._shared: dict[Bag, dict[Bag, SharedKeys]] = defaultdict(dict)
         self._holders: dict[Bag, dict[Bag, Inclusion]] = defaultdict(dict)
         self._seen_by: dict[Bag, list[Bag]] = defaultdict(list)
         self._opened: set[Bag] = set()
-        self._reach = cache(self._find_reach)
+        self._reach, self._keys_of = cache(self._find_reach), cache(self._find_keys)
         self._file_scopes(list(scopes))
         for bag in list(heap.bags.values()):
             for other, how in bag.included.items():
@@ -84,7 +84,7 @@ class Usage:
             case Escape():
                 self._escape(event)
             case SharedKeys():
-                self._shared[event.bag].append(event)
+                self._shared[event.bag].setdefault(event.keys_of, event)
             case Supplied():
                 self.supplied.append(event)
 
@@ -132,7 +132,7 @@ class Usage:
                 ]
                 for handover in self.handovers.get(holder, ()):
                     self._hand_over(fate, handover, key, is_sure)
-                for shared in self._shared.get(holder, ()):
+                for shared in self._shared.get(holder, {}).values():
                     self._share(fate, shared, key)
                 if holder.kind is not Kind.PARSER or holder is self._heap.bags.get("absl"):
                     losses = (
@@ -161,16 +161,22 @@ class Usage:
             (fate.reads if slot.uses else fate.targets).append(receiver.at(slot.line))
 
     def _share(self, fate: Fate, shared: SharedKeys, key: str) -> None:
-        sources = self._heap.sources(shared.keys_of, key)
-        if any(key in self.names_on(source) for source in sources):
+        names, has_more = self._keys_of(shared.keys_of)
+        if key in names:
             fate.reads.append(shared.place)
-        elif any(
+        elif has_more:
+            fate.escape = fate.escape or Escape(shared.bag, shared.place, Loss.COMPUTED_KEY)
+
+    def _find_keys(self, bag: Bag) -> tuple[set[str], bool]:
+        """The bag's known keys, and whether it may have others that the repo defines."""
+        sources = self._heap.sources(bag)
+        has_more = any(
             s.kind is Kind.DOCUMENT
             or (s.is_open and s.kind is not Kind.PARSER)
             or (s.owner and s.owner.outside_bases)
             for s in sources
-        ):
-            fate.escape = fate.escape or Escape(shared.bag, shared.place, Loss.COMPUTED_KEY)
+        )
+        return {name for source in sources for name in self.names_on(source)}, has_more
 
     def names_on(self, bag: Bag) -> list[str]:
         """The keys that code defines or assigns on this very bag."""

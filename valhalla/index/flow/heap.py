@@ -34,6 +34,7 @@ _MOST_VALUES = 48
 _MOST_STRINGS = 24
 _DEEPEST_SECTION = 6
 _NAMES_CONFIG = re.compile(r"(?i)conf|cfg|ya?ml|json|toml|ini$|param|^base$|recipe|setting|^opts?$|^hyp")
+_FILE_SUFFIXES = (".yaml", ".yml", ".json", ".toml", ".ini", ".cfg")
 _WHOLE = Inclusion()
 
 
@@ -46,7 +47,13 @@ class Heap:
         self.queue: dict[Scope, None] = {}
         self.bags: dict[Hashable, Bag] = {}
         self.scope: Scope
+        self._looked_up: dict[tuple[Bag, str], list[Value]] = {}
+        self._sources: dict[Bag, list[Bag]] = {}
         self.certainty = Certainty.ALWAYS
+
+    def enter(self, scope: Scope) -> None:
+        """Start on a body. What it looks up holds for this evaluation, since any change wakes it again."""
+        self.scope, self._looked_up = scope, {}
 
     def get(self, cell: Cell) -> Values:
         """The cell's values so far."""
@@ -83,6 +90,7 @@ class Heap:
         """Let `bag` have the keys of `other` too."""
         if other is not bag and other not in bag.included:
             bag.included[other] = how
+            self._sources.clear()
             self.queue |= bag.watchers.readers
 
     def merge(self, bag: Bag, values: Values) -> None:
@@ -102,15 +110,20 @@ class Heap:
         """The bags from which `bag` may have the key."""
         if not bag.included and not bag.owner:
             return [bag]
-        found = self.relatives(bag)
+        if bag in self._sources:
+            return self._sources[bag]
+        found, is_general = self.relatives(bag), True
         seen = set(found)
         for source in found:
             for other, how in source.included.items():
+                is_general &= not how.without
                 if other not in seen and key not in how.without:
                     fresh = [relative for relative in self.relatives(other) if relative not in seen]
                     seen.update(fresh)
                     found += fresh
         self.scope.work += len(found)
+        if is_general:
+            self._sources[bag] = found
         return found
 
     def has_settings(self, bag: Bag) -> bool:
@@ -130,6 +143,11 @@ class Heap:
 
     def lookup(self, bag: Bag, key: str) -> list[Value]:
         """The values under a key, or under any key. This is no read."""
+        if (bag, key) not in self._looked_up:
+            self._looked_up[bag, key] = self._look_up(bag, key)
+        return self._looked_up[bag, key]
+
+    def _look_up(self, bag: Bag, key: str) -> list[Value]:
         found: dict[Value, None] = {}
         for source in self.sources(bag, key):
             source.watchers.readers[self.scope] = None
@@ -150,6 +168,8 @@ class Heap:
 
     def _section(self, document: Bag, key: str) -> Value:
         trail = document.trail
+        if key in document.built:
+            return UNKNOWN
         if (
             (trail[-1] if trail else "", key) not in self._sections
             or key in trail
@@ -162,7 +182,8 @@ class Heap:
         return document.sections[key]
 
     def store(self, bag: Bag, key: str, values: Values) -> None:
-        """Put values under a key."""
+        """Put values under a key. Of strings only file names are kept, since tables hold so many."""
+        values = [UNKNOWN if type(v) is str and not v.endswith(_FILE_SUFFIXES) else v for v in values]
         if key not in bag.slots:
             bag.slots[key] = Cell()
             self.queue |= bag.watchers.readers

@@ -79,7 +79,7 @@ class Interpreter:
 
     def _evaluate_body(self, scope: Scope) -> None:
         heap = self.heap
-        heap.scope = scope
+        heap.enter(scope)
         if scope.work > _WORK_PER_STEP * (len(scope.body.steps) + _SPARE_STEPS):
             self._give_up(scope)
             return

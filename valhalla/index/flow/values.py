@@ -73,6 +73,7 @@ class Bag:
     is_open: bool = False  # may have keys that no line shows
     owner: Scope | None = None  # an instance's class
     trail: tuple[str, ...] = ()  # a section's keys from the top of its document
+    built: set[str] = field(default_factory=set)  # the keys whose section Hydra turns into an object
     sections: dict[str, Bag] = field(default_factory=dict)
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from valhalla.index.config.alignment import Alignment
 from valhalla.index.config.keys import Key
+from valhalla.index.files import folder_of
 from valhalla.index.flow.values import Place
 from valhalla.index.repo import RepoIndex
 from valhalla.model.config import KeySource, KeyStatus
@@ -33,15 +34,24 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     """
     config = repo.view(Alignment)
     groups: dict[object, list[Key]] = defaultdict(list)
+    scripts = {key.place.path for key in config.keys if key.source is KeySource.FLAG}
     for key in config.keys:
         if key.status is KeyStatus.USED:
             tally.ok(config.site(key.place).zone)
         elif key.status is KeyStatus.UNUSED:
-            home = key.targets[0] if key.targets else None if key.source is KeySource.FILE else key.place
-            groups[(*home[:2], key.name.rpartition(".")[2]) if home else key.name].append(key)
+            groups[_cause(key, scripts)].append(key)
     for keys in groups.values():
         keys.sort(key=lambda key: bool(key.targets))
         tally.fail(_fault(config, keys), [config.site(key.place).zone for key in keys])
+
+
+def _cause(key: Key, scripts: set[str]) -> object:
+    """One dead field is one finding, however many files set it. Each script's flag is its own."""
+    name = key.name.rpartition(".")[2]
+    if key.source is KeySource.FILE and not key.targets:
+        return key.name
+    home = (key.targets or [key.place])[0].path
+    return home if home in scripts else folder_of(home), name
 
 
 def _fault(config: Alignment, keys: list[Key]) -> Fault:
@@ -50,7 +60,7 @@ def _fault(config: Alignment, keys: list[Key]) -> Fault:
     passed = [
         place for name in spellings for place in config.passed_flags.get(key.place.path, {}).get(name, ())
     ]
-    setters = [*(other.place for other in keys[1:] if key.source is not KeySource.FILE), *passed]
+    setters = [*(other.place for other in keys if other.targets and not key.targets), *passed]
     related = [*setters, *(other.place for other in keys[1:]), *key.targets]
     is_serious = setters and site.zone is not Zone.TOOLS and key.confidence is Confidence.HIGH
     severity = Severity.INFO if _ADMITS_IT.search(key.help) else Severity.MEDIUM if is_serious else None
