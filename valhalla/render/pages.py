@@ -5,10 +5,10 @@ from functools import cache, partial
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from valhalla.model.review import Location, Review, Target
+from valhalla.model.review import WHOLE_REPO, Location, Review, Target
 from valhalla.model.terms import Dimension, Zone
-from valhalla.model.text import say
-from valhalla.render import phrases
+from valhalla.model.text import Message, say
+from valhalla.render import config, phrases
 from valhalla.render.escaping import Markdown, html_prose, markdown_code, markdown_prose, plain
 from valhalla.render.links import link_to
 
@@ -33,17 +33,26 @@ def _environment(is_html: bool) -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters |= {"prose": html_prose, "plain": plain, "code": markdown_code}
-    environment.globals |= {"say": say, "phrases": phrases, "Zone": Zone, "Dimension": Dimension}
+    environment.globals |= {
+        "say": say,
+        "word": Message,
+        "phrases": phrases,
+        "config": config,
+        "Zone": Zone,
+        "Dimension": Dimension,
+    }
     return environment
 
 
-def _html_citation(target: Target, location: Location) -> Markup:
+def _html_citation(target: Target, location: Location | None) -> Markup:
+    location = location or WHOLE_REPO
     place, link = plain(phrases.place(location)), link_to(target, location)
     if link:
         return Markup('<a class="place" href="{}">{}</a>').format(link, place)
     return Markup('<span class="place">{}</span>').format(place) if place else Markup()
 
 
-def _markdown_citation(target: Target, location: Location) -> Markdown:
+def _markdown_citation(target: Target, location: Location | None) -> Markdown:
+    location = location or WHOLE_REPO
     place, link = markdown_code(phrases.place(location)), link_to(target, location)
     return Markdown(f"[{place}]({link})") if link else place

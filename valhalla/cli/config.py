@@ -1,0 +1,39 @@
+"""`valhalla config`."""
+
+from typing import Annotated, Literal
+
+import typer
+from msgspec.structs import asdict, replace
+
+from valhalla.cli import options
+from valhalla.cli.output import emit, progress_line, show
+from valhalla.model.config import KeyStatus
+
+
+def config(
+    target: options.Target,
+    ref: options.Ref = None,
+    format: Annotated[Literal["text", "json", "csv"], typer.Option(help="What to print.")] = "text",
+    status: Annotated[list[KeyStatus] | None, typer.Option(help="List only these keys. Repeatable.")] = None,
+    exclude: options.Exclude = None,
+    jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
+) -> None:
+    """List every setting with where it is defined, read and documented, and the entry commands."""
+    from valhalla import pipeline
+    from valhalla.render.config import as_csv, as_table
+    from valhalla.render.formats import as_json
+
+    with progress_line() as progress:
+        result = pipeline.review(
+            target, ref=ref, exclude=exclude or (), jobs=jobs, cache=not no_cache, progress=progress
+        )
+    table = result.config
+    if status:
+        table = replace(table, keys=tuple(key for key in table.keys if key.status in status), commands=())
+    if format == "text":
+        show(as_table(table))
+    elif format == "json":
+        emit(as_json({"schema_version": result.schema_version, "target": result.target} | asdict(table)))
+    else:
+        emit(as_csv(table))

@@ -1,0 +1,124 @@
+"""The config look-up table as text, JSON and CSV."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from valhalla.model.config import ConfigKey, ConfigTable, KeyStatus
+from valhalla.model.text import Message, joined, say
+from valhalla.render.escaping import plain
+
+_COLUMNS = ("key", "source", "default", "defined_at", "read_at", "documented_at", "status", "note")
+_STYLES = {KeyStatus.UNDEFINED: "red", KeyStatus.UNUSED: "yellow"}
+# A report lists every key that needs attention, and this many of the rest.
+_MOST_SETTLED = 1000
+
+
+def counts(table: ConfigTable) -> Message:
+    """How many keys have each status."""
+    found = Counter(key.status for key in table.keys)
+    parts = [
+        say("{count} {status}", count=found[s], status=Message(s.value))
+        for s in reversed(KeyStatus)
+        if found[s]
+    ]
+    return (
+        say("{total:key/keys}: {parts}.", total=found.total(), parts=joined(parts))
+        if parts
+        else say("No settings were found.")
+    )
+
+
+def by_status(keys: Sequence[ConfigKey]) -> list[ConfigKey]:
+    """The keys that need attention first."""
+    return sorted(keys, key=lambda key: list(KeyStatus).index(key.status))
+
+
+def for_report(table: ConfigTable) -> tuple[list[ConfigKey], list[ConfigKey], int]:
+    """The faulty keys, the others that a report lists, and how many more there are."""
+    faulty = [key for key in by_status(table.keys) if key.status in _STYLES]
+    others = [key for key in by_status(table.keys) if key.status not in _STYLES]
+    return faulty, others[:_MOST_SETTLED], len(others[_MOST_SETTLED:])
+
+
+def as_table(table: ConfigTable) -> RenderableType:
+    """The keys by the file that defines them, then the entry commands."""
+    parts: list[RenderableType] = []
+    by_file: dict[str, list[ConfigKey]] = {}
+    for key in table.keys:
+        by_file.setdefault((key.defined_at or key.read_at[0]).path, []).append(key)
+    for path, keys in by_file.items():
+        rows = _grid("Line", "Key", "Default", "Status", "Read at", "Documented at")
+        for key in keys:
+            cells = (key.defined_at.line if key.defined_at else "-", key.key, key.default or "")
+            documented = Text(plain(key.documented_at or ""))
+            rows.add_row(
+                *(Text(plain(cell)) for cell in cells),
+                Text(key.status, _STYLES.get(key.status, "")),
+                _read(key),
+                documented,
+            )
+        parts += [Text(plain(path), "bold"), rows, ""]
+    if table.commands:
+        rows = _grid("Entry command", "Parser", "Documented at")
+        for entry in table.commands:
+            rows.add_row(
+                *(Text(plain(cell or "")) for cell in (entry.command, entry.parser, entry.documented_at))
+            )
+        parts += [rows, ""]
+    unread = [
+        Text(plain(say("{path} cannot be parsed, so its keys are unknown.", path=path)))
+        for path in table.unreadable
+    ]
+    return Group(*parts, *unread, Text(plain(counts(table))))
+
+
+def _grid(*headers: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for header in headers:
+        table.add_column(
+            header,
+            overflow="fold",
+            no_wrap=header in ("Line", "Status"),
+            max_width=16 if header == "Default" else None,
+        )
+    return table
+
+
+def _read(key: ConfigKey) -> Text:
+    if key.note:
+        return Text(plain(f"{key.note} ({key.noted_at})" if key.noted_at else key.note))
+    return Text(plain(f"{key.read_at[0]}{' ...' * (len(key.read_at) > 1)}") if key.read_at else "")
+
+
+def as_csv(table: ConfigTable) -> str:
+    """One row for each key, each entry command and each unreadable file."""
+    rows: list[Sequence[object]] = [_COLUMNS]
+    for key in table.keys:
+        note = f"{key.note} ({key.noted_at})" if key.noted_at else key.note
+        reads = "; ".join(map(str, key.read_at))
+        rows.append(
+            (key.key, key.source, key.default, key.defined_at, reads, key.documented_at, key.status, note)
+        )
+    rows += [
+        (c.command, "command", "", c.location, "", c.documented_at, "", c.parser) for c in table.commands
+    ]
+    rows += [
+        ("", "file", "", path, "", "", KeyStatus.UNKNOWN, say("cannot be parsed"))
+        for path in table.unreadable
+    ]
+    stream = io.StringIO()
+    csv.writer(stream).writerows([csv_cell(cell) for cell in row] for row in rows)
+    return stream.getvalue()
+
+
+def csv_cell(value: object) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    text = plain("" if value is None else value)
+    is_number = text.lstrip("-").replace(".", "", 1).isdigit()
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not is_number else text
