@@ -20,6 +20,7 @@ from valhalla.model.terms import Dimension, RepoKind
 from valhalla.model.text import Message, say
 from valhalla.probes.outcome import run
 from valhalla.probes.rule import all_rules
+from valhalla.render.languages import catalogue, translated
 from valhalla.scan.cache import FactCache, cache_folder
 from valhalla.scan.excerpts import Excerpts
 from valhalla.scan.pool import WorkerPool
@@ -40,6 +41,7 @@ def review(
     ref: str | None = None,
     only: Iterable[str] = (),
     exclude: Iterable[str] = (),
+    lang: str = "en",
     snippets: bool = True,
     jobs: int | None = None,
     cache: bool = True,
@@ -51,10 +53,11 @@ def review(
     Raises `TargetError` where the target cannot be read, and `ValhallaError` for a wrong argument.
     """
     dimensions = _dimensions(_as_list(only))
+    catalogue(lang)  # an unknown language is refused before the work
     report = progress or (lambda _line: None)
     with _indexed(os.fspath(target), ref, _as_list(exclude), jobs, cache, report) as repo:
         report("Checking rules")
-        return review_of(repo, dimensions, snippets)
+        return translated(review_of(repo, dimensions, snippets), lang)
 
 
 def rule_texts() -> dict[str, RuleText]:
@@ -99,7 +102,7 @@ def review_of(
     """Run the rules over an index. All of them run, since the triage draws on every dimension."""
     every = {name: run(rule, repo) for name, rule in all_rules().items()}
     outcomes = [outcome for outcome in every.values() if outcome.rule.text.dimension in dimensions]
-    findings = findings_of(outcomes, Excerpts(repo.snapshot.root).snippet if snippets else lambda *_: "")
+    findings = findings_of(outcomes, Excerpts(repo.snapshot.root) if snippets else None)
     score = score_of(outcomes, coverage.unread_units(repo), _unscored(repo, dimensions))
     layout = layout_of(repo)
     idle = [pattern for pattern, paths in repo.exclusions.items() if not paths]

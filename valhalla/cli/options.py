@@ -1,6 +1,6 @@
 """Arguments that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,6 +12,7 @@ Ref = Annotated[str | None, typer.Option(metavar="REF", help="The branch, tag or
 Exclude = Annotated[
     list[str] | None, typer.Option(metavar="GLOB", help="Leave these files or folders unjudged. Repeatable.")
 ]
+Lang = Annotated[Literal["en", "zh"], typer.Option(help="The language of the report.")]
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Worker processes. [default: one per core]")
 ]

@@ -29,6 +29,7 @@ def review(
         list[Dimension] | None, typer.Option(help="Report this dimension alone. Repeatable.")
     ] = None,
     exclude: options.Exclude = None,
+    lang: options.Lang = "en",
     no_snippets: Annotated[bool, typer.Option("--no-snippets", help="Quote no line of the source.")] = False,
     fail_under: Annotated[
         int | None, typer.Option(min=0, max=100, metavar="N", help="Exit with 1 if the score is below N.")
@@ -51,6 +52,7 @@ def review(
             ref=ref,
             only=only or (),
             exclude=exclude or (),
+            lang=lang,
             snippets=not no_snippets,
             jobs=jobs,
             cache=not no_cache,

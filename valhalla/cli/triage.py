@@ -13,6 +13,7 @@ def triage(
     ref: options.Ref = None,
     format: Annotated[Literal["text", "json", "markdown"], typer.Option(help="What to print.")] = "text",
     exclude: options.Exclude = None,
+    lang: options.Lang = "en",
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
 ) -> None:
@@ -22,7 +23,13 @@ def triage(
 
     with progress_line() as progress:
         result = pipeline.review(
-            target, ref=ref, exclude=exclude or (), jobs=jobs, cache=not no_cache, progress=progress
+            target,
+            ref=ref,
+            exclude=exclude or (),
+            lang=lang,
+            jobs=jobs,
+            cache=not no_cache,
+            progress=progress,
         )
     if format == "text":
         show(terminal.triage(result))

@@ -83,8 +83,15 @@ def other_languages(repo: RepoIndex) -> dict[str, int]:
 
 def modules_of(repo: RepoIndex) -> tuple[Module, ...]:
     """The import graph, as plain records."""
+    cycles = {path: number for number, group in enumerate(repo.graph.cycles(), 1) for path in group}
     return tuple(
-        Module(path, file.zone, file.python.code_lines, tuple(sorted(repo.graph.whole.successors(path))))
+        Module(
+            path,
+            file.zone,
+            file.python.code_lines,
+            tuple(sorted(repo.graph.whole.successors(path))),
+            cycles.get(path),
+        )
         for path, file in repo.code.items()
     )
 

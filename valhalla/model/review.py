@@ -30,6 +30,13 @@ class Wording(Struct, frozen=True):
     fix: Message
 
 
+class Context(Struct, frozen=True):
+    """The source around a cited line, starting at line `first`."""
+
+    first: int
+    lines: tuple[str, ...]
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     """One entry of the evidence log. Repeats of its cause are in `related`."""
 
@@ -43,6 +50,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     location: Location
     related: tuple[Location, ...]
     snippet: str
+    context: Context | None = None
     observation: str
     impact: str
     fix: str
@@ -220,6 +228,7 @@ class Module(Struct, frozen=True):
     zone: Zone
     lines: int
     imports: tuple[str, ...]
+    cycle: int | None = None  # shared by the modules of one load-time cycle
 
 
 class EnvironmentSummary(Struct, frozen=True):
@@ -268,6 +277,7 @@ class Review(Struct, frozen=True, kw_only=True):
 
     schema_version: int = SCHEMA_VERSION
     tool: dict[str, str]
+    language: str = "en"
     target: Target
     summary: Summary
     score: Score

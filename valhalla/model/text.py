@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from string import Formatter
+from types import MappingProxyType
 from typing import Any
 
 from msgspec import Struct
+
+#: The translations in force, by English template.
+CATALOGUE: ContextVar[Mapping[str, str]] = ContextVar("catalogue", default=MappingProxyType({}))
 
 
 class Message(Struct, frozen=True, omit_defaults=True):
@@ -18,10 +23,20 @@ class Message(Struct, frozen=True, omit_defaults=True):
     @property
     def text(self) -> str:
         """The message in English."""
-        return _FORMATTER.vformat(self.template, (), self.args)
+        return self._in({})
 
     def __str__(self) -> str:
-        return self.text
+        """The message in the language that is being rendered."""
+        return self._in(CATALOGUE.get())
+
+    def _in(self, catalogue: Mapping[str, str]) -> str:
+        template = catalogue.get(self.template, self.template)
+        if "{" not in template and "}" not in template:
+            return template
+        args = {
+            name: arg._in(catalogue) if isinstance(arg, Message) else arg for name, arg in self.args.items()
+        }
+        return _FORMATTER.vformat(template, (), args)
 
 
 class _CountFormatter(Formatter):

@@ -1,5 +1,8 @@
 """Fills the Jinja templates."""
 
+import base64
+import hashlib
+import re
 from functools import cache, partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -8,8 +11,9 @@ from markupsafe import Markup
 from valhalla.model.review import WHOLE_REPO, Location, Review, Target
 from valhalla.model.terms import Dimension, Zone
 from valhalla.model.text import Message, say
-from valhalla.render import config, phrases
+from valhalla.render import config, graph, phrases
 from valhalla.render.escaping import Markdown, html_prose, markdown_code, markdown_prose, plain
+from valhalla.render.languages import speaking
 from valhalla.render.links import link_to
 
 
@@ -17,7 +21,8 @@ def page(template: str, review: Review) -> str:
     """One template, filled from the review."""
     is_html = ".html" in template
     cite = partial(_html_citation if is_html else _markdown_citation, review.target)
-    return _environment(is_html).get_template(template).render(review=review, cite=cite)
+    with speaking(review.language):
+        return _environment(is_html).get_template(template).render(review=review, cite=cite)
 
 
 @cache
@@ -38,10 +43,24 @@ def _environment(is_html: bool) -> Environment:
         "word": Message,
         "phrases": phrases,
         "config": config,
+        "graph": graph,
+        "headings": _headings,
+        "script_hash": _script_hash,
         "Zone": Zone,
         "Dimension": Dimension,
     }
     return environment
+
+
+def _headings(sections: Markup) -> list[tuple[str, Markup]]:
+    """The id and title of each section, for the table of contents."""
+    return [(found[1], Markup(found[2])) for found in re.finditer(r'<h2 id="([\w-]+)">([^<]*)', sections)]
+
+
+def _script_hash(name: str) -> str:
+    """Lets the page's policy run this script and no other."""
+    script = _environment(True).get_template(name).render()
+    return f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}"
 
 
 def _html_citation(target: Target, location: Location | None) -> Markup:

@@ -1,7 +1,20 @@
 """Sentences about a review that every report shares."""
 
-from valhalla.model.review import WHOLE_REPO, Evidence, Location, Measure, Review
-from valhalla.model.terms import Dimension, ModelHome, Zone
+from collections import Counter
+
+from valhalla.model.review import (
+    WHOLE_REPO,
+    Evidence,
+    Finding,
+    Folder,
+    Location,
+    Measure,
+    Review,
+    RuleScore,
+    SetAside,
+    Skipped,
+)
+from valhalla.model.terms import Dimension, ModelHome, Severity, Zone
 from valhalla.model.text import Message, joined, listing, say
 
 
@@ -72,9 +85,103 @@ def figure(measure: Measure, zone: Zone) -> str:
         return "–"
     if measure.is_density:
         return f"{1000 * ratio.count / ratio.of:.1f}"
-    return f"{100 * ratio.count // ratio.of}% of {ratio.of:,}"
+    return str(say("{share}% of {count}", share=100 * ratio.count // ratio.of, count=f"{ratio.of:,}"))
 
 
 def place(location: Location) -> str:
     """A location for the reader; "" for the repo as a whole."""
+    if location.cell is not None:
+        return str(
+            say(
+                "{place} (cell {cell})", place=str(Location(location.path, location.line)), cell=location.cell
+            )
+        )
     return "" if location == WHOLE_REPO else str(location)
+
+
+def judged(review: Review) -> Message:
+    """The verdict with the total."""
+    verdict = Message(review.summary.verdict.value)
+    if review.score.total is None:
+        return say("{verdict}.", verdict=verdict)
+    return say("{verdict}, {total}/100.", verdict=verdict, total=review.score.total)
+
+
+def failing(rule: RuleScore) -> Message:
+    """A rule's weighted units that fail."""
+    return say("{failed} of {units}", failed=f"{round(rule.failed, 1):g}", units=f"{round(rule.units, 1):g}")
+
+
+def weighting(review: Review) -> Message:
+    """How the points were counted."""
+    score = review.score
+    note = say(
+        "Units are weighted by zone and severity, under score policy {version}.", version=score.policy_version
+    )
+    if score.gated is None or score.gated == score.total:
+        return note
+    return say(
+        "{note} Counting what could not be analysed as failing, the score is {gated}.",
+        note=note,
+        gated=score.gated,
+    )
+
+
+def unscored(rule: RuleScore) -> Message:
+    """Why a rule took no part."""
+    return say(
+        "`{rule}` is {state}: {reason}.",
+        rule=rule.rule,
+        state=Message(rule.state.value),
+        reason=rule.reason or "",
+    )
+
+
+def roles(review: Review) -> list[tuple[Message, tuple[Folder, ...]]]:
+    """The layout's folders under their headings."""
+    layout = review.layout
+    titles = (say("Core"), say("Entry"), say("Config"), say("Tools"), say("Tests"))
+    return list(
+        zip(titles, (layout.core, layout.entry, layout.config, layout.tools, layout.tests), strict=True)
+    )
+
+
+def environment_headers() -> list[Message]:
+    """The columns of the table of environments."""
+    counts = (say("Packages"), say("Constrained"), say("Exact"))
+    return [say("Declared in"), say("Kind"), say("Covers"), *counts, say("Python"), say("Device")]
+
+
+def log(review: Review) -> tuple[list[Finding], list[Finding]]:
+    """The faults, and the entries that only inform, which reports fold away."""
+    return (
+        [finding for finding in review.findings if finding.severity is not Severity.INFO],
+        [finding for finding in review.findings if finding.severity is Severity.INFO],
+    )
+
+
+def facet(review: Review, name: str) -> list[tuple[str, object, int]]:
+    """The values that a field of the findings takes, each with its label and count."""
+    counts = Counter(value for finding in review.findings if (value := getattr(finding, name)))
+    if name == "rule":
+        return [(rule, rule, count) for rule, count in sorted(counts.items())]
+    order: list[str] = [*reversed(Severity), *Dimension, *Zone]
+    return [(v, v.label if isinstance(v, Zone) else Message(v), counts[v]) for v in order if counts[v]]
+
+
+def gaps(review: Review) -> list[Evidence]:
+    """Each thing that was not analysed."""
+    coverage = review.coverage
+    left_out: list[Skipped | SetAside] = [*review.skipped, *coverage.set_aside]
+    messages = [say("`{path}`: {reason}", path=entry.path, reason=entry.wording) for entry in left_out]
+    messages += [
+        say("{count:file/files} of {language}", count=count, language=language)
+        for language, count in coverage.other_languages.items()
+    ]
+    messages += [
+        say("`{glob}`: {count:file/files} excluded by the reviewer", glob=glob, count=count)
+        for glob, count in coverage.excluded.items()
+        if count
+    ]
+    last = Evidence(say("Behaviour at run time: nothing in the repo was run."))
+    return [*map(Evidence, messages), *coverage.unknowns, last]

@@ -8,8 +8,10 @@ from rich.text import Text
 
 from valhalla.model.review import Evidence, Finding, Review
 from valhalla.model.rules import RuleText
+from valhalla.model.text import Message, say
 from valhalla.render import phrases
 from valhalla.render.escaping import plain
+from valhalla.render.languages import speaking
 
 _STYLES = {
     **dict.fromkeys(("sound", "yes", "go deeper"), "green"),
@@ -21,32 +23,39 @@ _BAR = 10
 
 def summary(review: Review) -> RenderableType:
     """What the repo is, the verdict, five scores, what to know first, and what was not analysed."""
-    score, verdict = review.score, review.summary.verdict
-    head = _grid(*((label, _cited(evidence)) for label, evidence in phrases.identity(review)))
-    total = "" if score.total is None else f", {score.total}/100"
-    judged = Text.assemble((f"{verdict}{total}.", _style(verdict)), " ", plain(review.summary.reason))
-    head.add_row("Verdict", judged)
-    first = _grid(*((f"{n}.", _finding(finding)) for n, finding in enumerate(review.first_findings, 1)))
-    gaps = Text.assemble(("Not analysed: ", "bold"), f"{plain(phrases.not_analysed(review))}.")
-    known = f"Know first ({len(review.first_findings)} of {len(review.findings):,} findings)"
-    middle = [Text(known, "bold"), first] if review.first_findings else [Text("No serious finding.", "bold")]
-    return Group(_title(review), head, "", _grid(*_scores(review)), "", *middle, gaps)
+    with speaking(review.language):
+        head, known = _identity(review), review.first_findings
+        judged = Text.assemble(
+            (str(phrases.judged(review)), _style(review.summary.verdict)), " ", plain(review.summary.reason)
+        )
+        head.add_row(Text(str(say("Verdict"))), judged)
+        title = say(
+            "Know first ({count} of {total:finding/findings})",
+            count=len(known),
+            total=len(phrases.log(review)[0]),
+        )
+        first = _grid(*((f"{number}.", _finding(finding)) for number, finding in enumerate(known, 1)))
+        middle = (
+            [Text(str(title), "bold"), first] if known else [Text(str(say("No serious finding.")), "bold")]
+        )
+        gaps = Text(plain(say("Not analysed: {what}.", what=phrases.not_analysed(review))))
+        return Group(_title(review), head, "", _grid(*_scores(review)), "", *middle, gaps)
 
 
 def triage(review: Review) -> RenderableType:
     """The five scouting points with their evidence, then the advice."""
-    parts: list[RenderableType] = [_title(review)]
-    parts.append(_grid(*((label, _cited(evidence)) for label, evidence in phrases.identity(review))))
-    for number, point in enumerate(review.triage.points, 1):
-        parts += [
-            "",
-            Text.assemble((f"{number}. {point.question} ", "bold"), (point.answer, _style(point.answer))),
-        ]
-        parts.append(_grid(*(("  -", _cited(evidence)) for evidence in point.evidence)))
-    advice = review.triage.advice
-    return Group(
-        *parts, "", Text.assemble((f"{advice.capitalize()}. ", _style(advice)), plain(review.triage.reason))
-    )
+    with speaking(review.language):
+        parts: list[RenderableType] = [_title(review), _identity(review)]
+        for number, point in enumerate(review.triage.points, 1):
+            answer = (str(Message(point.answer)), _style(point.answer))
+            parts += ["", Text.assemble((f"{number}. {point.question} ", "bold"), answer)]
+            parts.append(_grid(*(("  -", _cited(evidence)) for evidence in point.evidence)))
+        advice = (f"{str(Message(review.triage.advice)).capitalize()}: ", _style(review.triage.advice))
+        return Group(*parts, "", Text.assemble(advice, plain(review.triage.reason)))
+
+
+def _identity(review: Review) -> Table:
+    return _grid(*((label, _cited(evidence)) for label, evidence in phrases.identity(review)))
 
 
 def rule_page(rule: RuleText) -> RenderableType:
@@ -63,7 +72,7 @@ def rule_list(rules: list[RuleText]) -> RenderableType:
 
 def _title(review: Review) -> Text:
     target = review.target
-    commit = f" at {target.commit[:10]}" if target.commit else ""
+    commit = f" @ {target.commit[:10]}" if target.commit else ""
     return Text.assemble((plain(target.name), "bold"), f"{commit}: {phrases.analysed(review)}")
 
 
@@ -73,13 +82,13 @@ def _scores(review: Review) -> Iterator[tuple[object, Text]]:
         bar = "" if score is None else f"{'#' * filled:.<{_BAR}}  "
         note = phrases.dimension_note(review, dimension) or ""
         yield (
-            dimension,
-            Text.assemble((f"{'n/a' if score is None else score:>3}  ", "bold"), bar, plain(note)),
+            Message(dimension),
+            Text.assemble((f"{say('n/a') if score is None else score!s:>3}  ", "bold"), bar, plain(note)),
         )
 
 
 def _finding(finding: Finding) -> Text:
-    label = "blocker" if finding.is_blocker else finding.severity
+    label = Message("blocker" if finding.is_blocker else finding.severity)
     cited = _cited(Evidence(finding.wording.observation, finding.location))
     return Text.assemble((f"[{label}] ", _style(finding.severity)), cited)
 

@@ -2,20 +2,29 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
 
 from valhalla.knowledge.policy import policy
-from valhalla.model.review import Finding, Measure, Strength, Wording
+from valhalla.model.review import Context, Finding, Measure, Strength, Wording
 from valhalla.model.rules import RuleText
 from valhalla.model.terms import Confidence
 from valhalla.model.text import verbatim
 from valhalla.probes.outcome import Outcome
 from valhalla.probes.tally import Fault
 
-SnippetReader = Callable[[str, int | None], str]
+
+class Source(Protocol):
+    """Quotes the reviewed files."""
+
+    def snippet(self, path: str, line: int | None) -> str:
+        """One line."""
+
+    def context(self, path: str, line: int | None) -> Context | None:
+        """The lines around it."""
 
 
-def findings_of(outcomes: Iterable[Outcome], snippet: SnippetReader) -> tuple[Finding, ...]:
+def findings_of(outcomes: Iterable[Outcome], source: Source | None) -> tuple[Finding, ...]:
     """Every fault as a finding, the most important first."""
     faults = [(outcome.rule.text, fault) for outcome in outcomes for fault in outcome.tally.faults]
     # In source order, so that twins are numbered alike in each run and each file is read once.
@@ -26,12 +35,12 @@ def findings_of(outcomes: Iterable[Outcome], snippet: SnippetReader) -> tuple[Fi
         identity = "\0".join((rule.id, fault.site.location.path, fault.site.symbol, fault.subject))
         seen[identity] += 1
         digest = hashlib.sha256(f"{identity}\0{seen[identity]}".encode(errors="replace")).hexdigest()
-        findings.append(_finding(digest[:12], rule, fault, snippet))
+        findings.append(_finding(digest[:12], rule, fault, source))
         reach[digest[:12]] = fault.reach
     return _in_order(findings, reach)
 
 
-def _finding(finding_id: str, rule: RuleText, fault: Fault, snippet: SnippetReader) -> Finding:
+def _finding(finding_id: str, rule: RuleText, fault: Fault, source: Source | None) -> Finding:
     location = fault.site.location
     wording = Wording(
         fault.observation, fault.impact or verbatim(rule.impact), fault.fix or verbatim(rule.fix)
@@ -46,7 +55,8 @@ def _finding(finding_id: str, rule: RuleText, fault: Fault, snippet: SnippetRead
         zone=fault.site.zone,
         location=location,
         related=tuple(dict.fromkeys(site.location for site in fault.related if site.location != location)),
-        snippet=snippet(location.path, location.line),
+        snippet=source.snippet(location.path, location.line) if source else "",
+        context=source.context(location.path, location.line) if source else None,
         observation=wording.observation.text,
         impact=wording.impact.text,
         fix=wording.fix.text,
