@@ -1,0 +1,59 @@
+"""`valhalla capacity`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from valhalla.cli import options
+from valhalla.cli.output import emit, progress_line, show
+
+
+def capacity(
+    target: Annotated[
+        str,
+        typer.Argument(
+            metavar="TARGET",
+            help="hf:owner/name, a model's folder or config.json, or a repo.",
+            show_default=False,
+        ),
+    ],
+    ref: options.Ref = None,
+    config: Annotated[
+        str | None, typer.Option(metavar="PATH", help="The model config within TARGET, if it holds several.")
+    ] = None,
+    context: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="Tokens in a sequence, prompt and answer. [default: the model's limit]"
+        ),
+    ] = None,
+    batch: Annotated[int, typer.Option(min=1, metavar="N", help="Sequences served at once.")] = 1,
+    gpu: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Say how many sequences fit this GPU.")
+    ] = None,
+    gpu_count: Annotated[int, typer.Option(min=1, metavar="N", help="GPUs that share the model.")] = 1,
+    cache_dtype: Annotated[
+        str | None,
+        typer.Option(metavar="TYPE", help="float32, bfloat16, float16, fp8 or int8. [default: the model's]"),
+    ] = None,
+    format: Annotated[
+        Literal["text", "json", "markdown", "html"], typer.Option(help="What to print.")
+    ] = "text",
+    no_cache: options.NoCache = False,
+) -> None:
+    """Size a model's KV cache and weights, and say what fits a GPU."""
+    from valhalla import pipeline
+    from valhalla.capacity.estimate import Workload
+    from valhalla.knowledge.gpus import find_gpu
+    from valhalla.render.capacity import for_terminal
+    from valhalla.render.capacity_formats import render_capacity
+
+    workload = Workload(context, batch, None if gpu is None else find_gpu(gpu), gpu_count, cache_dtype)
+    with progress_line() as progress:
+        result = pipeline.capacity(
+            target, workload, ref=ref, config=config, cache=not no_cache, progress=progress
+        )
+    if format == "text":
+        show(for_terminal(result))
+    else:
+        emit(render_capacity(result, format))

@@ -1,0 +1,26 @@
+"""Puts together how one file uses a model."""
+
+from valhalla.extract.python.walk import Walk
+from valhalla.extract.release.model_names import linked_models, loaded_models
+from valhalla.extract.release.sampling import sampling_in_code, sampling_in_prose
+from valhalla.extract.release.signs import sightings_in
+from valhalla.model.facts.release import UsageFacts
+
+_NOTHING = UsageFacts()
+
+
+def usage_in_code(walk: Walk, source: str) -> UsageFacts | None:
+    """None for a file that has nothing to do with a model."""
+    facts = UsageFacts(
+        linked_models(source),
+        loaded_models(source),
+        sampling_in_code(walk, source),
+        sightings_in(walk, source),
+    )
+    return None if facts == _NOTHING else facts
+
+
+def usage_in_prose(text: str) -> UsageFacts | None:
+    """None for a page that names no model and advises no sampling."""
+    facts = UsageFacts(linked_models(text), loaded_models(text), sampling_in_prose(text))
+    return None if facts == _NOTHING else facts

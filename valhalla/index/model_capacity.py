@@ -1,0 +1,37 @@
+"""Chooses the config that a capacity estimate is for."""
+
+import posixpath
+
+from valhalla.capacity.config import ModelConfig
+from valhalla.capacity.estimate import Workload, estimate
+from valhalla.index.files import folder_of
+from valhalla.index.release import Release
+from valhalla.model.capacity import Capacity
+from valhalla.model.errors import TargetError
+from valhalla.model.text import listing
+
+
+def capacity_of(name: str, release: Release, config: ModelConfig, workload: Workload) -> Capacity:
+    """The estimate for one config, with the weights that lie beside it."""
+    return estimate(name, config, release.weights.stored(folder_of(config.path)), workload)
+
+
+def chosen_config(name: str, release: Release, path: str | None) -> ModelConfig:
+    """The config at `path`, or the release's own, or the only one. Anything else is the user's to settle."""
+    configs, wanted = release.configs, posixpath.normpath(path) if path else None
+    if wanted in configs:
+        return configs[str(wanted)]
+    if wanted is None and release.config:
+        return release.config
+    for broken in (wanted,) if wanted else ("config.json", name):
+        if broken in release.facts and (error := release.facts[broken].error):
+            raise TargetError(f"{broken} is not valid JSON: {error.text} at line {error.line}.")
+    if wanted is None and len(configs) == 1:
+        return next(iter(configs.values()))
+    if configs:
+        problem = f"has no model config at {wanted}" if wanted else f"holds {len(configs)} model configs"
+        raise TargetError(f"{name} {problem}; choose with --config from {listing(configs, 6)}.")
+    if "adapter_config.json" in release.facts:
+        base, _ = release.setting("adapter_config.json", "base_model_name_or_path")
+        raise TargetError(f"{name} is an adapter; give the model that it adapts, {base!r}.")
+    raise TargetError(f"{name} holds no model config; give the model as hf:owner/name, or its config.json.")

@@ -1,0 +1,170 @@
+"""A model release: its config, tokenizer, templates, weights and card, seen together."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from valhalla.capacity.config import ModelConfig
+from valhalla.capacity.role import Role, role_of
+from valhalla.index.files import words_in
+from valhalla.index.tokens import Tokens
+from valhalla.index.weights import WeightFiles
+from valhalla.model.facts.files import Format, ScannedFile
+from valhalla.model.facts.manifests import Mention
+from valhalla.model.facts.release import ChatTemplate, ReleaseFacts
+from valhalla.model.places import Evidence, Location
+from valhalla.model.snapshot import Snapshot
+from valhalla.model.terms import ModelHome
+from valhalla.model.text import say
+
+_CONFIGS = ("config.json", "params.json")
+_OTHER_ROOTS = ("model_index.json", "adapter_config.json")
+_REMOTE_CODE = re.compile(r"(?:modell?ing|configuration|tokenization|processing|image_processing)_\w+\.py")
+_CHAT_WORDS = frozenset({"instruct", "chat", "it"})
+_NO_LICENCE = ("other", "unknown")
+
+
+class Release:
+    """The release at the root of a snapshot. A repo of code has one with nothing in it."""
+
+    def __init__(self, snapshot: Snapshot, files: Mapping[str, ScannedFile]) -> None:
+        self._snapshot, self._files = snapshot, files
+        self.facts: dict[str, ReleaseFacts] = {
+            path: file.facts.release for path, file in files.items() if file.facts.release
+        }
+        self.weights = WeightFiles(snapshot, self.facts)
+        lone = snapshot.files[0].path if len(snapshot.files) == 1 else ""
+        self._config_names = (*_CONFIGS, lone)
+
+    @cached_property
+    def configs(self) -> dict[str, ModelConfig]:
+        """Every file that describes a model, in any folder."""
+        read = (ModelConfig(path, facts.settings) for path, facts in self.facts.items() if facts.settings)
+        return {
+            config.path: config
+            for config in read
+            if config.is_model and not re.search(r"(?:generation|tokenizer|processor)_config", config.path)
+        }
+
+    @cached_property
+    def config(self) -> ModelConfig | None:
+        """The config of the release itself."""
+        return next((self.configs[name] for name in self._config_names if name in self.configs), None)
+
+    @cached_property
+    def role(self) -> Role:
+        """How the model runs."""
+        return role_of(self.config) if self.config else Role.UNKNOWN
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        """The special tokens, by each file's account."""
+        return Tokens(self.facts, self.config)
+
+    @cached_property
+    def evidence(self) -> Evidence | None:
+        """Why the snapshot is a release, or None if it is a repo of code."""
+        roots = [self.config.path] if self.config else [name for name in _OTHER_ROOTS if name in self.facts]
+        place = Location(roots[0], None) if roots else Location(".", None)
+        if self._snapshot.hub:
+            return Evidence(say("it is `{id}` on the Hub", id=self._snapshot.hub.model), place)
+        paths = [file.path for file in self._snapshot.files]
+        if any(name in paths for name in ("setup.py", "pyproject.toml")):
+            return None
+        code = [path for path, file in self._files.items() if file.format.is_code]
+        has_card = bool(self.card("library_name") or self.card("pipeline_tag"))
+        if self.weights.all and (has_card or (not code and any(name in self.facts for name in _CONFIGS))):
+            return Evidence(say("it holds weights, with their card or config"), place)
+        has_weights = any("/" not in path for path in self.weights.all)
+        if roots and (has_weights or has_card or not code or any(map(_REMOTE_CODE.fullmatch, code))):
+            return Evidence(say("it holds a model's config, and no package"), place)
+        return None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether a missing file is missing from the release, and not only from this copy of it."""
+        return not self._snapshot.subfolder and bool(self._snapshot.hub or self.card_path)
+
+    @property
+    def model_home(self) -> tuple[ModelHome, Evidence] | None:
+        """Where the code is, for a release that does not hold it."""
+        if self.evidence is None:
+            return None
+        if "model_index.json" in self.facts:
+            message = say("in {library}; not reviewed here", library=ModelHome.DIFFUSERS)
+            return ModelHome.DIFFUSERS, Evidence(message, Location("model_index.json", None))
+        config = self.config
+        if config and "--" in str(config.outer.get("auto_map")):
+            return ModelHome.HUB, Evidence(
+                say("in another Hub repo; not reviewed here"), config.at("auto_map")
+            )
+        if config and config.architectures and "auto_map" not in config.outer:
+            message = say("in {library}; not reviewed here", library=ModelHome.TRANSFORMERS)
+            return ModelHome.TRANSFORMERS, Evidence(message, config.at("architectures"))
+        for library in self.card("library_name"):
+            message = say("unknown: the card names the library `{name}`", name=library.text)
+            return ModelHome.UNKNOWN, Evidence(message, Location(self.card_path or ".", library.line))
+        return None
+
+    @property
+    def card_path(self) -> str | None:
+        """The model card."""
+        return next((path for path in self._files if path.lower() == "readme.md"), None)
+
+    def card(self, field: str) -> tuple[Mention, ...]:
+        """The values of one field of the card's metadata."""
+        facts = self.facts.get(self.card_path or "")
+        return facts.card.fields.get(field, ()) if facts and facts.card else ()
+
+    def setting(self, path: str, key: str) -> tuple[Any, Location]:
+        """A top-level value of one of the JSON files, or None, and its place."""
+        settings = self.facts[path].settings if path in self.facts else None
+        return settings and settings.values.get(key), Location(
+            path, settings.lines.get(key) if settings else None
+        )
+
+    @cached_property
+    def templates(self) -> list[tuple[ChatTemplate, Location]]:
+        """The chat templates that a loader would take. A template file replaces the one in a config."""
+        own = [
+            path
+            for path, file in self._files.items()
+            if file.format is Format.CHAT_TEMPLATE
+            and posixpath.dirname(path) in ("", "additional_chat_templates")
+        ]
+        paths = own or [
+            path for path in ("chat_template.json", "tokenizer_config.json") if path in self.facts
+        ]
+        return [
+            (template, Location(path, template.line))
+            for path in paths
+            if path in self.facts
+            for template in self.facts[path].templates
+        ]
+
+    @cached_property
+    def chat_sign(self) -> Evidence | None:
+        """What shows that the model was tuned for conversation."""
+        for tag in (*self.card("pipeline_tag"), *self.card("tags")):
+            if tag.text in ("conversational", "chat"):
+                return Evidence(
+                    say("its card has the tag `{tag}`", tag=tag.text),
+                    Location(self.card_path or ".", tag.line),
+                )
+        if word := next((word for word in words_in(self._snapshot.name)[1:] if word in _CHAT_WORDS), None):
+            # "it" is also the code for Italian, so it counts only after a size, as in "2b-it".
+            is_sure = word != "it" or re.search(r"(?i)\d[bm]-it\b", self._snapshot.name)
+            return Evidence(say("its name says `{word}`", word=word)) if is_sure else None
+        return None
+
+    @cached_property
+    def licence(self) -> tuple[str, Evidence] | None:
+        """The licence that the card's metadata names."""
+        named = (*self.card("license"), *self.card("license_name"), *self.card("license_link"))
+        found = next((mention for mention in named if mention.text.lower() not in _NO_LICENCE), None)
+        if found is None:
+            return None
+        message = say("{name}, by the model card", name=found.text)
+        return found.text, Evidence(message, Location(self.card_path or ".", found.line))

@@ -1,0 +1,1 @@
+"""Rules that check a model release against itself."""

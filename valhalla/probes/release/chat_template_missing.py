@@ -1,0 +1,44 @@
+"""A chat model that ships no template."""
+
+from valhalla.capacity.role import Role
+from valhalla.index.files import Site
+from valhalla.index.repo import RepoIndex
+from valhalla.index.tokens import TOKENIZER_CONFIG
+from valhalla.model.places import Location
+from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("chat-template-missing", Dimension.ROBUSTNESS, Severity.MEDIUM)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A model tuned for chat has no chat template.
+
+    Impact: `apply_chat_template` and chat endpoints refuse it, and a guessed prompt format lowers quality
+    unseen.
+    Fix: Add chat_template.jinja with the format that the model was tuned on.
+    Counts: A decoder with a tokenizer config, whose name or card tags say that it is for chat. Low where it
+    has remote code, which may build prompts itself.
+    Limits: A chat model that says so only in prose is not recognised.
+    """
+    release = repo.release
+    unread = any(
+        "chat_template" in path or path == TOKENIZER_CONFIG
+        for path, file in repo.files.items()
+        if file.facts.unread or (file.facts.release and file.facts.release.error)
+    )
+    if release.templates:
+        tally.ok()
+    elif (
+        release.chat_sign
+        and release.role is Role.DECODER
+        and TOKENIZER_CONFIG in release.facts
+        and not unread
+    ):
+        message = say("The release has no chat template, though {sign}.", sign=release.chat_sign.message)
+        severity = Severity.LOW if repo.code else None
+        site = Site(Location(TOKENIZER_CONFIG, None))
+        tally.fail(Fault(site, "chat_template", message, severity=severity, confidence=Confidence.MEDIUM))
+    else:
+        tally.not_applicable(say("nothing shows that it is a chat model"))

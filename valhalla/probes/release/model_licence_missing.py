@@ -1,0 +1,51 @@
+"""Weights that come with no terms."""
+
+import re
+
+from valhalla.index.files import Site
+from valhalla.index.repo import RepoIndex
+from valhalla.model.places import Location
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("model-licence-missing", Dimension.DOCUMENTATION, Severity.MEDIUM)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The release names no licence.
+
+    Impact: You have no clear right to use, change or ship the weights.
+    Fix: Set `license` in the card's metadata; with `other`, add `license_name` and the terms.
+    Counts: The release, once. Low where only the card's prose mentions one.
+    Limits: What a licence allows is not judged, and a base model's terms are not followed.
+    """
+    release = repo.release
+    if release.licence or any(
+        re.search(r"(?i)licen[sc]e|copying", path) for path in repo.paths if "/" not in path
+    ):
+        tally.ok()
+    elif not release.is_whole:
+        tally.not_applicable(say("only part of the release was reviewed"))
+    else:
+        _, evidence = repo.profile.licence
+        stated = release.card("license")
+        if evidence.location.line:
+            message = say("A licence is mentioned in the card's prose, but not in its metadata or a file.")
+            tally.fail(Fault(Site(evidence.location), "licence", message, severity=Severity.LOW))
+        elif stated:
+            message = say(
+                "The card gives the licence as `{name}`, with no name, link or file for its terms.",
+                name=stated[0].text,
+            )
+            tally.fail(
+                Fault(
+                    Site(Location(release.card_path or ".", stated[0].line)),
+                    "licence",
+                    message,
+                    severity=Severity.LOW,
+                )
+            )
+        else:
+            message = say("There is no licence file, and no `license` in the card's metadata.")
+            tally.fail(Fault(Site(Location(release.card_path or ".", None)), "licence", message))

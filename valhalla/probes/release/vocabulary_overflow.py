@@ -1,0 +1,69 @@
+"""Token ids that have no row in the embedding."""
+
+from valhalla.capacity.role import Role
+from valhalla.index.files import Site
+from valhalla.index.repo import RepoIndex
+from valhalla.model.places import Location
+from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.text import listing, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("vocabulary-overflow", Dimension.ROBUSTNESS, Severity.HIGH)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The tokenizer gives out ids beyond the embedding's size.
+
+    Impact: An input with such a token ends in an index error, which on a GPU takes the process down.
+    Fix: Resize the embedding and save the model again, or ship the tokenizer that it was trained with.
+    Counts: The release, once. High where ordinary text, padding or the chat template reaches such an id,
+    and low where only another added token does. An embedding larger than the vocabulary is normal.
+    Limits: The embedding's size is the config's `vocab_size`; the weights are not opened. In a multimodal
+    model, added tokens may be replaced before the embedding, and are not judged.
+    """
+    config, tokens = repo.release.config, repo.release.tokens
+    size = config.values.get(config.key_of("vocab_size") or "") if config else None
+    if config is None or type(size) is not int or not (tokens.markers or tokens.highest_plain_id):
+        tally.not_applicable(say("the release does not give both a vocabulary and its size"))
+        return
+    site = Site(config.at("vocab_size"))
+    is_text_only = not config.section and not any(
+        key.endswith(("vision_config", "conv_dim")) for key in config.outer
+    )
+    beyond = {
+        text: place for text, (token, place) in tokens.markers.items() if is_text_only and token.id >= size
+    }
+    if (tokens.highest_plain_id or 0) >= size:
+        message = say(
+            "The tokenizer's ids run to {highest:,}, but the embedding has {size:row/rows}.",
+            highest=tokens.highest_plain_id or 0,
+            size=size,
+        )
+        # Remote code, or a second vocabulary, may size the embedding in another way.
+        is_sure = (
+            is_text_only and "auto_map" not in config.outer and repo.release.role is not Role.ENCODER_DECODER
+        )
+        confidence = Confidence.HIGH if is_sure else Confidence.LOW
+        tally.fail(
+            Fault(
+                site, "vocab_size", message, [Site(Location("tokenizer.json", None))], confidence=confidence
+            )
+        )
+    elif beyond:
+        message = say(
+            "The embedding has {size:row/rows}, and none for the tokenizer's {names}.",
+            size=size,
+            names=listing(beyond, 3),
+        )
+        severity = None if any(text in _in_use(repo) for text in beyond) else Severity.LOW
+        related = [Site(place) for place in list(beyond.values())[:20]]
+        tally.fail(Fault(site, "vocab_size", message, related, severity, Confidence.MEDIUM))
+    else:
+        tally.ok()
+
+
+def _in_use(repo: RepoIndex) -> str:
+    """The text that reaches the model without the user typing it."""
+    named = [repo.release.tokens.named(f"{role}_token") for role in ("bos", "eos", "pad")]
+    written = [template.literals for template, _ in repo.release.templates]
+    return "\n".join([*(token[0] for token in named if token), *written])

@@ -1,0 +1,49 @@
+"""Reads a model's JSON configs alone, for when a whole scan is not needed."""
+
+import re
+
+from valhalla.extract.readers import extract
+from valhalla.model.errors import TargetError
+from valhalla.model.facts.files import Format, ScannedFile
+from valhalla.model.snapshot import Snapshot
+from valhalla.scan.formats import format_of
+from valhalla.scan.scanner import MAX_FILE_BYTES
+
+_MAY_BE_CONFIG = re.compile(r"(?i)(?:(?:config|params)[^/]*|configs?/[^/]+)\.json$")
+_MOST_FILES = 500
+
+
+def may_describe_model(path: str) -> bool:
+    """Whether the file could give a model's sizes."""
+    return bool(_MAY_BE_CONFIG.search(path)) or format_of(path) is Format.WEIGHT_INDEX
+
+
+def scan_configs(snapshot: Snapshot) -> dict[str, ScannedFile]:
+    """Each file that could describe a model, outermost first. A lone JSON file is one by any name."""
+    is_lone = len(snapshot.files) == 1
+    paths = [
+        file.path
+        for file in snapshot.files
+        if file.size is not None
+        and (may_describe_model(file.path) or (is_lone and file.path.endswith(".json")))
+    ]
+    scanned = {}
+    for path in sorted(paths, key=lambda path: path.count("/"))[:_MOST_FILES]:
+        is_index = format_of(path) is Format.WEIGHT_INDEX
+        file_format = Format.WEIGHT_INDEX if is_index else Format.MODEL_CONFIG
+        try:
+            with (snapshot.root / path).open("rb") as stream:
+                data = stream.read(MAX_FILE_BYTES * (16 if is_index else 1))
+        except OSError:  # it then counts as absent, which the caller reports
+            continue
+        scanned[path] = ScannedFile(path, file_format, extract(data, file_format))
+    return scanned
+
+
+def with_model_checked(snapshot: Snapshot, scanned: dict[str, ScannedFile]) -> dict[str, ScannedFile]:
+    """The scan of a target given as a model, which must then have a model's files."""
+    files = scan_configs(snapshot) if len(snapshot.files) == 1 else {}
+    files = files or scanned
+    if not snapshot.hub and not any(file.facts.release for path, file in files.items() if "/" not in path):
+        raise TargetError(f"{snapshot.name} holds no model: it has no config.json, tokenizer or model card.")
+    return files

@@ -1,0 +1,108 @@
+"""Adds the model's side to a review: a joined release, its capacity and the checklist."""
+
+import hashlib
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from valhalla.capacity.estimate import Workload
+from valhalla.index.model_capacity import capacity_of
+from valhalla.index.repo import RepoIndex
+from valhalla.index.usage import named_models, sightings
+from valhalla.knowledge.gpus import Gpu
+from valhalla.model.capacity import Capacity
+from valhalla.model.deployment import MODEL_PREFIX, Deployment, JoinedModel, in_model
+from valhalla.model.facts.release import Sign
+from valhalla.model.places import WHOLE_REPO, Evidence
+from valhalla.model.review import Finding, Review
+from valhalla.model.terms import Dimension, ModelHome
+from valhalla.model.text import say
+from valhalla.scoring.checklist import Sources, checklist_of
+from valhalla.scoring.evidence import tier
+from valhalla.scoring.summary import summary_of
+
+_TEXT_SIGNS = (Sign.GENERATES, Sign.APPLIES_TEMPLATE, Sign.BUILDS_PROMPT, Sign.CONSTRAINS)
+
+
+def deployment_of(
+    repo: RepoIndex, model: RepoIndex, findings: Sequence[Finding], gpu: Gpu | None
+) -> Deployment:
+    """`model` is the repo itself unless one was joined to it, and `findings` are the model's."""
+    capacity = _capacity(model, gpu, is_joined=model is not repo)
+    samples = any(file.facts.usage and file.facts.usage.sampling for file in repo.files.values())
+    return Deployment(
+        named_models=named_models(repo) if model is repo and repo.release.evidence is None else (),
+        capacity=capacity,
+        generates_text=model.release.role.generates
+        or samples
+        or any(sightings(repo, sign) for sign in _TEXT_SIGNS),
+        checklist=checklist_of(Sources(repo, model, findings, capacity)),
+    )
+
+
+def _capacity(model: RepoIndex, gpu: Gpu | None, is_joined: bool) -> Capacity | None:
+    if model.release.config is None:
+        return None
+    capacity = capacity_of(model.snapshot.name, model.release, model.release.config, Workload(gpu=gpu))
+    if not is_joined:
+        return capacity
+    return replace(
+        capacity, config=in_model(capacity.config), assumptions=tuple(map(_moved, capacity.assumptions))
+    )
+
+
+def joined_review(
+    code: Review, repo: RepoIndex, release: Review, model: RepoIndex, gpu: Gpu | None
+) -> Review:
+    """One review of both halves. The model's findings join the log and the verdict, but not the score."""
+    theirs = [_moved_finding(finding) for finding in release.findings]
+    findings = tuple(sorted([*code.findings, *theirs], key=tier))
+    target = release.target
+    about = JoinedModel(
+        model.snapshot.hub.model if model.snapshot.hub else target.name,
+        target.url,
+        target.commit,
+        target.subfolder,
+        target.licence,
+        release.score.total,
+    )
+    is_whole = len(code.coverage.dimensions) == len(Dimension)
+    result = replace(
+        code,
+        summary=summary_of(code.score, findings, code.target.kind, is_whole),
+        findings=findings,
+        strengths=(*code.strengths, *(replace(s, location=in_model(s.location)) for s in release.strengths)),
+        coverage=replace(
+            code.coverage,
+            set_aside=(
+                *code.coverage.set_aside,
+                *(replace(s, path=MODEL_PREFIX + s.path) for s in release.coverage.set_aside),
+            ),
+            unknowns=(*code.coverage.unknowns, *map(_moved, release.coverage.unknowns)),
+        ),
+        skipped=(*code.skipped, *(replace(s, path=MODEL_PREFIX + s.path) for s in release.skipped)),
+        deployment=replace(deployment_of(repo, model, theirs, gpu), model=about),
+    )
+    if code.target.model_home is ModelHome.HERE or target.model_home is not ModelHome.HERE:
+        return result
+    evidence = Evidence(
+        say("in the model's release, reviewed here"), in_model(target.model_evidence.location)
+    )
+    return replace(result, target=replace(code.target, model_home=ModelHome.HERE, model_evidence=evidence))
+
+
+def _moved(evidence: Evidence) -> Evidence:
+    return (
+        evidence
+        if evidence.location == WHOLE_REPO
+        else replace(evidence, location=in_model(evidence.location))
+    )
+
+
+def _moved_finding(finding: Finding) -> Finding:
+    return replace(
+        finding,
+        id=hashlib.sha256(f"{MODEL_PREFIX}{finding.id}".encode()).hexdigest()[: len(finding.id)],
+        location=in_model(finding.location),
+        related=tuple(map(in_model, finding.related)),
+    )
