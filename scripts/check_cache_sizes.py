@@ -4,11 +4,16 @@ Needs torch and transformers, which Valhalla does not depend on. Nothing is down
 and random. Exits with 1 on any difference.
 
     python scripts/check_cache_sizes.py [MODEL_TYPE...]
+    python scripts/check_cache_sizes.py --others
+
+`--others` takes every other causal model type at its default size, on torch's meta device. Each must be
+sized exactly, or declined.
 """
 
 import dataclasses
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -266,8 +271,8 @@ def differences(model_type: str, sizes: _Json) -> Iterator[str]:
     for form, values in (("written", _BASE | sizes | named), ("saved", saved | named)):
         capacity = estimated(values)
         for length, size in real.items():
-            if predicted(capacity, length) != size:
-                yield f"{form}, {length} tokens: {predicted(capacity, length)} bytes, not {size} ({capacity.summary})"
+            if (ours := predicted(capacity, length)) != size:
+                yield f"{form}, {length} tokens: {ours} bytes, not {size} ({capacity.summary})"
         if capacity.parameters not in (None, matrices):
             yield f"{form}: {capacity.parameters} parameters, not {matrices}"
 
@@ -281,10 +286,42 @@ def stale_defaults(model_type: str) -> Iterator[str]:
             yield f"the default of {key} is {theirs}, not {value}"
 
 
+def verdict_on_other(model_type: str, architecture: str) -> str:
+    """How the estimate fares on a model type that has no row in the table."""
+    try:
+        config = transformers.AutoConfig.for_model(model_type)
+        capacity = estimated(
+            json.loads(config.to_json_string(use_diff=False)) | {"architectures": [architecture]}
+        )
+        if not capacity.layers:
+            return "declined"
+        has_experts = any("expert" in key for key in config.get_text_config().to_dict())
+        options = {"experts_implementation": "batched_mm"} if has_experts else {}
+        auto: Any = transformers.AutoModelForCausalLM
+        with torch.device("meta"):
+            model = auto.from_config(config, attn_implementation="eager", dtype=torch.float32, **options)
+            real = allocated(model.eval(), LENGTHS[0])
+    except Exception as error:  # noqa: BLE001 (some defaults make no model, and some code needs real tensors)
+        print(f"{model_type:18} {type(error).__name__}", file=sys.stderr)
+        return "could not be run"
+    return "match" if predicted(capacity, LENGTHS[0]) == real else "differ"
+
+
+def check_others() -> int:
+    """Print each model type that differs, and a total."""
+    names = transformers.models.auto.modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+    verdicts = {name: verdict_on_other(name, names[name]) for name in names if name not in families()}
+    wrong = [name for name, verdict in verdicts.items() if verdict == "differ"]
+    print(", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts.values()).items()), *wrong)
+    return int(bool(wrong))
+
+
 def main(only: list[str]) -> int:
     """Print one line for each case, and a total."""
     transformers.logging.set_verbosity_error()
     torch.manual_seed(0)
+    if only == ["--others"]:
+        return check_others()
     cases = [case for case in CASES if not only or case[0] in only]
     failed = 0
     for model_type, sizes in cases:

@@ -16,9 +16,11 @@ from valhalla.model.text import Message, joined, say
 _UNUSUAL = re.compile(
     r"mamba|ssm|^linear_|conv|recurren|^swa_|^index(?:er)?_|kv_shar|shared?_kv|kv_source|^use_cla|loop|cycles|"
     r"per_layer|global_head|^block_(?:configs|types)|cross_attention_layers|attn_type_list|^attn_layer|mem_|"
-    r"^(?:v|qk)_head_dim$|^num_(?:\w+_)?(?:kv|key|value|query)_\w*(?:heads|groups)$|ut_steps|codebooks"
+    r"^(?:v|qk)_head_dim$|^num_(?:\w+_)?(?:kv|key|value|query)_\w*(?:heads|groups)$|ut_steps|codebooks|"
+    r"prompt_length|pre_seq_len|zero_expert"
 )
 _USUAL = ("num_key_value_heads", "num_kv_heads", "num_query_groups")
+_CHECKED_ENCODER_DECODERS = ("t5", "bart", "whisper")
 _STATE_BYTES = 4
 
 
@@ -100,15 +102,21 @@ def _admit_stranger(config: ModelConfig, layout: Layout, latent: Latent | None) 
                 key=unusual[0],
             )
         )
-    note = say(
-        "This model type has not been checked against a real cache; its keys are read by their usual meaning."
-    )
-    layout.notes.append(Evidence(note, config.at("model_type")))
+    layout.notes.append(_unchecked(config))
     if window_of(config) and not config.get("layer_types"):
         note = say(
             "The config does not say which layers use its sliding window, so none does here: an upper bound."
         )
         layout.notes.append(Evidence(note, config.at("sliding_window")))
+
+
+def _unchecked(config: ModelConfig) -> Evidence:
+    if config.model_type is None:
+        return Evidence(say("The config names no model type, so its keys are read by their usual meaning."))
+    note = say(
+        "This model type is not in the table of checked ones; its keys are read by their usual meaning."
+    )
+    return Evidence(note, config.at("model_type"))
 
 
 def _add_heads(config: ModelConfig, layout: Layout, counts: Counter[Layer]) -> Message:
@@ -193,16 +201,8 @@ def _add_state(config: ModelConfig, layout: Layout, count: int) -> None:
 
 def encoder_decoder_layout(config: ModelConfig, width: int, gpus: int) -> Layout:
     """The decoder caches its own tokens, and the encoder's output once."""
-    count = (
-        config.size("decoder_layers") or config.size("num_decoder_layers") or config.need("num_hidden_layers")
-    )
-    query = config.size("decoder_attention_heads") or config.need("num_attention_heads")
-    heads = Heads(
-        query,
-        config.size("num_key_value_heads") or query,
-        config.size("head_dim") or config.need("hidden_size") // query,
-    )
-    if not heads.size or window_of(config) or config.get("ngram"):
+    count, heads = config.need("num_hidden_layers"), heads_of(config)
+    if window_of(config) or config.get("ngram") or config.get("num_codebooks"):
         raise UnknownLayoutError(say("its decoder is not of the usual kind"))
     layout = Layout(width, gpus, say("encoder and decoder"))
     own, cross = (layout.attention(label, count, heads) for label in (say("Decoder"), say("Cross-attention")))
@@ -219,6 +219,8 @@ def encoder_decoder_layout(config: ModelConfig, width: int, gpus: int) -> Layout
     else:
         note = say("The input is as long as the output: each takes the whole context.")
         layout.notes.append(Evidence(note, config.at("is_encoder_decoder")))
+    if config.model_type not in _CHECKED_ENCODER_DECODERS:
+        layout.notes.append(_unchecked(config))
     layout.groups += [own, cross]
     return layout
 

@@ -10,9 +10,9 @@ from valhalla.model.text import Message, say
 _OLDER_NAMES = {
     "num_hidden_layers": ("n_layer", "n_layers", "num_layers"),
     "hidden_size": ("n_embd", "n_embed", "d_model", "dim"),
-    "num_attention_heads": ("n_head", "n_heads", "num_heads"),
+    "num_attention_heads": ("n_head", "n_heads", "num_heads", "attention_heads"),
     "num_key_value_heads": ("num_kv_heads", "n_kv_heads", "n_head_kv", "num_query_groups", "n_query_groups"),
-    "head_dim": ("kv_channels", "d_kv", "attention_head_dim"),
+    "head_dim": ("kv_channels", "d_kv", "dim_head", "attention_head_dim"),
     "intermediate_size": ("inter_dim", "n_inner", "ffn_hidden_size"),
     "vocab_size": ("padded_vocab_size",),
     "max_position_embeddings": (
@@ -28,6 +28,11 @@ _OLDER_NAMES = {
     "moe_intermediate_size": ("moe_inter_dim",),
     "first_k_dense_replace": ("n_dense_layers",),
     "dtype": ("torch_dtype",),
+}
+# Beside these, the plain names describe the encoder.
+_DECODER_NAMES = {
+    "num_hidden_layers": ("decoder_layers", "num_decoder_layers"),
+    "num_attention_heads": ("decoder_attention_heads",),
 }
 _TEXT_SECTIONS = ("thinker_config", "text_config", "llm_config", "language_config", "decoder")
 # Configs that ship under another name for the same layers.
@@ -81,9 +86,8 @@ class ModelConfig:
 
     def key_of(self, key: str) -> str | None:
         """The name under which the file gives this setting."""
-        return next(
-            (name for name in (key, *_OLDER_NAMES.get(key, ())) if self.values.get(name) is not None), None
-        )
+        names = (*_DECODER_NAMES.get(key, ()), key, *_OLDER_NAMES.get(key, ()))
+        return next((name for name in names if self.values.get(name) is not None), None)
 
     def get(self, key: str) -> Any:
         """The file's value, or else the family's. A `null` is a value, and takes no default."""

@@ -113,7 +113,10 @@ def _cache_dtype(config: ModelConfig, workload: Workload) -> tuple[str, Evidence
     else:
         dtype, message = (
             "bfloat16",
-            say("The cache is taken as 16-bit, since the config names no type to compute in."),
+            say(
+                "The cache is taken as 16-bit, since the config names no type to compute in; float32 "
+                "would double it."
+            ),
         )
     if config.table("quantization_config") or stated in ("fp8", "int8"):
         message = say("{cache} That the weights are quantised says nothing about it.", cache=message)

@@ -41,7 +41,8 @@ def role_of(config: ModelConfig) -> Role:
         return Role.ONE_PASS
     if _RECURRENT.fullmatch(model_type) or ("ssm_cfg" in config.values and not config.get("attn_layer_idx")):
         return Role.RECURRENT
-    if config.outer.get("is_encoder_decoder") is True or config.values.get("is_encoder_decoder") is True:
+    has_encoder = True in (config.outer.get("is_encoder_decoder"), config.values.get("is_encoder_decoder"))
+    if has_encoder and not any(name.endswith("ForCausalLM") for name in classes):
         # A detector such as DETR has a decoder too, and runs it once.
         writes = generates or any(name.endswith(("EncoderDecoderModel", "MTModel")) for name in classes)
         return (

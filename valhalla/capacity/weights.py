@@ -67,7 +67,7 @@ def weights_of(config: ModelConfig, stored: Stored | None) -> Weights:
             "about {count:,} parameters, counted from the config, × {width:byte/bytes} ({dtype})",
             count=sum(counted),
             width=DTYPE_BYTES[dtype],
-            dtype=dtype,
+            dtype=dtype if dtype_named(config.dtype) else say("assumed"),
         )
         return Weights(sum(counted) * DTYPE_BYTES[dtype], total, source)
     if bits is None:

@@ -1,4 +1,4 @@
-"""Chooses the config that a capacity estimate is for."""
+"""Finds the model in a target, and the config that a capacity estimate is for."""
 
 import posixpath
 
@@ -23,9 +23,7 @@ def chosen_config(name: str, release: Release, path: str | None) -> ModelConfig:
         return configs[str(wanted)]
     if wanted is None and release.config:
         return release.config
-    for broken in (wanted,) if wanted else ("config.json", name):
-        if broken in release.facts and (error := release.facts[broken].error):
-            raise TargetError(f"{broken} is not valid JSON: {error.text} at line {error.line}.")
+    _require_readable(release, [wanted] if wanted else ["config.json", name])
     if wanted is None and len(configs) == 1:
         return next(iter(configs.values()))
     if configs:
@@ -35,3 +33,18 @@ def chosen_config(name: str, release: Release, path: str | None) -> ModelConfig:
         base, _ = release.setting("adapter_config.json", "base_model_name_or_path")
         raise TargetError(f"{name} is an adapter; give the model that it adapts, {base!r}.")
     raise TargetError(f"{name} holds no model config; give the model as hf:owner/name, or its config.json.")
+
+
+def require_model(name: str, release: Release) -> None:
+    """Refuse a target that was given as a model and has none of a model's files."""
+    if release.evidence is None and release.config is None:
+        _require_readable(release, ["config.json", name])
+        raise TargetError(f"{name} is no model: it has no model config, and no weights with a card.")
+
+
+def _require_readable(release: Release, paths: list[str]) -> None:
+    for path in paths:
+        if reason := release.unread.get(path):
+            raise TargetError(f"{path} cannot be read: {reason}.")
+        if path in release.facts and (error := release.facts[path].error):
+            raise TargetError(f"{path} is not valid JSON: {error.text} at line {error.line}.")

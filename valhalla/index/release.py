@@ -22,7 +22,23 @@ from valhalla.model.text import say
 _CONFIGS = ("config.json", "params.json")
 _OTHER_ROOTS = ("model_index.json", "adapter_config.json")
 _REMOTE_CODE = re.compile(r"(?:modell?ing|configuration|tokenization|processing|image_processing)_\w+\.py")
+_PROJECT_FILE = re.compile(r"setup\.py$|pyproject\.toml$|tests?/|\.github/workflows/")
 _CHAT_WORDS = frozenset({"instruct", "chat", "it"})
+_WITH_THE_LOADER = frozenset(
+    {
+        "transformers",
+        "torch",
+        "numpy",
+        "huggingface_hub",
+        "safetensors",
+        "tokenizers",
+        "packaging",
+        "regex",
+        "tqdm",
+        "typing_extensions",
+        "yaml",
+    }
+)
 _NO_LICENCE = ("other", "unknown")
 
 
@@ -34,6 +50,7 @@ class Release:
         self.facts: dict[str, ReleaseFacts] = {
             path: file.facts.release for path, file in files.items() if file.facts.release
         }
+        self.unread = {path: file.facts.unread.reason for path, file in files.items() if file.facts.unread}
         self.weights = WeightFiles(snapshot, self.facts)
         lone = snapshot.files[0].path if len(snapshot.files) == 1 else ""
         self._config_names = (*_CONFIGS, lone)
@@ -67,20 +84,32 @@ class Release:
     def evidence(self) -> Evidence | None:
         """Why the snapshot is a release, or None if it is a repo of code."""
         roots = [self.config.path] if self.config else [name for name in _OTHER_ROOTS if name in self.facts]
-        place = Location(roots[0], None) if roots else Location(".", None)
+        place = Location(roots[0] if roots else ".", None)
         if self._snapshot.hub:
             return Evidence(say("it is `{id}` on the Hub", id=self._snapshot.hub.model), place)
-        paths = [file.path for file in self._snapshot.files]
-        if any(name in paths for name in ("setup.py", "pyproject.toml")):
+        if any(_PROJECT_FILE.match(file.path) for file in self._snapshot.files):
             return None
-        code = [path for path, file in self._files.items() if file.format.is_code]
-        has_card = bool(self.card("library_name") or self.card("pipeline_tag"))
-        if self.weights.all and (has_card or (not code and any(name in self.facts for name in _CONFIGS))):
+        if roots and (self._is_laid_out_for_a_loader or self._has_card_of_a_model):
+            return Evidence(say("it holds a model's config, and no project around it"), place)
+        is_described = self._has_card_of_a_model or ("config.json" in self.facts and not self._code)
+        if self.weights.all and is_described:
             return Evidence(say("it holds weights, with their card or config"), place)
-        has_weights = any("/" not in path for path in self.weights.all)
-        if roots and (has_weights or has_card or not code or any(map(_REMOTE_CODE.fullmatch, code))):
-            return Evidence(say("it holds a model's config, and no package"), place)
         return None
+
+    @property
+    def _code(self) -> list[str]:
+        return [path for path, file in self._files.items() if file.format.is_code]
+
+    @property
+    def _has_card_of_a_model(self) -> bool:
+        return bool(self.card("library_name") or self.card("pipeline_tag"))
+
+    @property
+    def _is_laid_out_for_a_loader(self) -> bool:
+        """Weights at the root, or no code but what transformers would load."""
+        code = self._code
+        is_remote = any(map(_REMOTE_CODE.fullmatch, code)) and not any("/" in path for path in code)
+        return not code or is_remote or any("/" not in path for path in self.weights.all)
 
     @property
     def is_whole(self) -> bool:
@@ -112,6 +141,10 @@ class Release:
     def card_path(self) -> str | None:
         """The model card."""
         return next((path for path in self._files if path.lower() == "readme.md"), None)
+
+    def loader_brings(self, package: str) -> bool:
+        """Whether remote code can count on this import, since transformers is what runs it."""
+        return package in _WITH_THE_LOADER and self.evidence is not None
 
     def card(self, field: str) -> tuple[Mention, ...]:
         """The values of one field of the card's metadata."""

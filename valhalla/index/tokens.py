@@ -1,6 +1,6 @@
 """What the config, the generation config and the tokenizer each say about special tokens."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -91,14 +91,25 @@ class Tokens:
         """The ids on which `generate` stops."""
         return self.by_generation("eos") or self.by_config("eos")
 
-    @property
-    def stop_strings(self) -> list[str]:
-        """The texts on which it stops."""
-        return [
-            text
-            for text in _listed(self._settings(GENERATION_CONFIG).values.get("stop_strings"))
-            if isinstance(text, str)
-        ]
+    @cached_property
+    def stop_texts(self) -> list[str]:
+        """The texts on which generation stops. Servers also stop on the tokenizer's end token."""
+        own = self.named("eos_token")
+        strings = _listed(self._settings(GENERATION_CONFIG).values.get("stop_strings"))
+        texts = [*map(self.text_of, self.stops.ids if self.stops else ()), own[0] if own else None, *strings]
+        return list(dict.fromkeys(text for text in texts if text and isinstance(text, str)))
+
+    def spelled(self, piece: str) -> str:
+        """A piece of a chat template as text, where it is a variable such as `eos_token`."""
+        if named := self.named(piece) if piece.endswith("_token") else None:
+            return named[0]
+        # Where no file names the end token, the tokenizer's class supplies it.
+        return next(iter(self.stop_texts), "") if piece == "eos_token" else piece
+
+    def stop_in(self, pieces: Iterable[str]) -> str | None:
+        """A stop token that these pieces of a chat template write."""
+        texts = [self.spelled(piece) for piece in pieces]
+        return next((stop for stop in self.stop_texts if any(stop in text for text in texts)), None)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -16,7 +16,7 @@ _FOLDER_OR_BLANK = re.compile(
     r"tmp|data|logs?|runs?|exp|results?|user(?:name)?|org|owner|namespace)(?:[-_][\w-]+)?/.*|.*/(?:to|x+|.*_)"
 )
 # Values chosen to measure or to train with are no defaults for serving.
-_MEASURES = re.compile(r"(?i)bench|eval|profil|speed|perf(?![a-z])|data_?gen|synth")
+_MEASURES = re.compile(r"(?i)bench|(?<![a-z])eval|profil|speed|perf(?![a-z])|data_?gen|synth")
 _MOST_NAMED = 50
 
 

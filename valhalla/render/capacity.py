@@ -58,6 +58,10 @@ def rows(capacity: Capacity) -> list[_Row]:
             size=amount(capacity.kv_bytes_per_sequence),
             context=capacity.context,
         )
+        if (copied := capacity.cache_bytes_at(capacity.context)) != capacity.kv_bytes_per_sequence:
+            sequence = say(
+                "{sequence}, or {size} with its copies on all GPUs", sequence=sequence, size=amount(copied)
+            )
         found.append((say("One sequence"), sequence))
     size = say("unknown") if capacity.weight_bytes is None else amount(capacity.weight_bytes)
     found.append((say("Weights"), say("{size}: {source}", size=size, source=capacity.weights_source)))

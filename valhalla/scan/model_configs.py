@@ -3,19 +3,20 @@
 import re
 
 from valhalla.extract.readers import extract
-from valhalla.model.errors import TargetError
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.snapshot import Snapshot
 from valhalla.scan.formats import format_of
 from valhalla.scan.scanner import MAX_FILE_BYTES
 
 _MAY_BE_CONFIG = re.compile(r"(?i)(?:(?:config|params)[^/]*|configs?/[^/]+)\.json$")
+_OTHER_CONFIG = re.compile(r"(?:generation|tokenizer|processor)_config\.json$")
 _MOST_FILES = 500
 
 
 def may_describe_model(path: str) -> bool:
     """Whether the file could give a model's sizes."""
-    return bool(_MAY_BE_CONFIG.search(path)) or format_of(path) is Format.WEIGHT_INDEX
+    is_config = _MAY_BE_CONFIG.search(path) and not _OTHER_CONFIG.search(path)
+    return bool(is_config) or format_of(path) is Format.WEIGHT_INDEX
 
 
 def scan_configs(snapshot: Snapshot) -> dict[str, ScannedFile]:
@@ -40,10 +41,6 @@ def scan_configs(snapshot: Snapshot) -> dict[str, ScannedFile]:
     return scanned
 
 
-def with_model_checked(snapshot: Snapshot, scanned: dict[str, ScannedFile]) -> dict[str, ScannedFile]:
-    """The scan of a target given as a model, which must then have a model's files."""
-    files = scan_configs(snapshot) if len(snapshot.files) == 1 else {}
-    files = files or scanned
-    if not snapshot.hub and not any(file.facts.release for path, file in files.items() if "/" not in path):
-        raise TargetError(f"{snapshot.name} holds no model: it has no config.json, tokenizer or model card.")
-    return files
+def with_lone_config(snapshot: Snapshot, scanned: dict[str, ScannedFile]) -> dict[str, ScannedFile]:
+    """The scan of a target given as a model. If that is one JSON file, it is a config by any name."""
+    return (scan_configs(snapshot) if len(snapshot.files) == 1 else {}) or scanned

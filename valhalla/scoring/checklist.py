@@ -110,6 +110,13 @@ def _tokenizer(sources: Sources) -> Reply:
     remarks = [
         Evidence(f.wording.observation, f.location) for f in sources.findings if f.rule in _TOKEN_RULES
     ]
+    remarks += [
+        Evidence(
+            say("No branch of the template was seen to end a turn with a stop token."), sources.cite(place)
+        )
+        for template, place in release.templates
+        if not release.tokens.stop_in(template.closers)
+    ]
     if not release.templates:
         remarks.append(
             Evidence(say("It has no chat template, which suits only a model that is not for chat."))
@@ -138,12 +145,23 @@ def _prompts(sources: Sources) -> Reply:
     if built:
         return Standing.CONTRADICTED if beside else Standing.OPEN, built[: _MOST_EVIDENCE - 1] + beside
     if applied:
-        searched = say(
-            "No string in {files:Python file/Python files} joins a role marker to other text.",
-            files=len(repo.shipped),
-        )
-        return Standing.EVIDENCED, [*applied[:2], Evidence(searched)]
+        return _by_template_alone(repo, applied)
     return Standing.OPEN, beside
+
+
+def _by_template_alone(repo: RepoIndex, applied: list[Evidence]) -> Reply:
+    """A prompt format may have no known marker, so each file that generates must apply the template."""
+    templated = {entry.location.path for entry in applied}
+    generating = [seen for seen in sightings(repo, Sign.GENERATES) if "bench" not in seen.location.path]
+    if untraced := [seen for seen in generating if seen.location.path not in templated]:
+        message = say("This file generates from a prompt that was not traced to the template.")
+        return Standing.OPEN, [applied[0], *_told(untraced, message)[:2]]
+    searched = say(
+        "Outside benchmarks, no file was seen to generate without it. None of "
+        "{files:Python file/Python files} joins a role marker to other text.",
+        files=len(repo.shipped),
+    )
+    return Standing.EVIDENCED, [*applied[:2], Evidence(searched)]
 
 
 def _context(sources: Sources) -> Reply:

@@ -21,7 +21,13 @@ from valhalla.scoring.checklist import Sources, checklist_of
 from valhalla.scoring.evidence import tier
 from valhalla.scoring.summary import summary_of
 
-_TEXT_SIGNS = (Sign.GENERATES, Sign.APPLIES_TEMPLATE, Sign.BUILDS_PROMPT, Sign.CONSTRAINS)
+_TEXT_SIGNS = (
+    Sign.GENERATES,
+    Sign.SENDS_MESSAGES,
+    Sign.APPLIES_TEMPLATE,
+    Sign.BUILDS_PROMPT,
+    Sign.CONSTRAINS,
+)
 
 
 def deployment_of(
@@ -29,14 +35,19 @@ def deployment_of(
 ) -> Deployment:
     """`model` is the repo itself unless one was joined to it, and `findings` are the model's."""
     capacity = _capacity(model, gpu, is_joined=model is not repo)
-    samples = any(file.facts.usage and file.facts.usage.sampling for file in repo.files.values())
     return Deployment(
         named_models=named_models(repo) if model is repo and repo.release.evidence is None else (),
         capacity=capacity,
-        generates_text=model.release.role.generates
-        or samples
-        or any(sightings(repo, sign) for sign in _TEXT_SIGNS),
+        generates_text=model.release.role.generates or _generates_text(repo),
         checklist=checklist_of(Sources(repo, model, findings, capacity)),
+    )
+
+
+def _generates_text(repo: RepoIndex) -> bool:
+    return (
+        any(file.facts.usage and file.facts.usage.sampling for file in repo.files.values())
+        or any("ForCausalLM" in name for file in repo.shipped for name in file.python.references)
+        or any(sightings(repo, sign) for sign in _TEXT_SIGNS)
     )
 
 
@@ -56,7 +67,8 @@ def joined_review(
 ) -> Review:
     """One review of both halves. The model's findings join the log and the verdict, but not the score."""
     theirs = [_moved_finding(finding) for finding in release.findings]
-    findings = tuple(sorted([*code.findings, *theirs], key=tier))
+    asked = code.coverage.dimensions
+    findings = tuple(sorted([*code.findings, *(f for f in theirs if f.dimension in asked)], key=tier))
     target = release.target
     about = JoinedModel(
         model.snapshot.hub.model if model.snapshot.hub else target.name,
@@ -64,14 +76,17 @@ def joined_review(
         target.commit,
         target.subfolder,
         target.licence,
-        release.score.total,
+        release.score.total if model.release.is_whole else None,
     )
     is_whole = len(code.coverage.dimensions) == len(Dimension)
     result = replace(
         code,
         summary=summary_of(code.score, findings, code.target.kind, is_whole),
         findings=findings,
-        strengths=(*code.strengths, *(replace(s, location=in_model(s.location)) for s in release.strengths)),
+        strengths=(
+            *code.strengths,
+            *(replace(s, location=in_model(s.location)) for s in release.strengths if s.dimension in asked),
+        ),
         coverage=replace(
             code.coverage,
             set_aside=(

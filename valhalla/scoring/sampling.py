@@ -1,6 +1,6 @@
 """Holds the sampling defaults in code against the generation config and the docs' advice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from valhalla.index.repo import RepoIndex
 from valhalla.index.tokens import GENERATION_CONFIG
@@ -17,30 +17,31 @@ _Cite = Callable[[Location], Location]
 
 def sampling_agreement(repo: RepoIndex, model: RepoIndex, cite: _Cite) -> tuple[Standing, list[Evidence]]:
     """Contradicted where one source differs from another. Docs may advise a value for each mode."""
-    code = [placed for placed in sampling_in_code(repo) if placed[0].stance is Stance.DEFAULT]
+    written = sampling_in_code(repo)
+    defaults = [placed for placed in written if placed[0].stance is Stance.DEFAULT]
     config, docs = _configured(model, cite), sampling_in_docs(repo)
     if model is not repo:
         docs += [(value, cite(place)) for value, place in sampling_in_docs(model)]
-    clashes: list[Evidence] = []
-    agreements: list[Evidence] = []
-    for name in _NAMES:
-        in_code, in_config, in_docs = (
-            [p for p in group if p[0].name == name] for group in (code, config, docs)
-        )
-        for stated, others, tell in (
-            (in_config, in_docs, _by_config),
-            (in_code, in_config + in_docs, _by_code),
-        ):
-            differing = [placed for placed in stated if others and not _match(placed, others)]
-            if differing:
-                clashes += [*map(tell, differing[:2]), _by_reference(others[0])]
-            elif stated and (other := _match(stated[0], others)):
-                agreements += [tell(stated[0]), _by_reference(other)]
-    if clashes:
+    pairs = [*_held_against(config, docs, _by_config), *_held_against(defaults, config + docs, _by_code)]
+    if clashes := [entry for agrees, evidence in pairs if not agrees for entry in evidence]:
         return Standing.CONTRADICTED, _distinct(clashes)
-    if agreements:
-        return Standing.EVIDENCED, _distinct(agreements)
-    return Standing.OPEN, _distinct([*map(_by_reference, config + docs), *map(_by_code, code)])
+    if not pairs:
+        return Standing.OPEN, _distinct([*map(_by_reference, config + docs), *map(_by_code, defaults)])
+    # A call may have its reasons for another value: that contradicts nothing, and leaves a question.
+    odd = [evidence[0] for agrees, evidence in _held_against(written, config + docs, _by_code) if not agrees]
+    agreements = [entry for _, evidence in pairs for entry in evidence]
+    return Standing.OPEN if odd else Standing.EVIDENCED, _distinct(odd[:2] + agreements)
+
+
+def _held_against(
+    stated: Sequence[_Placed], others: Sequence[_Placed], tell: Callable[[_Placed], Evidence]
+) -> Iterator[tuple[bool, list[Evidence]]]:
+    """For each value that the others speak of: whether one of them allows it, and both statements."""
+    for value, place in stated:
+        same = [other for other in others if other[0].name == value.name]
+        allowing = [other for other in same if other[0].low <= value.low <= other[0].high]
+        if same:
+            yield bool(allowing), [tell((value, place)), _by_reference((allowing or same)[0])]
 
 
 def _configured(model: RepoIndex, cite: _Cite) -> list[_Placed]:
@@ -52,10 +53,6 @@ def _configured(model: RepoIndex, cite: _Cite) -> list[_Placed]:
     return found
 
 
-def _match(placed: _Placed, others: Sequence[_Placed]) -> _Placed | None:
-    return next((other for other in others if other[0].low <= placed[0].low <= other[0].high), None)
-
-
 def _value(value: Sampling) -> Message:
     if value.low == value.high:
         return say("`{name}` {value}", name=value.name, value=f"{value.low:g}")
@@ -63,6 +60,8 @@ def _value(value: Sampling) -> Message:
 
 
 def _by_code(placed: _Placed) -> Evidence:
+    if placed[0].stance is Stance.PASSED:
+        return Evidence(say("A call passes {value}.", value=_value(placed[0])), placed[1])
     return Evidence(say("The code defaults to {value}.", value=_value(placed[0])), placed[1])
 
 

@@ -43,9 +43,7 @@ def snapshot_of_hub(address: HubAddress, request: Request) -> Snapshot:
         model = _Model(address, revision, request)
         commit, sizes = model.listing(cache)
         prefix = f"{address.subfolder}/" if address.subfolder else ""
-        sizes = {path.removeprefix(prefix): size for path, size in sizes.items() if path.startswith(prefix)}
-        if prefix and not sizes:
-            raise TargetError(f"{address.model} has no folder '{printable(prefix[:-1])}' at {revision}.")
+        sizes = _under(prefix, sizes, address.model)
         listing = _walked(sizes)
         wanted = [path for path in listing.files if request.wanted(path)]
         bulky = {path for path in wanted if (sizes[path] or 0) > MAX_DOWNLOAD_BYTES}
@@ -66,6 +64,13 @@ def snapshot_of_hub(address: HubAddress, request: Request) -> Snapshot:
         subfolder=address.subfolder,
         hub=HubListing(address.model, {path: size for path, size in sizes.items() if size is not None}),
     )
+
+
+def _under(prefix: str, sizes: _Sizes, model: str) -> _Sizes:
+    found = {path.removeprefix(prefix): size for path, size in sizes.items() if path.startswith(prefix)}
+    if prefix and not found:
+        raise TargetError(f"{model} has no folder '{printable(prefix[:-1])}' at that revision.")
+    return found
 
 
 class _Model:
@@ -150,6 +155,8 @@ def _explanation(error: BaseException, model: str, revision: str | None) -> str:
         return f"The Hub has disabled {model}."
     if isinstance(error, errors.EntryNotFoundError) and status:
         return f"{endpoint} lists a file of {model} that it does not serve."
+    if status == 404 and revision and not isinstance(error, errors.RepositoryNotFoundError):
+        return f"There is no model {model} with the revision '{printable(revision)}' at {endpoint}."
     if isinstance(error, errors.RepositoryNotFoundError) or status == 404:
         return f"There is no model {model} at {endpoint}. Check the name; if it is private, {_LOGIN}."
     if isinstance(error, errors.OfflineModeIsEnabled):

@@ -20,6 +20,8 @@ def open_model(
     progress: Callable[[str], None] | None = None,
 ) -> Snapshot:
     """As `open_target`. A config file gives a snapshot of that file alone."""
+    if not model.strip():
+        raise TargetError("The model is empty; give hf:owner/name, a folder or a config.json.")
     path = Path(os.path.expanduser(model))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
     if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         if path.suffix.lower() != ".json":

@@ -27,6 +27,7 @@ _FILE_NAME = re.compile(
     r"(?i)\.(?:pth?|bin|ckpt|safetensors|gguf|onnx|json|ya?ml|py|txt|pkl|model|html|png)$"
 )
 _MOST = 300
+_REACH = 600
 
 
 def linked_models(text: str) -> tuple[Mention, ...]:
@@ -50,7 +51,15 @@ def loaded_models(text: str) -> tuple[Mention, ...]:
     found = sorted(
         [*quoted, *(_COMMAND.finditer(text) if has_command else ())], key=lambda name: name.start()
     )
-    return _first_of_each([name for name in found if not _FILE_NAME.search(name[1])], text)
+    return _first_of_each(
+        [name for name in found if not (_FILE_NAME.search(name[1]) or _is_modelscopes(name, text))], text
+    )
+
+
+def _is_modelscopes(name: re.Match[str], text: str) -> bool:
+    """ModelScope's names have the same form, so the hub or library that was last mentioned decides."""
+    before = text[max(name.start() - _REACH, 0) : name.end()].lower()
+    return before.rfind("modelscope") > max(before.rfind("hugging"), before.rfind("from transformers"))
 
 
 def _first_of_each(matches: list[re.Match[str]], text: str) -> tuple[Mention, ...]:

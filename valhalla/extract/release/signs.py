@@ -9,10 +9,26 @@ from valhalla.extract.python.walk import Walk
 from valhalla.model.facts.release import Sighting, Sign
 
 _ROLE = re.compile(
-    r"<\|im_start\|>|<\|start_header_id\|>|<start_of_turn>|\[/?INST\]|<\|(?:user|assistant|system)\|>|"
-    r"<｜(?:User|Assistant)｜>|### ?(?:Instruction|Human|Response|Assistant):|\b(?:USER|ASSISTANT):"
+    r"<\|im_start\|>|<\|start_header_id\|>|<start_of_turn>|<用户>|\[/?INST\]|<\|(?:user|assistant|system)\|>|"
+    r"<｜(?:User|Assistant)｜>|### ?(?:Instruction|Human|Response|Assistant):|\b(?:USER|ASSISTANT):|"
+    r"(?<=\n)(?:Assistant:|答：)"
 )
-_ROLE_HINTS = ("<|", "<｜", "_of_turn>", "INST]", "###", "USER:", "ASSISTANT:")
+_ROLE_HINTS = (
+    "<|",
+    "<｜",
+    "_of_turn>",
+    "INST]",
+    "###",
+    "USER:",
+    "ASSISTANT:",
+    "Assistant:",
+    "答：",
+    "<用户>",
+    "im_start",
+)
+_OPENS_TURN = re.compile(
+    r"(?:<\|im_start\|>|<\|start_header_id\|>|<start_of_turn>)(?:system|user|assistant|model)"
+)
 _SLOT = re.compile(r"\{\w*\}|%s")
 _SHOWS = frozenset({"print", "debug", "info", "warning", "error", "input", "split", "find", "startswith"})
 _CONSTRAINERS = re.compile(
@@ -22,9 +38,10 @@ _CONSTRAINERS = re.compile(
 _CONSTRAINTS = frozenset(
     {"guided_json", "guided_regex", "guided_grammar", "guided_choice", "prefix_allowed_tokens_fn"}
 )
+_GENERATE_OPTIONS = ("input_ids", "generation_config", "sampling_params", "do_sample")
 _VALIDATORS = re.compile(r".*\.(?:model_validate_json|validate_json|parse_raw)|jsonschema\.validate")
 _CALL_HINTS = re.compile(
-    r"_chat_template|max_new_tokens|max_tokens|guided_|response_format|prefix_allowed|outlines|grammar|"
+    r"_chat_template|\.generate\(|max_new_tokens|max_tokens|guided_|response_format|prefix_allowed|outlines|grammar|"
     r"lmformatenforcer|llguidance|jsonformer|sParams|gParams|validate_json|parse_raw|jsonschema"
 )
 _METRICS = {
@@ -59,7 +76,7 @@ _MOST_OF_A_SIGN = 20
 def sightings_in(walk: Walk, source: str) -> tuple[Sighting, ...]:
     """The first few sightings of each sign, in source order."""
     found: list[Sighting] = []
-    if any(hint in source for hint in _ROLE_HINTS) and _ROLE.search(source):
+    if any(hint in source for hint in _ROLE_HINTS):
         found += _prompts(walk)
     if _CALL_HINTS.search(source):
         found += (sighting for call, _ in walk.of(ast.Call) for sighting in _of_call(call, walk))
@@ -87,9 +104,12 @@ def _prompts(walk: Walk) -> Iterator[Sighting]:
             marker
             and id(node) not in idle
             and "{%" not in text
-            and (id(node) in joined or _SLOT.search(text))
+            and (id(node) in joined or _SLOT.search(text) or _OPENS_TURN.search(text))
         ):
             yield Sighting(Sign.BUILDS_PROMPT, marker[0], node.lineno)
+    for field, _ in walk.of(ast.FormattedValue):
+        if last_name(field.value).lower() == "im_start" and id(field) not in idle:
+            yield Sighting(Sign.BUILDS_PROMPT, last_name(field.value), field.lineno)
 
 
 def _never_sent(walk: Walk) -> set[int]:
@@ -97,6 +117,7 @@ def _never_sent(walk: Walk) -> set[int]:
     roots: list[ast.AST] = [node for node, _ in walk.of(ast.Expr) if isinstance(node.value, ast.Constant)]
     roots += [node for node, _ in walk.of(ast.Raise, ast.Assert, ast.Compare)]
     roots += [part for call, _ in walk.of(ast.Call) if last_name(call.func) in _SHOWS for part in call.args]
+    roots += [scope.node for scope in walk.scopes if scope.symbol.endswith(("__repr__", "__str__"))]
     return {id(node) for root in roots for node in ast.walk(root)}
 
 
@@ -109,8 +130,12 @@ def _of_call(call: ast.Call, walk: Walk) -> Iterator[Sighting]:
     if _VALIDATORS.fullmatch(callee):
         yield Sighting(Sign.VALIDATES, last_name(call.func), call.lineno)
     for keyword in call.keywords:
-        if keyword.arg in ("max_new_tokens", "max_tokens"):
-            yield Sighting(Sign.GENERATES, keyword.arg, keyword.lineno)
+        is_input = last_name(call.func) == "generate" and keyword.arg in _GENERATE_OPTIONS
+        if keyword.arg and (is_input or keyword.arg in ("max_new_tokens", "max_tokens")):
+            sends_messages = any(other.arg == "messages" for other in call.keywords)
+            yield Sighting(
+                Sign.SENDS_MESSAGES if sends_messages else Sign.GENERATES, keyword.arg, keyword.lineno
+            )
         elif name := _constraint(keyword):
             yield Sighting(Sign.CONSTRAINS, name, keyword.lineno)
 

@@ -40,15 +40,17 @@ def parse_template(source: str, name: str, line: int | None) -> ChatTemplate:
         tree = _JINJA.parse(source)
     except TemplateSyntaxError as error:
         return ChatTemplate(name, line or error.lineno, error=_stored(str(error.message), _MOST_CLOSER))
+    except ValueError as error:  # a number too long for Python
+        return ChatTemplate(name, line or 1, error=_stored(str(error), _MOST_CLOSER))
     flow = _Flow(tree)
     flow.through(tree.body, False)
-    texts = (text for node in tree.find_all((nodes.Const, nodes.TemplateData)) if (text := _text(node)))
-    names = (node.name for node in tree.find_all(nodes.Name) if node.name.endswith("_token"))
+    loops = list(tree.find_all(nodes.For))
     return ChatTemplate(
         name,
         line or flow.first_line or 1,
-        literals=_stored("\n".join(dict.fromkeys(texts)), _MOST_LITERALS),
-        variables=tuple(dict.fromkeys(names)),
+        literals=_stored("\n".join(_texts([tree])), _MOST_LITERALS),
+        variables=_variables([tree]),
+        repeated=_stored("\n".join([*_variables(loops), *_texts(loops)]), _MOST_LITERALS),
         closers=tuple(flow.closers),
     )
 
@@ -124,6 +126,16 @@ def _text(node: nodes.Node) -> str | None:
     if isinstance(node, nodes.TemplateData):
         return node.data
     return node.value if isinstance(node, nodes.Const) and isinstance(node.value, str) else None
+
+
+def _texts(roots: Iterable[nodes.Node]) -> tuple[str, ...]:
+    found = (_text(node) for root in roots for node in root.find_all((nodes.Const, nodes.TemplateData)))
+    return tuple(dict.fromkeys(filter(None, found)))
+
+
+def _variables(roots: Iterable[nodes.Node]) -> tuple[str, ...]:
+    names = (node.name for root in roots for node in root.find_all(nodes.Name))
+    return tuple(dict.fromkeys(name for name in names if name.endswith("_token")))
 
 
 def _is_content(node: nodes.Node) -> bool:

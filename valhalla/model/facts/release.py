@@ -39,6 +39,7 @@ class ChatTemplate(Struct, frozen=True):
     error: str | None = None
     literals: str = ""  # all the text that it can write by itself
     variables: tuple[str, ...] = ()  # the `*_token` variables that it uses
+    repeated: str = ""  # the text and the `*_token` variables in its loops
     #: What can come right after a message's content: text, a `*_token` variable, or "" for anything else.
     closers: tuple[str, ...] = ()
 
@@ -89,6 +90,7 @@ class Sign(StrEnum):
     """Something that code does with a language model."""
 
     GENERATES = "generates"
+    SENDS_MESSAGES = "sends messages"  # to a server, which applies the template
     APPLIES_TEMPLATE = "applies template"
     BUILDS_PROMPT = "builds prompt"
     CONSTRAINS = "constrains"

@@ -23,11 +23,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Limits: A chat model that says so only in prose is not recognised.
     """
     release = repo.release
-    unread = any(
-        "chat_template" in path or path == TOKENIZER_CONFIG
-        for path, file in repo.files.items()
-        if file.facts.unread or (file.facts.release and file.facts.release.error)
-    )
+    broken = [*release.unread, *(path for path, facts in release.facts.items() if facts.error)]
+    unread = any("chat_template" in path or path == TOKENIZER_CONFIG for path in broken)
     if release.templates:
         tally.ok()
     elif (

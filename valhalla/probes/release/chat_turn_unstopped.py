@@ -33,17 +33,16 @@ def check(repo: RepoIndex, tally: Tally) -> None:
 
 def _judge(template: ChatTemplate, place: Location, repo: RepoIndex, tally: Tally) -> None:
     tokens = repo.release.tokens
-    stops = _stop_texts(tokens)
-    closers = [_spelled(closer, tokens) for closer in template.closers]
-    if stop := next((stop for stop in stops for closer in closers if stop in closer), None):
+    if stop := tokens.stop_in(template.closers):
         tally.ok()
         tally.praise(
             place, say("The chat template ends turns with `{token}`, on which generation stops.", token=stop)
         )
         return
-    ends = [_opening_marker(closer, tokens) for closer in closers]
-    written = "\n".join([template.literals, *(_spelled(name, tokens) for name in template.variables)])
-    is_traced = all(ends) or not any(stop in written for stop in stops)
+    ends = [_opening_marker(tokens.spelled(closer), tokens) for closer in template.closers]
+    # A stop token may follow the closer, or hide behind a computed one. One after the last turn ends no turn.
+    lines = template.repeated.split("\n") if all(ends) else [template.literals, *template.variables]
+    is_traced = tokens.stop_in(lines) is None
     markers = list(dict.fromkeys(end for end in ends if end))
     if not (tokens.stops and markers and is_traced):
         tally.unknown(
@@ -53,25 +52,11 @@ def _judge(template: ChatTemplate, place: Location, repo: RepoIndex, tally: Tall
     message = say(
         "The chat template ends turns with {ends}, but generation stops only on {stops}.",
         ends=listing(markers, 2),
-        stops=listing(stops or map(str, tokens.stops.ids)),
+        stops=listing(tokens.stop_texts or map(str, tokens.stops.ids)),
     )
     severity = None if repo.release.chat_sign else Severity.LOW
     confidence = Confidence.HIGH if len(markers) == 1 and not repo.code else Confidence.MEDIUM
     tally.fail(Fault(Site(place), markers[0], message, [Site(tokens.stops.location)], severity, confidence))
-
-
-def _stop_texts(tokens: Tokens) -> list[str]:
-    """Servers also stop on the tokenizer's end token. Where `generate` would not, another rule says so."""
-    own = tokens.named("eos_token")
-    texts = [*map(tokens.text_of, tokens.stops.ids if tokens.stops else ()), own[0] if own else None]
-    return [text for text in dict.fromkeys([*texts, *tokens.stop_strings]) if text]
-
-
-def _spelled(closer: str, tokens: Tokens) -> str:
-    if closer == "eos_token" and not tokens.named(closer):  # the tokenizer's class supplies it
-        return next(iter(_stop_texts(tokens)), "")
-    named = tokens.named(closer) if closer.endswith("_token") else None
-    return named[0] if named else closer
 
 
 def _opening_marker(closer: str, tokens: Tokens) -> str | None:

@@ -25,6 +25,11 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         tally.not_applicable(say("the model generates no tokens"))
         return
     tokens = release.tokens
+    if not tokens.markers:
+        message = say(
+            "No JSON file gives the tokenizer's ids, so the special tokens were not held against it."
+        )
+        tally.unknown(NOWHERE.location, message)
     for role in ("eos", "bos", "pad"):
         stated = (tokens.by_tokenizer(role), tokens.by_generation(role), tokens.by_config(role))
         claims = [claim for claim in stated if claim]
@@ -33,7 +38,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             tally.fail(fault)
         elif len(claims) > 1:
             tally.ok()
-    if tally.is_clean:
+    if tally.is_clean and tokens.by_tokenizer("eos"):
         place = (tokens.stops or Claim((), NOWHERE.location)).location
         tally.praise(place, say("The release's files agree on its special tokens."))
 

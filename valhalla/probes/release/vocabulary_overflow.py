@@ -1,5 +1,6 @@
 """Token ids that have no row in the embedding."""
 
+from valhalla.capacity.config import ModelConfig
 from valhalla.capacity.role import Role
 from valhalla.index.files import Site
 from valhalla.index.repo import RepoIndex
@@ -26,40 +27,43 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     if config is None or type(size) is not int or not (tokens.markers or tokens.highest_plain_id):
         tally.not_applicable(say("the release does not give both a vocabulary and its size"))
         return
-    site = Site(config.at("vocab_size"))
-    is_text_only = not config.section and not any(
-        key.endswith(("vision_config", "conv_dim")) for key in config.outer
-    )
-    beyond = {
-        text: place for text, (token, place) in tokens.markers.items() if is_text_only and token.id >= size
-    }
+    is_text_only = not config.section and not {"vision_config", "conv_dim"} & config.outer.keys()
     if (tokens.highest_plain_id or 0) >= size:
-        message = say(
-            "The tokenizer's ids run to {highest:,}, but the embedding has {size:row/rows}.",
-            highest=tokens.highest_plain_id or 0,
-            size=size,
-        )
         # Remote code, or a second vocabulary, may size the embedding in another way.
         is_sure = (
             is_text_only and "auto_map" not in config.outer and repo.release.role is not Role.ENCODER_DECODER
         )
-        confidence = Confidence.HIGH if is_sure else Confidence.LOW
-        tally.fail(
-            Fault(
-                site, "vocab_size", message, [Site(Location("tokenizer.json", None))], confidence=confidence
-            )
-        )
-    elif beyond:
-        message = say(
-            "The embedding has {size:row/rows}, and none for the tokenizer's {names}.",
-            size=size,
-            names=listing(beyond, 3),
-        )
-        severity = None if any(text in _in_use(repo) for text in beyond) else Severity.LOW
-        related = [Site(place) for place in list(beyond.values())[:20]]
-        tally.fail(Fault(site, "vocab_size", message, related, severity, Confidence.MEDIUM))
+        tally.fail(_plain_overflow(config, size, tokens.highest_plain_id or 0, is_sure))
+    elif is_text_only and (fault := _added_overflow(repo, config, size)):
+        tally.fail(fault)
     else:
         tally.ok()
+
+
+def _plain_overflow(config: ModelConfig, size: int, highest: int, is_sure: bool) -> Fault:
+    message = say(
+        "The tokenizer's ids run to {highest:,}, but the embedding has {size:row/rows}.",
+        highest=highest,
+        size=size,
+    )
+    related = [Site(Location("tokenizer.json", None))]
+    confidence = Confidence.HIGH if is_sure else Confidence.LOW
+    return Fault(Site(config.at("vocab_size")), "vocab_size", message, related, confidence=confidence)
+
+
+def _added_overflow(repo: RepoIndex, config: ModelConfig, size: int) -> Fault | None:
+    beyond = {text: place for text, (token, place) in repo.release.tokens.markers.items() if token.id >= size}
+    if not beyond:
+        return None
+    message = say(
+        "The embedding has {size:row/rows}, and none for the tokenizer's {names}.",
+        size=size,
+        names=listing(beyond, 3),
+    )
+    used = _in_use(repo)
+    severity = None if any(text in used for text in beyond) else Severity.LOW
+    related = [Site(place) for place in list(beyond.values())[:20]]
+    return Fault(Site(config.at("vocab_size")), "vocab_size", message, related, severity, Confidence.MEDIUM)
 
 
 def _in_use(repo: RepoIndex) -> str:
