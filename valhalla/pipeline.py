@@ -3,14 +3,19 @@
 import os
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
+from valhalla.capacity.estimate import Workload
 from valhalla.index import coverage
 from valhalla.index.exclusions import matching
 from valhalla.index.layout import layout_of
+from valhalla.index.model_capacity import capacity_of, chosen_config, require_model
+from valhalla.index.release import Release
 from valhalla.index.repo import RepoIndex
+from valhalla.knowledge.gpus import Gpu
+from valhalla.model.capacity import Capacity
 from valhalla.model.errors import ValhallaError
 from valhalla.model.review import Coverage, Evidence, Review, Target
 from valhalla.model.rules import RuleText
@@ -21,13 +26,15 @@ from valhalla.probes.outcome import run
 from valhalla.probes.rule import all_rules
 from valhalla.scan.cache import FactCache, cache_folder
 from valhalla.scan.excerpts import Excerpts
+from valhalla.scan.model_configs import may_describe_model, scan_configs, with_lone_config
 from valhalla.scan.pool import WorkerPool
 from valhalla.scan.scanner import Scanner, is_wanted
+from valhalla.scoring.deployment import deployment_of, joined_review
 from valhalla.scoring.evidence import findings_of, measures_of, strengths_of
 from valhalla.scoring.points import score_of
 from valhalla.scoring.summary import summary_of
 from valhalla.scoring.triage import triage_of
-from valhalla.source import open_target
+from valhalla.source import open_model, open_target
 
 Progress = Callable[[str], None]
 _MOST_DEFAULT_JOBS = 8
@@ -37,6 +44,7 @@ def review(
     target: str | os.PathLike[str],
     *,
     ref: str | None = None,
+    model: str | os.PathLike[str] | None = None,
     only: Iterable[str] = (),
     exclude: Iterable[str] = (),
     snippets: bool = True,
@@ -51,9 +59,40 @@ def review(
     """
     dimensions = _dimensions(_as_list(only))
     report = progress or (lambda _line: None)
-    with _indexed(os.fspath(target), ref, _as_list(exclude), jobs, cache, report) as repo:
+    with ExitStack() as stack:
+        # The model comes first, so that a mistyped name costs no scan.
+        release = (
+            None
+            if model is None
+            else stack.enter_context(_indexed(os.fspath(model), None, [], jobs, cache, report, is_model=True))
+        )
+        if release:
+            require_model(release.snapshot.name, release.release)
+        repo = stack.enter_context(_indexed(os.fspath(target), ref, _as_list(exclude), jobs, cache, report))
         report("Checking rules")
-        return review_of(repo, dimensions, snippets)
+        result = review_of(repo, dimensions, snippets)
+        if release is None:
+            return result
+        return masked_throughout(
+            joined_review(result, repo, review_of(release, snippets=snippets), release, None)
+        )
+
+
+def capacity(
+    target: str,
+    workload: Workload,
+    *,
+    ref: str | None = None,
+    config: str | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Capacity:
+    """Size a model from its config. The arguments are those of `valhalla capacity`."""
+    with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch:
+        folder = (cache_folder() if cache else None) or Path(scratch)
+        snapshot = open_model(target, ref=ref, wanted=may_describe_model, cache_dir=folder, progress=progress)
+        release = Release(snapshot, scan_configs(snapshot))
+    return capacity_of(snapshot.name, release, chosen_config(snapshot.name, release, config), workload)
 
 
 def rule_texts() -> dict[str, RuleText]:
@@ -74,18 +113,27 @@ def _dimensions(names: Sequence[str]) -> list[Dimension]:
 
 @contextmanager
 def _indexed(
-    target: str, ref: str | None, exclude: Sequence[str], jobs: int | None, cache: bool, progress: Progress
+    target: str,
+    ref: str | None,
+    exclude: Sequence[str],
+    jobs: int | None,
+    cache: bool,
+    progress: Progress,
+    is_model: bool = False,
 ) -> Iterator[RepoIndex]:
     """The index of a target, whose files stay readable while the context lasts."""
     if jobs is not None and jobs < 1:
         raise ValhallaError(f"The number of jobs must be at least 1, not {jobs}.")
     with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch:
         folder = (cache_folder() if cache else None) or Path(scratch)
-        snapshot = open_target(target, ref=ref, wanted=is_wanted, cache_dir=folder, progress=progress)
+        opener = open_model if is_model else open_target
+        snapshot = opener(target, ref=ref, wanted=is_wanted, cache_dir=folder, progress=progress)
         facts = FactCache(folder) if cache else None
         with WorkerPool() as pool:
             jobs = jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)
             scanned = Scanner(snapshot, pool.extract, facts).scan(jobs, progress)
+        if is_model:
+            scanned = with_lone_config(snapshot, scanned)
         if facts:
             facts.trim()
         paths = [file.path for file in snapshot.files]
@@ -93,7 +141,10 @@ def _indexed(
 
 
 def review_of(
-    repo: RepoIndex, dimensions: Collection[Dimension] = tuple(Dimension), snippets: bool = True
+    repo: RepoIndex,
+    dimensions: Collection[Dimension] = tuple(Dimension),
+    snippets: bool = True,
+    gpu: Gpu | None = None,
 ) -> Review:
     """Run the rules over an index. All of them run, since the triage draws on every dimension."""
     every = {name: run(rule, repo) for name, rule in all_rules().items()}
@@ -126,13 +177,18 @@ def review_of(
             ),
         ),
         skipped=coverage.skipped_files(repo),
+        deployment=deployment_of(
+            repo, repo, findings_of(every.values(), lambda *_: "") if repo.release.evidence else (), gpu
+        ),
     )
     return masked_throughout(result)
 
 
 def _unscored(repo: RepoIndex, dimensions: Collection[Dimension]) -> dict[Dimension, Message]:
     reasons = {}
-    if not repo.code:
+    if repo.profile.kind is RepoKind.RELEASE:
+        reasons[Dimension.TESTING] = say("not expected of a model release")
+    elif not repo.code:
         reasons = dict.fromkeys(Dimension, say("no readable Python code"))
     elif repo.profile.kind is RepoKind.DOCS:
         reasons[Dimension.ARCHITECTURE] = say("docs and demos have no architecture to judge")

@@ -47,9 +47,6 @@ def test_other_text_is_a_path(text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("hf:acme/net", "not supported yet; download"),
-        ("https://huggingface.co/acme/net/tree/main", "not supported yet; download"),
-        ("git@hf.co:acme/net", "not supported yet; download"),
         ("ext::true", "ext:: URLs are not supported"),
         ("ftp://me:hunter2@h.example/net", "ftp:// URLs are not supported"),
         ("https://github.com/acme", "names no repository"),

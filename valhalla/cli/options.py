@@ -6,7 +6,9 @@ import typer
 
 Target = Annotated[
     str,
-    typer.Argument(metavar="TARGET", help="A folder, a git URL or a GitHub page URL.", show_default=False),
+    typer.Argument(
+        metavar="TARGET", help="A folder, a git URL, a GitHub page URL or hf:owner/name.", show_default=False
+    ),
 ]
 Ref = Annotated[str | None, typer.Option(metavar="REF", help="The branch, tag or commit to review.")]
 Exclude = Annotated[

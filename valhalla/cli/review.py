@@ -17,6 +17,10 @@ from valhalla.model.terms import Dimension, Severity
 def review(
     target: options.Target,
     ref: options.Ref = None,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", metavar="MODEL", help="Join this Hub id, model folder or config.json."),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="DIR", help="Where to write. [default: reports/NAME]"),
@@ -49,6 +53,7 @@ def review(
         result = pipeline.review(
             target,
             ref=ref,
+            model=model,
             only=only or (),
             exclude=exclude or (),
             snippets=not no_snippets,

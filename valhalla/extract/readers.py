@@ -23,6 +23,10 @@ from valhalla.extract.notebooks import read_notebook
 from valhalla.extract.python.module import python_facts
 from valhalla.extract.python.parse import parse
 from valhalla.extract.python.walk import Walk
+from valhalla.extract.release.cards import read_card
+from valhalla.extract.release.settings import read_settings, read_tokenizer, read_weight_index
+from valhalla.extract.release.templates import read_template
+from valhalla.extract.release.usage import usage_in_code, usage_in_prose
 from valhalla.extract.shell import commands_in
 from valhalla.extract.text import decode
 from valhalla.model.errors import UnreadableFileError
@@ -67,7 +71,7 @@ def census(text: str, file_format: Format, reason: Message) -> Census:
 def _code(tree: ast.Module, text: str) -> FileFacts:
     """What every reader of Python takes from one walk over the tree."""
     walk = Walk(tree)
-    return FileFacts(python=python_facts(walk, text))
+    return FileFacts(python=python_facts(walk, text), usage=usage_in_code(walk, text))
 
 
 def _python(text: str, _: ManifestBuilder) -> FileFacts:
@@ -118,7 +122,12 @@ def _declarations(read: Callable[[str, ManifestBuilder], list[Command] | None]) 
 def _document(split: Callable[[str], Iterable[Block]]) -> _Reader:
     def read(text: str, manifest: ManifestBuilder) -> FileFacts:
         reader = DocumentReader(split(text), manifest)
-        return FileFacts(document=reader.facts(), commands=tuple(reader.commands))
+        return FileFacts(
+            document=reader.facts(),
+            commands=tuple(reader.commands),
+            release=read_card(text),
+            usage=usage_in_prose(text),
+        )
 
     return read
 
@@ -142,4 +151,8 @@ _READERS: dict[Format, _Reader] = {
     Format.MARKDOWN: _document(markdown_blocks),
     Format.RST: _document(rst_blocks),
     Format.LICENCE: lambda text, _: FileFacts(licence=licence_of_text(text)),
+    Format.MODEL_CONFIG: lambda text, _: FileFacts(release=read_settings(text)),
+    Format.TOKENIZER: lambda text, _: FileFacts(release=read_tokenizer(text)),
+    Format.WEIGHT_INDEX: lambda text, _: FileFacts(release=read_weight_index(text)),
+    Format.CHAT_TEMPLATE: lambda text, _: FileFacts(release=read_template(text)),
 }

@@ -7,6 +7,7 @@ from functools import cached_property
 from valhalla.index.docs import Docs
 from valhalla.index.environments import Environment, Environments, Role
 from valhalla.index.files import CodeFile, locate
+from valhalla.index.release import Release
 from valhalla.index.zones import defines_network, is_network, trains
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.manifests import Voice
@@ -33,7 +34,9 @@ class Profile:
         files: Mapping[str, ScannedFile],
         environments: Environments,
         docs: Docs,
+        release: Release,
     ) -> None:
+        self._release = release
         self._code, self._files, self._environments, self._docs = (
             list(code.values()),
             files,
@@ -61,6 +64,8 @@ class Profile:
     @cached_property
     def kind_with_evidence(self) -> tuple[RepoKind, Evidence]:
         """The kind, and why."""
+        if self._release.evidence:
+            return RepoKind.RELEASE, self._release.evidence
         if self._core and (published := self._published()):
             return RepoKind.LIBRARY, published
         lines = self._core_lines_under("")
@@ -111,6 +116,8 @@ class Profile:
     @cached_property
     def licence(self) -> tuple[str | None, Evidence]:
         """The licence's name. With several files, the one for the code comes first."""
+        if self._release.evidence and self._release.licence:
+            return self._release.licence
         named = [(file, file.facts.licence) for file in self._docs.licences if file.facts.licence]
         if named:
             parts = [say("{name} ({path})", name=licence.text, path=file.path) for file, licence in named[:4]]
@@ -134,6 +141,8 @@ class Profile:
             classes = [c for c in file.python.classes if is_network(c)] or file.python.classes
             line = classes[-1].line if classes else file.python.functions[0].line
             return ModelHome.HERE, Evidence(say("in this repo"), file.at(line).location)
+        if self._release.model_home:
+            return self._release.model_home
         loads = sorted(self._model_loads(), key=lambda load: (load[0].is_notebook, load[0].path.count("/")))
         remote = [load for load in loads if load[1].options.get("trust_remote_code") is True]
         if 2 * len(remote) > len(loads):

@@ -11,6 +11,7 @@ from valhalla.index.graph import ImportGraph
 from valhalla.index.loading import Loader
 from valhalla.index.modules import Resolver
 from valhalla.index.profile import Profile
+from valhalla.index.release import Release
 from valhalla.index.suite import Suite
 from valhalla.index.tree import ModuleTree
 from valhalla.index.zones import zone_of
@@ -111,9 +112,14 @@ class RepoIndex:
         return Docs(self.files)
 
     @cached_property
+    def release(self) -> Release:
+        """The model's own files."""
+        return Release(self.snapshot, self.files)
+
+    @cached_property
     def profile(self) -> Profile:
         """What the repo is."""
-        return Profile(self.code, self.files, self.environments, self.docs)
+        return Profile(self.code, self.files, self.environments, self.docs, self.release)
 
 
 def _is_under(path: str, roots: set[str]) -> bool:

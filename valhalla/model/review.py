@@ -4,32 +4,14 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from valhalla.model.deployment import Deployment
+from valhalla.model.places import WHOLE_REPO as WHOLE_REPO
+from valhalla.model.places import Evidence as Evidence
+from valhalla.model.places import Location as Location
 from valhalla.model.terms import Confidence, Dimension, ModelHome, RepoKind, Severity, Zone
 from valhalla.model.text import Message
 
 SCHEMA_VERSION = 1
-
-
-class Location(Struct, frozen=True, omit_defaults=True):
-    """A line of a file as stored. An absence has no line; a notebook also has a cell, from 1."""
-
-    path: str
-    line: int | None
-    cell: int | None = None
-
-    def __str__(self) -> str:
-        place = self.path if self.line is None else f"{self.path}:{self.line}"
-        return place if self.cell is None else f"{place} (cell {self.cell})"
-
-
-WHOLE_REPO = Location(".", None)
-
-
-class Evidence(Struct, frozen=True):
-    """A statement and the place that shows it."""
-
-    message: Message
-    location: Location = WHOLE_REPO
 
 
 class Wording(Struct, frozen=True):
@@ -290,6 +272,7 @@ class Review(Struct, frozen=True, kw_only=True):
     environments: tuple[EnvironmentSummary, ...]
     coverage: Coverage
     skipped: tuple[Skipped, ...]
+    deployment: Deployment = Deployment()
 
     @property
     def first_findings(self) -> list[Finding]:

@@ -22,6 +22,13 @@ class Omission(Struct, frozen=True):
     may_hold_code: bool = False  # first-party imports may point into it, as with a submodule
 
 
+class HubListing(Struct, frozen=True):
+    """What the Hub says of a model's files, downloaded or not."""
+
+    model: str
+    sizes: dict[str, int]
+
+
 class Snapshot(Struct, frozen=True):
     """What there is to review. Each file with a size can be read at `root / path`."""
 
@@ -33,3 +40,4 @@ class Snapshot(Struct, frozen=True):
     ref: str | None = None
     commit: str | None = None
     subfolder: str | None = None  # where `root` lies in the repository, for a /tree/<ref>/<folder> page
+    hub: HubListing | None = None

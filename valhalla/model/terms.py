@@ -78,6 +78,7 @@ class RepoKind(StrEnum):
     REFERENCE = "reference implementation"
     TRAINING = "training code"
     DOCS = "docs and demos"
+    RELEASE = "model release"
     UNKNOWN = "unknown"
 
 

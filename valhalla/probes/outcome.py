@@ -6,6 +6,7 @@ from valhalla.index.repo import RepoIndex
 from valhalla.model.review import WHOLE_REPO
 from valhalla.model.text import say
 from valhalla.probes.rule import Rule
+from valhalla.probes.scope import exemption
 from valhalla.probes.tally import Tally
 
 
@@ -22,7 +23,10 @@ def run(rule: Rule, repo: RepoIndex) -> Outcome:
     """Check the repo. What a crashed rule had found so far is dropped, since it may be half true."""
     tally = Tally()
     try:
-        rule.check(repo, tally)
+        if reason := exemption(rule, repo):
+            tally.not_applicable(reason)
+        else:
+            rule.check(repo, tally)
     except Exception as error:  # noqa: BLE001
         tally = Tally()
         message = say(

@@ -15,6 +15,11 @@ _PATTERNS = {
     Format.LOCK: r"/(?:(?:uv|poetry|pdm|pixi|pipfile)\.lock|pylock(?:\.[\w-]+)?\.toml|conda-lock\.ya?ml)",
     Format.REQUIREMENTS: r"(?:(?:requirements?|constraints|/reqs?\b|/deps\b)[^/]*\.(?:txt|in|pip|lock)"
     r"|/(?:requirements?|reqs|deps|dependencies)[^/]*/(?:[^/]+/)?(?!readme|cmakelists|licen)[^/]+\.(?:txt|in|pip))",
+    Format.MODEL_CONFIG: r"/(?:(?:(?:generation|tokenizer|adapter|(?:pre)?processor)_)?config|params|"
+    r"special_tokens_map|added_tokens|chat_template|model_index)\.json",
+    Format.TOKENIZER: r"/tokenizer\.json",
+    Format.WEIGHT_INDEX: r"\.(?:safetensors|bin)\.index\.json",
+    Format.CHAT_TEMPLATE: r"/(?:chat_template|additional_chat_templates/[^/]+)\.jinja",
     Format.COG: r"/cog\.ya?ml",
     Format.CI: r"(?:/\.(?:github/(?:workflows|actions)|circleci|buildkite|azure[\w-]*|"
     r"lightning/workflows|gitlab)/.+"

@@ -17,6 +17,7 @@ from valhalla.scan.formats import format_of
 MAX_FILE_BYTES = 4 * 2**20
 # Outputs make up most of a large notebook, and lock files are only searched.
 MAX_BULKY_FILE_BYTES = 100 * 2**20
+_BULKY = (Format.NOTEBOOK, Format.LOCK, Format.TOKENIZER, Format.WEIGHT_INDEX)
 
 Extractor = Callable[[bytes, Format], bytes]
 _DECODER = msgspec.msgpack.Decoder(FileFacts)
@@ -67,7 +68,7 @@ class Scanner:
         return ScannedFile(path, file_format, facts)
 
     def _read(self, path: str, file_format: Format) -> bytes:
-        most = MAX_BULKY_FILE_BYTES if file_format in (Format.NOTEBOOK, Format.LOCK) else MAX_FILE_BYTES
+        most = MAX_BULKY_FILE_BYTES if file_format in _BULKY else MAX_FILE_BYTES
         if self._sizes[path] > most:
             raise UnreadableFileError(say("larger than {most} MiB", most=most // 2**20))
         try:

@@ -54,7 +54,7 @@ def _finding(finding_id: str, rule: RuleText, fault: Fault, snippet: SnippetRead
     )
 
 
-def _tier(finding: Finding) -> tuple[bool, float]:
+def tier(finding: Finding) -> tuple[bool, float]:
     """A doubtful finding ranks below the sure ones of the next lower severity."""
     return not finding.is_blocker, 1.5 * (finding.confidence is Confidence.LOW) - finding.severity.rank
 
@@ -64,7 +64,7 @@ def _in_order(findings: Sequence[Finding], reach: Mapping[str, int]) -> tuple[Fi
     ranked = sorted(
         findings,
         key=lambda f: (
-            _tier(f),
+            tier(f),
             -policy().rules[f.rule].lead,
             -f.confidence.rank,
             -policy().weight_of(f.zone),
@@ -75,9 +75,9 @@ def _in_order(findings: Sequence[Finding], reach: Mapping[str, int]) -> tuple[Fi
     taken: Counter[tuple[object, str]] = Counter()
     turns = {}
     for finding in ranked:
-        turns[finding.id] = taken[_tier(finding), finding.rule]
-        taken[_tier(finding), finding.rule] += 1
-    return tuple(sorted(ranked, key=lambda finding: (_tier(finding), turns[finding.id])))
+        turns[finding.id] = taken[tier(finding), finding.rule]
+        taken[tier(finding), finding.rule] += 1
+    return tuple(sorted(ranked, key=lambda finding: (tier(finding), turns[finding.id])))
 
 
 def strengths_of(outcomes: Iterable[Outcome]) -> tuple[Strength, ...]:

@@ -107,7 +107,7 @@ def _remaining(lost: Mapping[str, float]) -> int | None:
 def _rounded(points: Mapping[str, float], whole: int) -> dict[str, float]:
     """Tenths of a point that add up to `whole`, shared out by largest remainder."""
     tenths = {rule: round(10 * value) for rule, value in points.items()}
-    while gap := 10 * whole - sum(tenths.values()):
+    while points and (gap := 10 * whole - sum(tenths.values())):
         step = 1 if gap > 0 else -1
         movable = [rule for rule in points if points[rule] and tenths[rule] + step >= 0]
         tenths[max(movable, key=lambda rule: step * (10 * points[rule] - tenths[rule]))] += step

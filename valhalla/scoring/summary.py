@@ -31,6 +31,8 @@ def summary_of(score: Score, findings: Sequence[Finding], kind: RepoKind, is_who
     reason = _reason(score, blockers)
     if kind is RepoKind.DOCS:
         reason = say("{reason} This judges the demos, not the model.", reason=reason)
+    if kind is RepoKind.RELEASE:
+        reason = say("{reason} This judges the release's files, not the model's quality.", reason=reason)
     if score.total < policy().verdicts["risky_below"]:
         return Summary(Verdict.RISKY, reason, first)
     is_sound = score.gated >= policy().verdicts["sound_from"] and not blockers

@@ -9,6 +9,7 @@ from valhalla.model.terms import RepoKind, Zone
 from valhalla.model.text import Message, listing, say
 from valhalla.probes.outcome import Outcome
 from valhalla.probes.tally import Tally
+from valhalla.scoring.release_triage import release_replies
 
 _Reply = tuple[Answer, list[Evidence]]
 # More folders or loose files than this cannot be taken in within a minute.
@@ -35,6 +36,8 @@ def triage_of(
         "checks": (say("Do `except`, `assert` and `raise` reach the core paths?"), _checks(repo, tallies)),
         "tests": (say("Do the tests' names and layout show a system?"), _tests(repo, tallies)),
     }
+    if repo.release.evidence:
+        replies = release_replies(repo, tallies)
     points = tuple(
         ScoutingPoint(key, question, answer, tuple(evidence))
         for key, (question, (answer, evidence)) in replies.items()

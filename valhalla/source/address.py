@@ -9,10 +9,6 @@ from valhalla.source.names import printable
 
 PROTOCOLS = ("https", "http", "ssh", "git", "file")
 
-_HUB_HOSTS = ("huggingface.co", "hf.co")
-_HUB_MESSAGE = (
-    "Hugging Face targets are not supported yet; download the repository's files and review that folder."
-)
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)(://|::)")
 _KNOWN_HOST = re.compile(
     r"([^/]*@)?(www\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org|huggingface\.co|hf\.co)/", re.I
@@ -49,16 +45,13 @@ class Address:
 
 def parse_address(target: str) -> Address | None:
     """Read a URL, or return None if the text is not one. A URL that cannot be used is an error."""
-    if target.lower().startswith("hf:"):
-        raise TargetError(_HUB_MESSAGE)
     if scheme := _SCHEME.match(target):
         if scheme[2] == "::" or scheme[1].lower() not in PROTOCOLS:
             raise TargetError(f"{scheme[0]} URLs are not supported; use one of {', '.join(PROTOCOLS)}.")
         return _parse_url(target)
     if _KNOWN_HOST.match(target):
         return _parse_url(f"https://{target}")
-    if (scp := _SCP_STYLE.fullmatch(target)) and printable(target) == target:
-        _refuse_hub(scp["host"])
+    if _SCP_STYLE.fullmatch(target) and printable(target) == target:
         return Address(target.rstrip("/"), target.rstrip("/"))
     return None
 
@@ -73,7 +66,6 @@ def _parse_url(text: str) -> Address:
     if url.scheme == "file":
         path = url.path.rstrip("/") or "/"
         return Address(f"file://{path}", text, local_path=unquote(path))
-    _refuse_hub(url.hostname or "")
     login, _, host = url.netloc.rpartition("@")
     host = "github.com" if host.lower() in ("github.com", "www.github.com") else host
     path, page = url.path.rstrip("/"), None
@@ -111,11 +103,6 @@ def _split(text: str) -> SplitResult:
     if not is_sound or login_is_cut or printable(text) != text:
         raise invalid
     return url
-
-
-def _refuse_hub(host: str) -> None:
-    if host.lower().removeprefix("www.") in _HUB_HOSTS:
-        raise TargetError(_HUB_MESSAGE)
 
 
 def _split_page(host: str, path: str) -> tuple[str, Page | None]:

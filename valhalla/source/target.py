@@ -13,6 +13,8 @@ from valhalla.source.cache import open_cache
 from valhalla.source.commit import snapshot_of_commit
 from valhalla.source.failures import explained
 from valhalla.source.folder import snapshot_of_folder
+from valhalla.source.hub_address import parse_hub_address
+from valhalla.source.hub_cache import snapshot_of_download
 from valhalla.source.local import LocalRepository, find_git_dir, head_commit, is_bare, origin_url
 from valhalla.source.names import printable
 from valhalla.source.refs import check_ref
@@ -39,8 +41,13 @@ def open_target(
     if ref is not None:
         check_ref(ref)
     request = Request(ref, wanted, cache_dir, progress or (lambda _line: None), timeout)
-    address = None if os.path.lexists(target) else parse_address(target.strip())
-    if address is None:
+    hub = None if os.path.lexists(target) else parse_hub_address(target.strip())
+    address = None if hub or os.path.lexists(target) else parse_address(target.strip())
+    if hub:
+        from valhalla.source.hub import snapshot_of_hub  # its client is slow to import
+
+        snapshot = snapshot_of_hub(hub, request)
+    elif address is None:
         snapshot = _open_path(target, request)
     elif address.local_path is None:
         snapshot = _open_remote(address, request)
@@ -54,7 +61,7 @@ def _open_path(target: str, request: Request) -> Snapshot:
     folder = _folder_at(target)
     if request.ref is not None or is_bare(folder):
         return _open_history(folder, request)
-    snapshot = snapshot_of_folder(folder, request.wanted)
+    snapshot = snapshot_of_download(folder, request.wanted) or snapshot_of_folder(folder, request.wanted)
     git_dir = find_git_dir(folder)
     if git_dir is None:
         return snapshot

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from valhalla.model.facts.manifests import ManifestFacts, Mention
 from valhalla.model.facts.python import PythonFacts
+from valhalla.model.facts.release import ReleaseFacts, UsageFacts
 from valhalla.model.text import Message
 
 
@@ -30,6 +31,10 @@ class Format(StrEnum):
     RST = "rst"
     LICENCE = "licence"
     PYTHON_VERSION = "python-version"
+    MODEL_CONFIG = "model-config"
+    TOKENIZER = "tokenizer"
+    WEIGHT_INDEX = "weight-index"
+    CHAT_TEMPLATE = "chat-template"
 
     @property
     def is_code(self) -> bool:
@@ -109,6 +114,8 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     commands: tuple[Command, ...] = ()
     targets: tuple[Mention, ...] = ()  # dotted names that a config instantiates
     licence: Mention | None = None
+    release: ReleaseFacts | None = None
+    usage: UsageFacts | None = None
     places: tuple[tuple[int, int], ...] = ()  # for each line of a notebook's joined cells: stored line, cell
     unread: Census | None = None  # may stand beside other facts, when only part of the file is unread
 

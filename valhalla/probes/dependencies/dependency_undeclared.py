@@ -69,6 +69,7 @@ def _required_imports(repo: RepoIndex, file: CodeFile) -> Iterator[Edge]:
     for edge in edges:
         top = edge.item.module.partition(".")[0]
         is_given = packages.is_host_provided(edge.item.dotted) or packages.is_python2_library(top)
+        is_given |= repo.release.loader_brings(top)
         is_given |= top == "IPython" and file.is_notebook
         is_given |= top in ("setuptools", "wheel", "pip", "pkg_resources") and stem_of(file.path) == "setup"
         if not (is_given or edge.item.guard.is_optional or (top in probed and edge.item.guard)):
