@@ -9,6 +9,7 @@ from valhalla.index.docs import Docs
 from valhalla.index.environments import Environment, Environments, Role
 from valhalla.index.files import CodeFile, locate, stem_of
 from valhalla.index.networks import main_network, networks_in
+from valhalla.index.release import Release
 from valhalla.index.zones import defines_network, trains
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.manifests import Voice
@@ -41,7 +42,9 @@ class Profile:
         files: Mapping[str, ScannedFile],
         environments: Environments,
         docs: Docs,
+        release: Release,
     ) -> None:
+        self._release = release
         self._code, self._files, self._environments, self._docs = (
             list(code.values()),
             files,
@@ -68,6 +71,8 @@ class Profile:
     @cached_property
     def kind_with_evidence(self) -> tuple[RepoKind, Evidence]:
         """The kind, and why."""
+        if self._release.evidence:
+            return RepoKind.RELEASE, self._release.evidence
         if self._core and (published := self._published()):
             return RepoKind.LIBRARY, published
         lines = self._core_lines_under("")
@@ -119,6 +124,8 @@ class Profile:
     @cached_property
     def licence(self) -> tuple[str | None, Evidence]:
         """The licence's name. With several files, the one for the code comes first."""
+        if self._release.evidence and self._release.licence:
+            return self._release.licence
         named = [(file, file.facts.licence) for file in self._docs.licences if file.facts.licence]
         if named:
             (file, first), *rest = named
@@ -143,6 +150,8 @@ class Profile:
         loads = sorted(self._model_loads(), key=lambda load: _remoteness(load.file))
         if place := self._own_model(loads_other=any(load.file.zone.is_core for load in loads)):
             return ModelHome.HERE, Evidence(say("in this repo"), place)
+        if self._release.model_home:
+            return self._release.model_home
         remote = [load for load in loads if load.home is ModelHome.HUB]
         if 2 * len(remote) > len(loads):
             message = say("on the Hub, loaded with `trust_remote_code`; not reviewed here")

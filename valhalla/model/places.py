@@ -1,6 +1,8 @@
-"""Places in a reviewed repo."""
+"""Places in the source, and statements that cite them."""
 
 from msgspec import Struct
+
+from valhalla.model.text import Message
 
 
 class Location(Struct, frozen=True, omit_defaults=True):
@@ -13,3 +15,13 @@ class Location(Struct, frozen=True, omit_defaults=True):
     def __str__(self) -> str:
         place = self.path if self.line is None else f"{self.path}:{self.line}"
         return place if self.cell is None else f"{place} (cell {self.cell})"
+
+
+WHOLE_REPO = Location(".", None)
+
+
+class Evidence(Struct, frozen=True):
+    """A statement and the place that shows it."""
+
+    message: Message
+    location: Location = WHOLE_REPO

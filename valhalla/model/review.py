@@ -5,21 +5,14 @@ from enum import StrEnum
 from msgspec import Struct
 
 from valhalla.model.config import ConfigTable
+from valhalla.model.deployment import Deployment
+from valhalla.model.places import WHOLE_REPO as WHOLE_REPO
+from valhalla.model.places import Evidence as Evidence
 from valhalla.model.places import Location as Location
 from valhalla.model.terms import Confidence, Dimension, ModelHome, RepoKind, Severity, Zone
 from valhalla.model.text import Message
 
 SCHEMA_VERSION = 1
-
-
-WHOLE_REPO = Location(".", None)
-
-
-class Evidence(Struct, frozen=True):
-    """A statement and the place that shows it."""
-
-    message: Message
-    location: Location = WHOLE_REPO
 
 
 class Wording(Struct, frozen=True):
@@ -291,6 +284,7 @@ class Review(Struct, frozen=True, kw_only=True):
     config: ConfigTable = ConfigTable()
     coverage: Coverage
     skipped: tuple[Skipped, ...]
+    deployment: Deployment = Deployment()
 
     @property
     def first_findings(self) -> list[Finding]:
