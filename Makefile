@@ -3,6 +3,7 @@ VENV ?= .venv
 # Not `?=`: build tools often leave a TARGET of their own in the environment.
 TARGET = sample_repos/neglected
 ARGS =
+COMMA = ,
 BIN = $(VENV)/bin
 
 .PHONY: review test lint docs clean
@@ -30,8 +31,9 @@ $(VENV)/.is-made:
 	@sh scripts/make_venv.sh "$(VENV)" "$(PYTHON)"
 	@touch $@
 
-EXTRAS_test = [test]
-EXTRAS_lint = [test,lint,peers]
+# The tests of the HTML report run where there is a browser for them.
+EXTRAS_test = [test$(if $(shell command -v chromium chromium-browser google-chrome),$(COMMA)browser)]
+EXTRAS_lint = [all]
 
 $(VENV)/.has-%: pyproject.toml $(VENV)/.is-made
 	@echo "Installing into $(VENV)" >&2

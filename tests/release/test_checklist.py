@@ -163,7 +163,7 @@ def test_reports_have_the_sections_and_escape_the_release(joined, release, forma
     assert all(
         text in page for text in ("Deployment checklist", "256 bytes of KV cache per token", "slow-decoding")
     )
-    assert "<script>" not in page
+    assert "<script>x" not in page
     assert ("<polyline" in page) == (format == "html")
 
 

@@ -73,7 +73,8 @@ def test_pages_show_the_repos_text_as_text(marked_up):
     for html in (render_report(marked_up, "html"), *map(MARKDOWN.render, markdown)):
         page = Page(html)
         assert MARKUP in page.text
-        assert not {"img", "script", "link", "iframe"} & set(page.tags)
+        assert not {"img", "link", "iframe"} & set(page.tags)
+        assert page.tags.count("script") == html.startswith("<!doctype")  # the report's own
         assert all(value.startswith("#") for name, value in page.attributes if name in ("href", "src"))
         assert not re.search("[\x1b\u202e]", html)
 
