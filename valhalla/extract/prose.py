@@ -38,6 +38,8 @@ def words_of(text: str) -> list[str]:
 
 def says_more_than(text: str, name: str) -> bool:
     """Whether `text` has at least two words that are neither filler nor part of `name`."""
+    if not text:
+        return False
     known = {word.rstrip("s") for word in words_of(name)}
     fresh = {word.rstrip("s") for word in words_of(text[:400]) if not _FILLER.fullmatch(word)}
     return len(fresh - known) >= 2

@@ -1,6 +1,7 @@
 """Functions and classes: size, complexity, annotations, documentation and checks."""
 
 import ast
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -37,8 +38,10 @@ _DECISIONS = (
     ast.Assert,
     ast.match_case,
 )
-# radon costs more than the parse, so it sees only functions that could be complex.
-_WORTH_MEASURING = 5
+_HAVE_ELSE = (ast.For, ast.AsyncFor, ast.While)
+# radon costs more than the parse, so it sees only functions that could be too complex or too long.
+_WORTH_MEASURING = 20
+_LONG = 150
 
 
 class Definitions:
@@ -46,11 +49,13 @@ class Definitions:
 
     def __init__(self, walk: Walk, lines: list[str], comments: dict[int, str], prose: set[int]) -> None:
         self.walk, self.lines, self.comments, self.prose = walk, lines, comments, prose
-        self.docstring_lines = _docstring_lines([walk.module, *walk.scopes])
-        self.statements = _per_function(context for _, context in walk.statements())
-        self.decisions = _per_function(
-            context for _, context in walk.of(*_DECISIONS, ast.BoolOp, ast.comprehension)
+        docstrings = _docstring_lines([walk.module, *walk.scopes])
+        is_code = (
+            n not in docstrings and line.lstrip()[:1] not in ("", "#") for n, line in enumerate(lines, 1)
         )
+        self._code_before = list(itertools.accumulate(is_code, initial=0))
+        self.statements = _per_function(context for _, context in walk.statements())
+        self.most_paths = _most_paths(walk)
         self.checks = _per_function(_checks(walk))
         self.calls: dict[Scope, dict[str, None]] = defaultdict(dict)
         own = {
@@ -65,9 +70,8 @@ class Definitions:
 
     def code_lines(self, first: int, last: int) -> int:
         """Lines in the span that are not blank, comment or docstring."""
-        return sum(
-            number not in self.docstring_lines and line.lstrip()[:1] not in ("", "#")
-            for number, line in enumerate(self.lines[first - 1 : last], first)
+        return (
+            self._code_before[min(last, len(self.lines))] - self._code_before[min(first - 1, len(self.lines))]
         )
 
     def functions(self) -> tuple[Function, ...]:
@@ -96,21 +100,24 @@ class Definitions:
         docstring = ast.get_docstring(node, clean=False) or ""
         annotations = _annotations(scope, node)
         decorators = [d.func if isinstance(d, ast.Call) else d for d in node.decorator_list]
-        notes = [docstring, *(self.comments.get(line, "") for line in range(first, last + 1))]
+        notes = itertools.chain([docstring], filter(None, map(self.comments.get, range(first, last + 1))))
+        code_lines = self.code_lines(node.body[0].lineno, last)
         takes_tensors = _takes_tensors(scope, node)
         return Function(
             symbol=scope.symbol,
             line=first,
-            code_lines=self.code_lines(node.body[0].lineno, last),
+            code_lines=code_lines,
             statements=self.statements[scope] - bool(docstring),
-            complexity=_complexity(node) if self.decisions[scope] >= _WORTH_MEASURING else None,
+            complexity=_complexity(node)
+            if self.most_paths[scope] >= _WORTH_MEASURING or code_lines > _LONG
+            else None,
             is_public=_is_public(scope),
             is_nested=len(scope.functions) > 1,
             slots=len(annotations),
             typed_slots=sum(map(_is_informative, annotations)),
             has_docstring=bool(docstring.strip()),
             is_documented=says_more_than(docstring, node.name),
-            is_commented=any(line in self.prose for line in range(first - 1, last + 1)),
+            is_commented=not self.prose.isdisjoint(range(first - 1, last + 1)),
             takes_tensors=takes_tensors,
             notes_shapes=takes_tensors
             and (
@@ -134,18 +141,29 @@ def _checks(walk: Walk) -> Iterable[Context]:
         if node not in body[:2] or len(body) > 2:  # a body that only raises is an abstract method
             yield context
     for call, context in walk.of(ast.Call):
-        is_vacuous = bool(call.args) and all(isinstance(argument, ast.Constant) for argument in call.args)
-        is_deferred = last_name(call.func) == "partial" or "map" in last_name(call.func)
-        name = last_name(call.args[0] if is_deferred and call.args else call.func)
-        if _ASSERTING.search(name) and not (is_vacuous and name.startswith("assert") and "_" not in name):
-            yield context
+        name = last_name(call.func)
+        name = last_name(call.args[0]) if call.args and (name == "partial" or "map" in name) else name
+        if _ASSERTING.match(name):
+            is_vacuous = bool(call.args) and all(isinstance(argument, ast.Constant) for argument in call.args)
+            if not (is_vacuous and name.startswith("assert") and "_" not in name):
+                yield context
 
 
 def _callbacks(call: ast.Call, own_functions: set[str]) -> list[str]:
     """The file's functions and methods that are handed to a launcher or a `map`, to be called there."""
     arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-    names = (dotted_name(node) for node in arguments if isinstance(node, ast.Name | ast.Attribute))
+    names = (dotted_name(node) for node in arguments if type(node) in (ast.Name, ast.Attribute))
     return [name for name in names if name in own_functions]
+
+
+def _most_paths(walk: Walk) -> Counter[Scope]:
+    """For each function, a bound on the paths that radon can count beyond the first."""
+    contexts = [
+        c for node, c in walk.of(*_DECISIONS, ast.Try) for _ in range(1 + isinstance(node, _HAVE_ELSE))
+    ]
+    contexts += [context for node, context in walk.of(ast.BoolOp) for _ in node.values[1:]]
+    contexts += [context for node, context in walk.of(ast.comprehension) for _ in range(1 + len(node.ifs))]
+    return _per_function(contexts)
 
 
 def _per_function(contexts: Iterable[Context]) -> Counter[Scope]:

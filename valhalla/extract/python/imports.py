@@ -2,7 +2,7 @@
 
 import ast
 
-from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name, text_of
+from valhalla.extract.python.nodes import FunctionNode, last_name, root_name, text_of
 from valhalla.extract.python.walk import Context, Walk
 from valhalla.model.facts.python import Guard, Import
 
@@ -50,8 +50,9 @@ def bindings_of(walk: Walk, imports: tuple[Import, ...]) -> dict[str, int]:
 def exports_of(walk: Walk) -> tuple[str, ...] | None:
     """`__all__`, where it is one literal list that nothing extends."""
     values = walk.module.values.get("__all__", [])
-    uses = sum(dotted_name(node).startswith("__all__") for node, _ in walk.of(ast.Name, ast.Attribute))
-    if len(values) != 1 or uses > 1 or not isinstance(values[0], ast.List | ast.Tuple):
+    if len(values) != 1 or not isinstance(values[0], ast.List | ast.Tuple):
+        return None
+    if sum(root_name(node) == "__all__" for node, _ in walk.of(ast.Name, ast.Attribute)) > 1:
         return None
     names = [text_of(item) for item in values[0].elts]
     return None if None in names else tuple(filter(None, names))
@@ -63,14 +64,14 @@ def is_dynamic(walk: Walk) -> bool:
         return True
     if {"__getattr__", "__path__", "sys.modules"} & walk.module.values.keys():
         return True
-    if any(dotted_name(node).startswith("__path__") for node, _ in walk.of(ast.Attribute)):
-        return True
-    if any(walk.resolve(node) == "sys.modules" for node, _ in walk.of(ast.Attribute)):
-        return True
+    for node, _ in walk.of(ast.Attribute):
+        if root_name(node) == "__path__" or (node.attr == "modules" and walk.resolve(node) == "sys.modules"):
+            return True
     return any(
-        name == "globals" or (name in ("exec", "locals", "vars") and context.scope is walk.module)
+        call.func.id == "globals"
+        or (call.func.id in ("exec", "locals", "vars") and context.scope is walk.module)
         for call, context in walk.of(ast.Call)
-        if (name := dotted_name(call.func))
+        if type(call.func) is ast.Name
     )
 
 
@@ -79,7 +80,7 @@ def references_of(walk: Walk) -> tuple[dict[str, int], dict[str, int]]:
     everywhere: dict[str, int] = {}
     on_load: dict[str, int] = {}
     for node, context in walk.of(ast.Name, ast.Attribute):
-        if dotted_name(node).partition(".")[0] not in walk.aliases:
+        if root_name(node) not in walk.aliases:
             continue
         name = walk.resolve(node)
         everywhere[name] = min(node.lineno, everywhere.get(name, node.lineno))

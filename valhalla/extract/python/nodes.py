@@ -1,9 +1,12 @@
 """Small questions about syntax nodes."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+_LEAF_FIELDS = ("ctx", "op", "ops", "type_comment", "attr", "id")
 
 
 def text_of(node: ast.AST | None) -> str | None:
@@ -21,20 +24,50 @@ def last_name(node: ast.AST) -> str:
 
 def dotted_name(node: ast.AST) -> str:
     """`a.b.c` as written. It starts with "()" where the chain starts at another expression."""
+    if type(node) is ast.Name:
+        return node.id
     parts = []
-    while isinstance(node, ast.Attribute):
+    while type(node) is ast.Attribute:
         parts.append(node.attr)
         node = node.value
     parts.append(node.id if isinstance(node, ast.Name) else "()")
     return ".".join(reversed(parts))
 
 
-def within(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+def root_name(node: ast.AST) -> str:
+    """`a` for `a.b.c`; "" where the chain starts at no name."""
+    while type(node) is ast.Attribute:
+        node = node.value
+    return node.id if type(node) is ast.Name else ""
+
+
+@cache
+def _child_fields(kind: Any) -> tuple[str, ...]:
+    return tuple(name for name in kind._fields if name not in _LEAF_FIELDS)
+
+
+def children_of(node: ast.AST) -> list[ast.AST]:
+    """Like `ast.iter_child_nodes` at half its cost, without operators and load or store marks."""
+    found: list[ast.AST] = []
+    kind: Any = type(node)
+    for name in _child_fields(kind):
+        value = getattr(node, name, None)
+        if type(value) is list:
+            found += [item for item in value if isinstance(item, ast.AST)]
+        elif isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
+def within(nodes: Iterable[ast.AST]) -> list[ast.AST]:
     """The nodes and everything under them."""
-    for node in nodes:
-        yield from ast.walk(node)
+    found = list(nodes)
+    for node in found:
+        if type(node) is not ast.Name and type(node) is not ast.Constant:
+            found += children_of(node)
+    return found
 
 
 def names_in(node: ast.AST) -> set[str]:
     """Every variable and attribute name under `node`."""
-    return {name for part in ast.walk(node) if (name := last_name(part))}
+    return {name for part in within([node]) if (name := last_name(part))}

@@ -6,6 +6,7 @@ It is iterative because real files chain more terms than a recursive visitor sur
 from __future__ import annotations
 
 import ast
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name, names_in, text_of
+from valhalla.extract.python.nodes import FunctionNode, children_of, dotted_name, last_name, names_in, text_of
 from valhalla.model.facts.python import Guard
 
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -22,7 +23,6 @@ _PROBE_NAME = re.compile(
     r"(?i)available|installed|exists?$|find_spec|version|platform|^_*(?:has|have|is)_?(?!tty)[a-z]|^modules$"
 )
 _NOT_PROBES = frozenset({"isinstance", "issubclass", "isfile", "isdir", "is_file", "is_dir", "exists"})
-_LEAVES = (ast.expr_context, ast.operator, ast.unaryop, ast.cmpop, ast.boolop)
 
 
 @dataclass(eq=False)
@@ -71,16 +71,33 @@ class Walk:
         self.aliases: dict[str, str] = {}
         self._nodes: dict[type, list[tuple[Any, Context]]] = defaultdict(list)
         self._lazy_annotations = False
-        pending: list[tuple[ast.AST, Context]] = [(tree, Context(self.module, Guard.NONE))]
+        self._file_all(tree)
+
+    def _file_all(self, tree: ast.Module) -> None:
+        """The hottest loop of a review, so the commonest nodes are handled in line."""
+        nodes = self._nodes
+        pending: list[tuple[Any, Context]] = [(tree, Context(self.module, Guard.NONE))]
         while pending:
             node, context = entry = pending.pop()
-            self._nodes[type(node)].append(entry)
-            pending += reversed(self._children(node, context))
+            kind = type(node)
+            nodes[kind].append(entry)
+            if kind is ast.Name or kind is ast.Constant:
+                continue
+            if kind is ast.Attribute:  # only the whole chain is filed; its prefixes would be noise
+                while type(node) is ast.Attribute:
+                    node = node.value
+                if type(node) is not ast.Name:
+                    pending.append((node, context))
+            elif kind is ast.Call:
+                pending += [(part, context) for part in reversed((node.func, *node.args, *node.keywords))]
+            elif kind is ast.keyword:
+                pending.append((node.value, context))
+            else:
+                pending += reversed(self._children(node, context))
 
     def of(self, *kinds: type[_Node]) -> Iterator[tuple[_Node, Context]]:
         """The nodes of these types, each type in source order."""
-        for kind in kinds:
-            yield from self._nodes.get(kind, ())
+        return itertools.chain.from_iterable([self._nodes.get(kind, ()) for kind in kinds])
 
     def statements(self) -> Iterator[tuple[ast.stmt, Context]]:
         """Every statement."""
@@ -92,14 +109,6 @@ class Walk:
         return self.aliases.get(first, first) + dot + rest
 
     def _children(self, node: ast.AST, context: Context) -> list[tuple[ast.AST, Context]]:
-        if isinstance(node, ast.Name | ast.Constant):
-            return []
-        if isinstance(node, ast.Attribute):
-            # Only the whole chain is filed; its prefixes would be noise.
-            base = node.value
-            while isinstance(base, ast.Attribute):
-                base = base.value
-            return [] if isinstance(base, ast.Name) else [(base, context)]
         if isinstance(node, ast.Lambda):
             return [(node.args, context), (node.body, context.under(Guard.FUNCTION))]
         if isinstance(node, ast.arg):
@@ -163,7 +172,7 @@ class Walk:
 
 
 def _plain_children(node: ast.AST, context: Context) -> list[tuple[ast.AST, Context]]:
-    return [(child, context) for child in ast.iter_child_nodes(node) if not isinstance(child, _LEAVES)]
+    return [(child, context) for child in children_of(node)]
 
 
 def _note_value(targets: list[ast.expr], value: ast.expr | None, scope: Scope) -> None:
