@@ -1,0 +1,54 @@
+"""`valhalla gates`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from valhalla.cli import options, target_options
+from valhalla.cli.output import emit, progress_line, show
+
+
+def gates(
+    target: options.Target,
+    ref: options.Ref = None,
+    gpus: target_options.Gpus = None,
+    env: target_options.Env = None,
+    versions: target_options.Versions = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="List every gate, with device picks and tests.")
+    ] = False,
+    format: Annotated[Literal["text", "json", "markdown"], typer.Option(help="What to print.")] = "text",
+    exclude: options.Exclude = None,
+    jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
+) -> None:
+    """Show which branches run on which GPU."""
+    from valhalla import pipeline
+    from valhalla.render import formats, matrix, pages
+
+    with progress_line() as progress:
+        result = pipeline.review(
+            target,
+            ref=ref,
+            exclude=exclude or (),
+            gpus=gpus or (),
+            env=env,
+            versions=versions or (),
+            jobs=jobs,
+            cache=not no_cache,
+            progress=progress,
+        )
+    if format == "text":
+        show(matrix.gates(result, everything))
+    elif format == "markdown":
+        emit(pages.page("hardware.md.jinja", result))
+    else:
+        emit(
+            formats.as_json(
+                {
+                    "schema_version": result.schema_version,
+                    "target": result.target,
+                    "hardware": result.hardware,
+                }
+            )
+        )

@@ -1,0 +1,97 @@
+"""The condition under which the body of a `try` succeeds."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from valhalla.extract.gates.expressions import Translator
+from valhalla.extract.python.nodes import last_name
+from valhalla.extract.python.walk import Walk, caught_names
+from valhalla.model.facts.conditions import OPAQUE, Op, Term, call, conjunction, make, text
+from valhalla.model.facts.python import Guard
+
+_MISSING = frozenset({"ImportError", "ModuleNotFoundError", "PackageNotFoundError", "DistributionNotFound"})
+_BROAD = frozenset({"Exception", "BaseException"})
+_LOOK_UPS = ("import_module", "__import__", "get_distribution", "version")
+# A longer body under a broad handler is work that happens to import something.
+_LONGEST_PROBE = 6
+
+
+def caught_by(handlers: Sequence[ast.ExceptHandler]) -> set[str]:
+    """The types that any of the handlers catches."""
+    return {name for handler in handlers for name in caught_names(handler) or ["BaseException"]}
+
+
+def probe_in(
+    node: ast.Try | ast.TryStar | ast.With, caught: set[str], names: Translator, walk: Walk
+) -> Term | None:
+    """What the statement finds out, where it is there to see whether an import or a name exists."""
+    body, line = node.body, node.lineno
+    is_short = len(body) <= _LONGEST_PROBE
+    if caught & _MISSING or (caught & _BROAD and is_short and _is_import(body[0])):
+        others = [name for handler in getattr(node, "handlers", ()) for name in _imported(handler.body)]
+        tests = [
+            make(Op.IMPORTS, _stake(name, others, walk), text(name), line=line) for name in _imported(body)
+        ]
+        tests += [make(Op.IMPORTS, "", name, line=line) for name in _looked_up(body, names)]
+        # The body may also raise the error itself, or fail for another reason.
+        is_sure = not any(isinstance(s, ast.If | ast.Raise | ast.Assert) or _is_work(s) for s in body)
+        return conjunction(tests if is_sure else [*tests, OPAQUE]) if tests else None
+    if "AttributeError" in caught and len(body) == 1 and isinstance(body[0], ast.Assign | ast.Expr):
+        value = names.term(body[0].value)
+        if value.op is Op.NAME and "." in value.text:
+            owner, _, member = value.text.rpartition(".")
+            return call("hasattr", Term(Op.NAME, owner, (), True, 1, line), text(member))
+    return None
+
+
+def success_of(body: Sequence[ast.stmt], names: Translator) -> Term:
+    """For any other `try`: that its first question about the environment can be answered."""
+    for statement in body[:_LONGEST_PROBE]:
+        value = getattr(statement, "value", None) or getattr(statement, "test", None)
+        if isinstance(statement, ast.Assert | ast.Expr):
+            break
+        if value and (term := names.term(value)).is_live:
+            return make(Op.WORKS, "", term)
+    return OPAQUE
+
+
+def _is_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def _is_work(statement: ast.stmt) -> bool:
+    value = statement.value if isinstance(statement, ast.Expr) else None
+    return isinstance(value, ast.Call) and last_name(value.func) not in (*_LOOK_UPS, "print", "info", "debug")
+
+
+def _top(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def _imported(block: Sequence[ast.stmt]) -> Iterator[str]:
+    for statement in block:
+        if isinstance(statement, ast.Import):
+            yield from (alias.name for alias in statement.names)
+        elif isinstance(statement, ast.ImportFrom):
+            module = "." * statement.level + (f"{statement.module}." if statement.module else "")
+            yield (module + statement.names[0].name).removesuffix(".*")
+
+
+def _looked_up(block: Sequence[ast.stmt], names: Translator) -> Iterator[Term]:
+    for statement in block:
+        value = getattr(statement, "value", None)
+        value = value.value if isinstance(value, ast.Attribute) else value
+        if isinstance(value, ast.Call) and value.args and last_name(value.func) in _LOOK_UPS:
+            name = names.term(value.args[0])
+            if name.op in (Op.TEXT, Op.PARAMETER):
+                yield name
+
+
+def _stake(name: str, fallbacks: list[str], walk: Walk) -> str:
+    """The marks of an import: "name" if the file counts on the package anyway, so that only a name in it
+    is at stake, and "twin" if the handler imports the same name from elsewhere.
+    """
+    plain = [node for node, context in walk.of(ast.Import, ast.ImportFrom) if context.guard is Guard.NONE]
+    is_known = "." in name and _top(name) in map(_top, (*fallbacks, *_imported(plain)))
+    has_twin = name.rpartition(".")[2] in (other.rpartition(".")[2] for other in fallbacks)
+    return " ".join(["name"] * is_known + ["twin"] * has_twin)

@@ -1,0 +1,1 @@
+"""Machines, and what a condition comes to on one."""

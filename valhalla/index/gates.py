@@ -1,0 +1,181 @@
+"""Every gate of the repo, with its condition linked across files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from valhalla.hardware.describe import subject_of
+from valhalla.hardware.evaluate import decide
+from valhalla.hardware.machine import NEWEST, imaginary, keys_of, module_key
+from valhalla.index.docs import Docs
+from valhalla.index.environments import Environments, Role
+from valhalla.index.files import CodeFile, Site, locate
+from valhalla.index.links import Linker
+from valhalla.index.zones import zone_of
+from valhalla.model.facts.conditions import Fact, Kind, Term, facts_in
+from valhalla.model.facts.files import ScannedFile
+from valhalla.model.facts.gates import Effect, Form
+from valhalla.model.review import Location
+from valhalla.model.terms import Zone
+
+_BEST = imaginary(NEWEST, (12, 0))
+_WORST = (imaginary(None, (12, 0)), imaginary("0.0.1", (6, 0)))
+_LOUD = (Effect.RAISES, Effect.WARNS, Effect.TESTS_FURTHER)
+_GENERATIONS = ("ampere", "hopper", "turing", "volta", "blackwell", "sm80", "sm90")
+_WORDS = {
+    Kind.CAPABILITY: _GENERATIONS,
+    Kind.BUILT_FOR: ("torchcudaarchlist", *_GENERATIONS),
+    Kind.BF16: ("bf16", "bfloat16"),
+    Kind.PLATFORM: ("rocm", "amd"),
+    Kind.GPU: ("vram",),
+}
+_SYNONYMS = {
+    "cuda": ("cuda#",),
+    "nvcc": ("cuda#", "nvcc"),
+    "flashattn": ("flashattn", "flashattention", "flashattention2"),
+    "flashattninterface": ("flashattninterface", "flashattention3"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class LinkedGate:
+    """A condition that does depend on the environment."""
+
+    site: Site
+    form: Form
+    test: Term
+    within: tuple[Term, ...]
+    if_true: Effect
+    if_false: Effect
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        """What it asks, one fact for each subject. Asking for a device first is only a precaution."""
+        found = list({subject_of(fact): fact for fact in facts_in(self.test)}.values())
+        return [fact for fact in found if fact.kind not in (Kind.DEVICE, Kind.PLATFORM)] or found
+
+    @property
+    def subject(self) -> str:
+        """What is tested."""
+        return ", ".join(map(subject_of, self.facts[:3]))
+
+    @property
+    def is_device_pick(self) -> bool:
+        """Whether it only asks which device there is, and goes on either way."""
+        kinds = {fact.kind for fact in self.facts}
+        return kinds <= {Kind.DEVICE, Kind.PLATFORM} and not {self.if_true, self.if_false} & {
+            Effect.RAISES,
+            Effect.WARNS,
+            Effect.PRECISION,
+        }
+
+
+class Gates:
+    """The gates of first-party files, at most one on a line."""
+
+    def __init__(
+        self,
+        files: Mapping[str, ScannedFile],
+        code: Mapping[str, CodeFile],
+        linker: Linker,
+        docs: Docs,
+        environments: Environments,
+    ) -> None:
+        self._files, self._code, self._docs, self._environments = files, code, docs, environments
+        self.linker = linker
+        self._mentions: dict[Fact, Location | None] = {}
+        found = [gate for file in files.values() for gate in self._linked(file)]
+        loud: dict[str, list[LinkedGate]] = defaultdict(list)
+        for gate in found:
+            if gate.if_true in _LOUD or gate.if_false in _LOUD:
+                loud[gate.site.location.path].append(gate)
+        self._all = [self._with_fallback(gate, loud) for gate in found]
+
+    def __iter__(self) -> Iterator[LinkedGate]:
+        return iter(self._all)
+
+    def site(self, path: str, line: int, symbol: str = "") -> Site:
+        """The site of a line of any file that was read; a file that is set aside has no zone."""
+        if path in self._code:
+            return self._code[path].at(line, symbol)
+        if path not in self._files:
+            return Site(Location(path, line), symbol)
+        return Site(locate(self._files[path], line), symbol, zone_of(path, None))
+
+    def origins(self, gate: LinkedGate) -> list[Site]:
+        """The other lines at which the condition's facts are read and compared."""
+        places = dict.fromkeys(
+            (part.path, part.line) for part in gate.test.parts() if part.path and part.line
+        )
+        return [site for place in places if (site := self.site(*place)).location != gate.site.location]
+
+    def _linked(self, file: ScannedFile) -> Iterator[LinkedGate]:
+        seen = set()
+        for gate in file.facts.gates.gates if file.facts.gates else ():
+            test = self.linker.link(gate.test, file.path)
+            site = self.site(file.path, gate.line, gate.symbol)
+            if test.is_live and site.location not in seen:
+                seen.add(site.location)
+                within = tuple(dict.fromkeys(self.linker.link(term, file.path) for term in gate.within))
+                yield LinkedGate(site, gate.form, test, within, gate.if_true, gate.if_false)
+
+    def _with_fallback(self, gate: LinkedGate, loud: Mapping[str, list[LinkedGate]]) -> LinkedGate:
+        """Name the side that a poorer machine takes, if it does so with no word."""
+        sides = {True: gate.if_true, False: gate.if_false}
+        if gate.is_device_pick or {Effect.RAISES, Effect.WARNS, Effect.SKIPS} & set(sides.values()):
+            return gate
+        best = decide(gate.test, _BEST.answer)
+        worse = (decide(gate.test, machine.answer) for machine in _WORST)
+        side = next((truth for truth in worse if truth is not None and truth != best), None)
+        if side is None or sides[side] is not Effect.CONTINUES:
+            return gate
+        paths = {site.location.path for site in (gate.site, *self.origins(gate))}
+        is_told = any(_tells_of(other, gate) for path in paths for other in loud.get(path, ()))
+        effect = Effect.FALLS_BACK if is_told else Effect.SILENT
+        return replace(gate, if_true=effect) if side else replace(gate, if_false=effect)
+
+    def documented(self, gate: LinkedGate) -> Location | None:
+        """Where the docs first mention what the gate tests."""
+        for fact in gate.facts:
+            if fact not in self._mentions:
+                self._mentions[fact] = self.mention_of(fact)
+        return next(filter(None, map(self._mentions.get, gate.facts)), None)
+
+    def mention_of(self, fact: Fact) -> Location | None:
+        """The first line of the docs that names the subject; for a package's version, that states one."""
+        if fact.kind is Kind.VERSION and fact.name not in ("cuda", "nvcc", "cudnn", "nccl", "rocm", "driver"):
+            return self._stated_version(fact.name)
+        name = re.findall(r"\w+", fact.name or "gpu")[-1].lower().replace("_", "")
+        words = _WORDS.get(fact.kind) or (
+            ("cuda", "gpu", "gpus")
+            if fact.kind is Kind.DEVICE and name == "cuda"
+            else _SYNONYMS.get(name, (name,))
+        )
+        pattern = re.compile(f" (?:{'|'.join(map(re.escape, words))}):(\\d+)")
+        for file, _ in self._docs.pages:
+            if lines := pattern.findall(file.facts.gates.words if file.facts.gates else ""):
+                return Location(file.path, min(map(int, lines)))
+        return None
+
+    def _stated_version(self, name: str) -> Location | None:
+        for guide in self._environments.with_role(Role.GUIDE):
+            if name == "python" and guide.facts.python:
+                return locate(guide.file, guide.facts.python[0].line)
+            for declaration in guide.own:
+                if declaration.is_bounded and module_key(name) in keys_of(declaration.name):
+                    return declaration.site.location
+        return None
+
+
+def is_routine(gate: LinkedGate) -> bool:
+    """Whether reports fold the gate away."""
+    return gate.is_device_pick or gate.site.zone is Zone.TESTS
+
+
+def _tells_of(other: LinkedGate, gate: LinkedGate) -> bool:
+    shared = set(other.facts) & set(gate.facts)
+    return any(
+        fact.kind in (Kind.PACKAGE, Kind.API) or other.site.symbol == gate.site.symbol for fact in shared
+    )

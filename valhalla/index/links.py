@@ -1,0 +1,242 @@
+"""Links a file's terms: flags and helpers are written out, and the names of libraries become facts."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from valhalla.hardware import library
+from valhalla.index.modules import Origin, Resolution, Resolver
+from valhalla.model.facts.conditions import (
+    FALSE,
+    NONE,
+    OPAQUE,
+    TRUE,
+    Fact,
+    Kind,
+    Op,
+    Term,
+    choice,
+    item,
+    make,
+    negation,
+)
+from valhalla.model.facts.files import ScannedFile
+from valhalla.model.facts.gates import Definition
+
+_DEEPEST = 6
+# An imported name of this shape may be False or None, so nothing is assumed about it.
+_FLAG = re.compile(r"[A-Z\d_]+|_*(?:is|has|use|can)_\w+|\w+_(?:available|enabled|installed)")
+_SIGNATURES = ("inspect.signature", "inspect.getfullargspec")
+_OPERATING_SYSTEM = ("os", "sys", "signal", "socket", "resource", "fcntl", "builtins")
+
+
+class _Place(NamedTuple):
+    """Where a term is written, and the calls that led there."""
+
+    path: str
+    arguments: Mapping[str, Term]
+    callers: tuple[tuple[str, str], ...] = ()
+
+
+class Linker:
+    """After linking, a term is live exactly if it holds a fact."""
+
+    def __init__(self, files: Mapping[str, ScannedFile], resolver: Resolver) -> None:
+        self._files, self._resolver = files, resolver
+        self._expansions: dict[tuple[str, str, tuple[Term, ...]], Term] = {}
+
+    def link(self, term: Term, path: str) -> Term:
+        """A condition as written in a file."""
+        return _as_test(self._link(term, _Place(path, {})))
+
+    def _link(self, term: Term, at: _Place) -> Term:
+        match term.op:
+            case Op.OPAQUE | Op.TEXT | Op.LITERAL:
+                return term
+            case Op.FACT:
+                return replace(term, path=at.path)
+            case Op.PARAMETER:
+                return (
+                    term
+                    if term.text.startswith("each ")
+                    else at.arguments.get(term.text) or Term(Op.OPAQUE, term.text)
+                )
+            case Op.NAME | Op.IMPORTED | Op.LOCAL:
+                return self._value(term, at)
+            case Op.CALL:
+                return self._call(term, at)
+            case Op.IMPORTS:
+                return self._imports(term, at)
+            case Op.COMPARE if probe := self._membership(term, at):
+                return probe
+        return _placed(_rebuilt(term, [self._link(arg, at) for arg in term.args]), term.line, at.path)
+
+    def _home(self, name: Term, at: _Place) -> Resolution:
+        """Where a name is defined; its origin is external if that is not in the repo."""
+        if name.op is Op.LOCAL:
+            own = Resolution(Origin.LOCAL, at.path, name.text)
+            return own if self._definition(own) else self._resolver.definition(own)
+        if "." not in name.text and name.op is Op.NAME:
+            return Resolution(Origin.STANDARD)
+        return self._resolver.definition(self._resolver.resolve_dotted(at.path, name.text))
+
+    def _definition(self, home: Resolution) -> Definition | None:
+        file = self._files.get(home.file or "")
+        return file.facts.gates.definitions.get(home.name or "") if file and file.facts.gates else None
+
+    def _is_outside(self, name: Term, at: _Place) -> bool:
+        return self._home(name, at).origin in (Origin.STANDARD, Origin.EXTERNAL)
+
+    def _value(self, name: Term, at: _Place) -> Term:
+        home, last = self._home(name, at), name.text.rpartition(".")[2]
+        definition = self._definition(home)
+        if definition and definition.parameters is None:
+            value = self._expand(home, definition, (), at)
+            return (
+                value
+                if last == home.name or name.op is not Op.NAME
+                else _rebuilt(Term(Op.ATTRIBUTE, last), [value])
+            )
+        if self._is_outside(name, at) and (known := library.value_named(name.text)).op is not Op.OPAQUE:
+            return _placed(known, name.line, at.path)
+        python = self._resolver.python(home.file)
+        is_variable = (
+            python and home.name and home.name not in [f.symbol for f in python.functions] + [c.symbol for c in python.classes]
+        )
+        is_object = name.op is not Op.NAME and not is_variable and (python or not _FLAG.fullmatch(last))
+        return Term(Op.IMPORTED if is_object else Op.OPAQUE, last)
+
+    def _call(self, term: Term, at: _Place) -> Term:
+        callee, *written = term.args
+        if callee.op is Op.NAME and callee.text in ("hasattr", "getattr"):
+            return _placed(
+                self._attribute_probe(callee.text, written, at), term.line or written[0].line, at.path
+            )
+        if callee.op not in (Op.NAME, Op.IMPORTED, Op.LOCAL):
+            return _rebuilt(term, [self._link(arg, at) for arg in term.args])
+        home = self._home(callee, at)
+        definition = self._definition(home)
+        if self._is_outside(callee, at):
+            return _placed(
+                library.result_of(callee.text, [self._link(a, at) for a in written]), term.line, at.path
+            )
+        if definition and definition.parameters is not None:
+            result = self._expand(home, definition, [self._link(arg, at) for arg in written], at)
+            if result.op is not Op.OPAQUE:
+                return result
+        elif definition and not callee.text.endswith(
+            f".{home.name}"
+        ):  # a method of another module's variable
+            return _rebuilt(term, [self._link(arg, at) for arg in term.args])
+        return _placed(library.unread_test(callee.text), term.line, at.path)
+
+    def _expand(self, home: Resolution, definition: Definition, args: Sequence[Term], at: _Place) -> Term:
+        path, name = home.file or "", home.name or ""
+        if (path, name) in at.callers or len(at.callers) >= _DEEPEST:
+            return OPAQUE
+        key = (path, name, tuple(args))
+        if key not in self._expansions:
+            inside = _Place(path, {}, (*at.callers, (path, name)))
+            values = {key: self._link(value, inside) for key, value in (definition.parameters or {}).items()}
+            values |= dict(zip(list(values), (arg for arg in args if arg.op is not Op.KEYWORD), strict=False))
+            values |= {arg.text: arg.args[0] for arg in args if arg.op is Op.KEYWORD}
+            self._expansions[key] = self._link(definition.value, inside._replace(arguments=values))
+        return self._expansions[key]
+
+    def _imports(self, term: Term, at: _Place) -> Term:
+        name = self._link(term.args[0], at)
+        if name.op is not Op.TEXT or not name.text:
+            return OPAQUE
+        if self._is_outside(Term(Op.IMPORTED, name.text), at):
+            return _placed(library.importable(name.text, "name" in term.text), term.line, at.path)
+        home = self._home(Term(Op.IMPORTED, name.text), at)
+        if "twin" in term.text and home.origin is not Origin.OPAQUE:  # run as a script or as a package
+            return OPAQUE
+        # The repo's own module fails to import when it is not built, or lacks something that it imports.
+        return Fact(Kind.API, name.text.lstrip("."), "own").term(term.line, at.path)
+
+    def _attribute_probe(self, function: str, args: Sequence[Term], at: _Place) -> Term:
+        name = self._link(args[1], at) if len(args) > 1 else OPAQUE
+        if name.op is not Op.TEXT or not self._is_library(args[0], at):
+            return OPAQUE
+        dotted = f"{args[0].text}.{name.text}"
+        value, exists = library.value_named(dotted), Fact(Kind.API, dotted).term()
+        if value.is_live:  # a version, which is always there
+            return value if function == "getattr" else TRUE
+        if function == "hasattr":
+            return exists
+        found = OPAQUE if _FLAG.fullmatch(name.text) else Term(Op.IMPORTED, name.text)
+        return choice(exists, found, self._link(args[2], at)) if len(args) > 2 else OPAQUE
+
+    def _is_library(self, owner: Term, at: _Place) -> bool:
+        top = owner.text.partition(".")[0]
+        is_state = top in _OPERATING_SYSTEM or re.search(r"(?i)state|settings|config|flags|\.g$", owner.text)
+        return self._is_outside(owner, at) and not is_state
+
+    def _membership(self, term: Term, at: _Place) -> Term | None:
+        """`"name" in signature(f).parameters` and `"name" in dir(module)`."""
+        if term.text not in ("in", "not in"):
+            return None
+        calls = (part.args for part in term.args[1].parts() if part.op is Op.CALL and len(part.args) > 1)
+        callee, owner, *_ = next((a for a in calls if a[0].text in (*_SIGNATURES, "dir")), (None, None))
+        name = self._link(term.args[0], at) if callee else OPAQUE
+        if callee is None or owner is None or name.op is not Op.TEXT or not self._is_library(owner, at):
+            return None
+        subject = f"{owner.text}.{name.text}" if callee.text == "dir" else f"{owner.text}({name.text})"
+        fact = Fact(Kind.API, subject).term(term.line, at.path)
+        return fact if term.text == "in" else negation(fact)
+
+
+def _placed(term: Term, line: int, path: str) -> Term:
+    """Give the term, and the new facts in it, the place where it is written."""
+    if term.path or not term.is_live or not line:
+        return term
+    args = tuple(_placed(arg, line, path) for arg in term.args)
+    return (
+        replace(term, args=args, line=line, path=path)
+        if term.op in (Op.FACT, Op.COMPARE)
+        else replace(term, args=args)
+    )
+
+
+def _as_test(term: Term) -> Term:
+    """The term where only its truth counts."""
+    if term.op is Op.IF:
+        test, *arms = term.args
+        truths = [TRUE if arm.op is Op.IMPORTED else FALSE if arm == NONE else arm for arm in arms]
+        if truths in ([TRUE, FALSE], [FALSE, TRUE]):
+            return test if truths[0] == TRUE else negation(test)
+    if term.op in (Op.AND, Op.OR):
+        return make(term.op, "", *map(_as_test, term.args))
+    return term if term.is_live or term.op is Op.OPAQUE else OPAQUE
+
+
+def _rebuilt(term: Term, args: list[Term]) -> Term:
+    """The term over linked operands, simplified so that a value which merely derives from a gate is none."""
+    first = args[0]
+    match term.op:
+        case Op.IF:
+            return choice(first if first in (TRUE, FALSE) else _as_test(first), args[1], args[2])
+        case Op.NOT:
+            return negation(_as_test(first))
+        case Op.AND | Op.OR:
+            return make(term.op, "", *args) if any(arg.is_live for arg in args) else OPAQUE
+        case Op.ATTRIBUTE if member := library.member_of(first, term.text):
+            return member
+        case Op.INDEX if first.op is Op.IMPORTED:
+            return first if first.text == "devices()" else OPAQUE
+        case Op.INDEX if args[1].op is Op.LITERAL and args[1].text.isdigit():
+            return item(first, int(args[1].text))
+        case Op.COMPARE if first.op is Op.IF and args[1] == NONE and term.text in ("is", "is not"):
+            if [arm.op for arm in first.args[1:]] == [Op.IMPORTED, Op.LITERAL] and first.args[2] == NONE:
+                return first.args[0] if term.text == "is not" else negation(first.args[0])
+    if term.op not in (Op.SEQUENCE, Op.KEYWORD) and any(arg.op is Op.OPAQUE for arg in args):
+        is_direct = term.op is Op.COMPARE and any(map(_reads_fact, args))
+        return make(term.op, term.text, *args) if is_direct else next(a for a in args if a.op is Op.OPAQUE)
+    return make(term.op, term.text, *args)
+
+
+def _reads_fact(term: Term) -> bool:
+    return term.is_live and all(part.op is not Op.IF for part in term.parts())

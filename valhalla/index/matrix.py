@@ -1,0 +1,151 @@
+"""Decides every gate for some machines."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from packaging.version import InvalidVersion
+
+from valhalla.hardware.describe import in_words, symbolic
+from valhalla.hardware.evaluate import decide, evaluate
+from valhalla.hardware.machine import Machine, keys_of, module_key
+from valhalla.hardware.targets import common_machines, in_full, with_versions
+from valhalla.hardware.values import Unknown, truth_of
+from valhalla.index.environments import Declaration, Role
+from valhalla.index.files import folder_of
+from valhalla.index.gates import LinkedGate, is_routine
+from valhalla.index.repo import RepoIndex
+from valhalla.knowledge.features import arrival_of
+from valhalla.model.facts.conditions import Fact, Kind, facts_in
+from valhalla.model.facts.gates import Effect
+from valhalla.model.hardware import Assumption, Branch, Cell, Column, GateRow, Hardware, Need
+from valhalla.model.review import Finding
+from valhalla.model.terms import Zone
+from valhalla.model.text import say
+
+_URGENCY = (Effect.RAISES, Effect.NO_KERNEL, Effect.SILENT, Effect.PRECISION, Effect.WARNS, Effect.FALLS_BACK)
+_MOST_MISSING = 3
+
+
+def hardware_of(repo: RepoIndex, machines: Sequence[Machine] = (), quotes: bool = True) -> Hardware:
+    """The matrix for these machines, or for the common GPUs. With no `quotes`, conditions are left blank."""
+    targets, pins = machines or common_machines(), _Pins(repo)
+    rows = [
+        (gate, _row(repo, gate, [pins.filled(machine, gate) for machine in targets], quotes))
+        for gate in repo.gates
+    ]
+    rows.sort(key=lambda pair: _order(*pair))
+    needs = repo.needs.all
+    return Hardware(
+        is_chosen=bool(machines),
+        targets=tuple(Column(m.name, m.capability, dict(m.given), _meets(m, needs)) for m in targets),
+        assumed=tuple(sorted(pins.used, key=lambda a: (a.package, a.location.path, a.version))),
+        needs=tuple(needs),
+        gates=tuple(row for _, row in rows),
+    )
+
+
+def with_branches(findings: Sequence[Finding], hardware: Hardware) -> tuple[Finding, ...]:
+    """The findings, each gate with its branch on the first target that the user gave."""
+    branches = {row.location: row.cells[0].branch for row in hardware.gates if hardware.is_chosen}
+    return tuple(
+        replace(f, branch=branches.get(f.location)) if f.rule == "version-gate" else f for f in findings
+    )
+
+
+def _row(repo: RepoIndex, gate: LinkedGate, machines: Sequence[Machine], quotes: bool) -> GateRow:
+    return GateRow(
+        location=gate.site.location,
+        subject=gate.subject,
+        form=gate.form,
+        condition=symbolic(gate.test) if quotes else "",
+        within=tuple(symbolic(term) for term in gate.within if term.is_live and quotes),
+        origins=tuple(site.location for site in repo.gates.origins(gate)),
+        if_true=gate.if_true,
+        if_false=gate.if_false,
+        documented=repo.gates.documented(gate),
+        is_routine=is_routine(gate),
+        cells=tuple(_cell(gate, machine) for machine in machines),
+    )
+
+
+def _cell(gate: LinkedGate, machine: Machine) -> Cell:
+    is_reached = all(decide(term, machine.answer) is not False for term in gate.within)
+    value = evaluate(gate.test, machine.answer)
+    if not isinstance(value, Unknown) or value.truth is not None:
+        return Cell(Branch.TAKEN if truth_of(value) else Branch.NOT_TAKEN, is_reached)
+    if value.raises:
+        return Cell(Branch.UNKNOWN, is_reached, (say("the test itself would raise"),))
+    # What the user can supply comes first.
+    missing = sorted(value.missing, key=lambda entry: (isinstance(entry, str), entry == "")) or [""]
+    return Cell(Branch.UNKNOWN, is_reached, tuple(map(in_words, missing[:_MOST_MISSING])))
+
+
+def _order(gate: LinkedGate, row: GateRow) -> tuple[object, ...]:
+    effects = {row.effect_in(cell) for cell in row.cells} if row.is_decided else {row.if_true, row.if_false}
+    urgency = next((rank for rank, effect in enumerate(_URGENCY) if effect in effects), len(_URGENCY))
+    return row.is_routine, not row.differs, not row.is_decided, gate.site.zone is Zone.TOOLS, urgency
+
+
+def _meets(machine: Machine, needs: Sequence[Need]) -> bool | None:
+    """The needs are stated for NVIDIA's GPUs, so they say nothing of AMD's."""
+    firm = [need.capability or (0, 0) for need in needs if need.is_firm]
+    if firm and machine.backend in ("cpu", "mps"):
+        return False
+    return (
+        machine.capability >= max(firm) if firm and machine.backend == "cuda" and machine.capability else None
+    )
+
+
+class _Pins:
+    """Fills in what the user left out from the exact pins that cover a gate's file."""
+
+    def __init__(self, repo: RepoIndex) -> None:
+        self._environments = repo.environments
+        names = sorted({d.name for environment in repo.environments for d in environment.own}, reverse=True)
+        self._distributions = {key: name for name in names for key in keys_of(name)} | {
+            module_key(n): n for n in names
+        }
+        self._found: dict[tuple[str, str], Assumption | None] = {}
+        self.used: set[Assumption] = set()
+
+    def filled(self, machine: Machine, gate: LinkedGate) -> Machine:
+        """The machine with the pinned versions that this gate asks for."""
+        if machine.modules is not None:  # a fingerprint leaves nothing out
+            return machine
+        asked = {_package(fact) for fact in facts_in(gate.test, *gate.within)} - machine.versions.keys()
+        found = (
+            self._pin(gate.site.location.path, name) for name in sorted(asked & self._distributions.keys())
+        )
+        pins = [pin for pin in found if pin]
+        self.used.update(pins)
+        assumed = with_versions(Machine(""), {pin.package: pin.version for pin in pins}).versions
+        # A pinned build of torch says nothing about the target's device.
+        return with_versions(
+            machine, {k: v.partition("+")[0] for k, v in assumed.items() if v and k in asked}
+        )
+
+    def _pin(self, path: str, name: str) -> Assumption | None:
+        key = (path if path.endswith(".ipynb") else folder_of(path), name)
+        if key not in self._found:
+            declarations = self._environments.deciding(path, self._distributions[name])
+            pins = list(map(_exact, declarations))
+            self._found[key] = pins[0] if len({pin and pin.version for pin in pins}) == 1 else None
+        return self._found[key]
+
+
+def _package(fact: Fact) -> str:
+    if fact.kind is Kind.API:
+        return (arrival_of(fact.name) or ("",))[0]
+    return "torch" if fact.kind is Kind.BF16 else module_key(fact.name)
+
+
+def _exact(declaration: Declaration) -> Assumption | None:
+    """A pin behind an extra or a marker, or in a guide, may not be what is installed."""
+    requirement = declaration.requirement
+    version = requirement.specifier.removeprefix("==")
+    if requirement.group or requirement.marker or declaration.home.role is not Role.MANIFEST:
+        return None
+    try:
+        return Assumption(declaration.name, in_full(declaration.name, version), declaration.site.location)
+    except InvalidVersion:
+        return None

@@ -1,0 +1,1 @@
+"""Rules about versions, devices and the hardware that code needs."""

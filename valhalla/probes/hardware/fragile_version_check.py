@@ -1,0 +1,112 @@
+"""Versions compared as text, as floats or by one part."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from packaging.specifiers import SpecifierSet
+
+from valhalla.hardware.fragile import CAPABILITY, Flaw, Series, Witness, fixes_major, is_released, witnesses
+from valhalla.index.files import Site
+from valhalla.index.gates import LinkedGate
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.conditions import TOOLS, Kind
+from valhalla.model.terms import Dimension, Severity, Zone
+from valhalla.model.text import Message, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first, repeated
+
+
+@probe("fragile-version-check", Dimension.DEPENDENCIES, Severity.MEDIUM)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A version is compared as text, as a float or by its minor part alone.
+
+    Impact: For some versions the test gives the wrong answer, and the code takes the branch meant for others.
+    Fix: Compare `packaging.version.Version` objects, or tuples of integers.
+    Counts: Gates on a version or a compute capability outside the tests. A comparison fails only with a
+    version that shows it. Low unless that version is released, the repo admits it, and the code is core.
+    Limits: Only comparisons that a gate depends on are seen. `torch.__version__` compares as a version, and
+    passes.
+    """
+    found: dict[tuple[str, Flaw], dict[Site, Witness]] = defaultdict(dict)
+    gates = [
+        g
+        for g in repo.gates
+        if g.site.zone is not Zone.TESTS and any(f.kind in (Kind.VERSION, Kind.CAPABILITY) for f in g.facts)
+    ]
+    for gate in gates:
+        wrong = list(_witnesses(repo, gate, gates))
+        for site, witness in wrong:
+            if all(site.location != other.location for other in found[witness.package, witness.flaw]):
+                found[witness.package, witness.flaw][site] = witness
+        if not wrong:
+            tally.ok(gate.site.zone)
+    for (package, _), places in found.items():
+        sites = sorted(core_first(places), key=lambda site: not _bites(repo, site, places[site]))
+        first = places[sites[0]]
+        severity = None if _bites(repo, sites[0], first) else Severity.LOW
+        fault = Fault(sites[0], package, repeated(_observation(first), sites), sites[1:], severity)
+        tally.fail(fault, [site.zone for site in sites])
+
+
+def _witnesses(repo: RepoIndex, gate: LinkedGate, gates: list[LinkedGate]) -> Iterator[tuple[Site, Witness]]:
+    path = gate.site.location.path
+    admitted = list(witnesses(gate.test, gate.within, partial(_admits, repo, path)))
+    for witness in admitted or witnesses(gate.test, gate.within, lambda *_: True):
+        term = witness.comparison
+        near = (g for g in gates if (g.site.location.path, g.site.symbol) == (path, gate.site.symbol))
+        if witness.flaw is Flaw.MINOR and any(fixes_major(other.test, witness.package) for other in near):
+            continue
+        if term.path in repo.files:
+            site = repo.gates.site(term.path, term.line)
+            yield gate.site if site.location == gate.site.location else site, witness
+
+
+def _admits(repo: RepoIndex, path: str, package: str, version: Series) -> bool:
+    if package == "python":
+        ranges = [mention.text for _, mention in repo.environments.stating(lambda facts: facts.python)[:1]]
+        return all(_in_range(text, version) for text in ranges)
+    declarations = repo.environments.deciding(path, package.replace("_", "-"))
+    return not declarations or any(_in_range(str(d.versions), version) for d in declarations)
+
+
+def _in_range(specifier: str, version: Series) -> bool:
+    versions = SpecifierSet(specifier)
+    return any(versions.contains("{}.{}.{}".format(*version, patch)) for patch in range(10))
+
+
+def _bites(repo: RepoIndex, site: Site, witness: Witness) -> bool:
+    """Whether an adopter can meet the wrong answer today."""
+    is_core = bool(site.zone and site.zone.is_core)
+    admitted = _admits(repo, site.location.path, witness.package, witness.version)
+    return is_core and admitted and is_released(witness.package, witness.version)
+
+
+def _observation(witness: Witness) -> Message:
+    package, version = witness.package, "{}.{}".format(*witness.version)
+    what = (
+        say("the compute capability")
+        if package == CAPABILITY
+        else say("the version of {name}", name=TOOLS.get(package, f"`{package}`"))
+    )
+    if witness.like:
+        return say(
+            "The check reads only the minor part of {what}, so it takes {version} for older than {like}.",
+            what=what,
+            version=version,
+            like="{}.{}".format(*witness.like),
+        )
+    result = say("true") if witness.result else say("false")
+    if witness.flaw is Flaw.FLOAT:
+        return say(
+            "The check compares {what} as a float, so it is wrongly {result} for {version}.",
+            what=what,
+            result=result,
+            version=version,
+        )
+    return say(
+        "The check compares {what} as text, so it is wrongly {result} for {version}.",
+        what=what,
+        result=result,
+        version=version,
+    )

@@ -1,0 +1,51 @@
+"""Branches on the environment, as evidence."""
+
+from valhalla.hardware.describe import in_words
+from valhalla.index.gates import LinkedGate, is_routine
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.gates import Form
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import Message, joined, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("version-gate", Dimension.DEPENDENCIES, Severity.INFO)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The code branches on a version, on the device or on an optional package.
+
+    Impact: The same weights may run slower, in another precision or not at all on another machine.
+    Fix: None is needed. See which side your machine takes with `valhalla gates TARGET --gpu NAME`.
+    Counts: Nothing: a gate is usually good practice, so it is evidence and costs no points.
+    Limits: Values that pass through containers, objects or more than six calls are not followed, nor are
+    macros from another C file. Of two gates on one line, the first is reported.
+    """
+    tally.not_applicable(say("gates are evidence, and cost no points"))
+    for gate in repo.gates:
+        page = repo.gates.documented(gate)
+        docs = (
+            say("The docs mention it ({place}).", place=str(page))
+            if page
+            else say("The docs do not mention it.")
+        )
+        message = say("{gate} {docs}", gate=_observation(gate), docs=docs)
+        tally.report(
+            Fault(gate.site, gate.subject, message, repo.gates.origins(gate), reach=not is_routine(gate))
+        )
+
+
+def _observation(gate: LinkedGate) -> Message:
+    if gate.form is Form.ARCHITECTURES:
+        return say(
+            "The build lists the GPU architectures {names}; a GPU that they do not cover has no kernel.",
+            names=gate.facts[0].name.replace(" ", ", "),
+        )
+    subjects = joined(map(in_words, gate.facts[:3]))
+    if gate.if_true is gate.if_false:
+        return say("The path depends on {subjects}.", subjects=subjects)
+    return say(
+        "The path depends on {subjects}: if the test holds the code {if_true}, and otherwise it {if_false}.",
+        subjects=subjects,
+        if_true=gate.if_true.label,
+        if_false=gate.if_false.label,
+    )
