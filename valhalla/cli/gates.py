@@ -6,6 +6,7 @@ import typer
 
 from valhalla.cli import options, target_options
 from valhalla.cli.output import emit, progress_line, show
+from valhalla.model.errors import ValhallaError
 
 
 def gates(
@@ -37,6 +38,10 @@ def gates(
             jobs=jobs,
             cache=not no_cache,
             progress=progress,
+        )
+    if result.hardware is None:
+        raise ValhallaError(
+            "The analysis of gates crashed; `valhalla review` lists the error under Not analysed."
         )
     if format == "text":
         show(matrix.gates(result, everything))

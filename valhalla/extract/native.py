@@ -28,7 +28,7 @@ _EVENT = re.compile(
     r"""^[ \t]*\#[ \t]*(?P<directive>if|ifdef|ifndef|elif|else|endif|define)\b(?P<rest>(?:\\\n|[^\n])*)
       | \b(?P<test>if(?:\ constexpr)?|(?:static_)?assert|[A-Z_]*(?:TORCH_CHECK|ASSERTM?))\s*\(
       | \[\s*(?P<major>\w+)\s*,\s*(?P<minor>\w+)\s*\]\s*=[^;]{0,80}(?i:capability)
-      | &(?P<out>\w+)\s*,\s*(?:cudaDevAttrComputeCapability|CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_)(?P<part>\w+)
+      | &(?P<out>\w+)\s*,\s*\w*(?:ComputeCapability|COMPUTE_CAPABILITY_)(?P<part>\w+)
       | (?<![\w.>])(?P<variable>\w+)\s*[-+*|&]?=(?!=)(?P<value>[^;{}\#]{0,300});
       | ^(?P<end>\})""",
     re.MULTILINE | re.VERBOSE,

@@ -52,7 +52,7 @@ def in_words(fact: Missing) -> Message:
 
 
 def symbolic(term: Term) -> str:
-    """A linked condition in Python's notation, with flags and helpers written out. `?` is a run-time value."""
+    """A linked condition in Python's notation. `?` marks a value of the run."""
     written = _written(term)
     return written if len(written) <= _LONGEST else f"{written[: _LONGEST - 1]}…"
 

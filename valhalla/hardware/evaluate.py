@@ -54,7 +54,21 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], object]] = {
 }  # fmt: skip
 _MEMBERS: dict[type, frozenset[str]] = {
     str: frozenset(
-        ["split", "rsplit", "partition", "startswith", "endswith", "replace", "strip", "lstrip", "rstrip", "lower", "upper", "isdigit", "join"]
+        [
+            "split",
+            "rsplit",
+            "partition",
+            "startswith",
+            "endswith",
+            "replace",
+            "strip",
+            "lstrip",
+            "rstrip",
+            "lower",
+            "upper",
+            "isdigit",
+            "join",
+        ]
     ),
     Version: frozenset({"major", "minor", "micro", "release", "base_version", "public"}),
     VersionInfo: frozenset({"major", "minor", "micro"}),

@@ -10,7 +10,7 @@ from valhalla.hardware.evaluate import decide, evaluate
 from valhalla.hardware.machine import Machine, imaginary
 from valhalla.hardware.values import COMPARISONS, MIRRORED
 from valhalla.knowledge.features import releases_of
-from valhalla.knowledge.gpus import all_gpus
+from valhalla.knowledge.gpus import nvidia_capabilities
 from valhalla.model.facts.conditions import Fact, Kind, Op, Term, conjunction, facts_in
 
 Series = tuple[int, int]
@@ -41,7 +41,7 @@ class Witness:
 
 
 def witnesses(test: Term, within: Sequence[Term], admits: Callable[[str, Series], bool]) -> Iterator[Witness]:
-    """One witness for each fragile comparison in a condition. `admits` tells which versions the repo allows."""
+    """One witness for each fragile comparison in a condition, among the versions that `admits`."""
     comparisons = [part for part in test.parts() if part.op is Op.COMPARE and part.text in _ORDERINGS]
     for comparison in comparisons:
         if (reading := _reading(comparison)) is None:
@@ -106,9 +106,7 @@ def _flaw(sample: object, limit: object) -> Flaw | None:
 
 
 def _known(package: str) -> list[Series]:
-    if package == CAPABILITY:
-        return sorted({gpu.capability for gpu in all_gpus() if gpu.capability and gpu.backend == "cuda"})
-    return releases_of(package)
+    return nvidia_capabilities() if package == CAPABILITY else releases_of(package)
 
 
 def _by_order(comparison: Term, package: str, flaw: Flaw, sign: str, limit: object) -> list[Witness]:

@@ -58,6 +58,8 @@ _FINDERS = re.compile(r"(?:importlib\.util\.find_spec|pkgutil\.find_loader)")
 _PACKAGE_TESTS = re.compile(r".*\.(?:_?is_package|_?module|_?package)_available|pytest\.importorskip")
 _DATA_TYPE = re.compile(r"(?:torch|jax\.numpy|triton\.language)\.(?:b?float\d+\w*|half|u?int\d+)")
 _HUGGING_FACE = ("transformers", "diffusers", "accelerate", "peft", "trl")
+_PLATFORM_MODULES = ("readline", "fcntl", "resource", "winreg", "msvcrt", "pwd", "grp", "termios", "curses")
+_OPERATORS = {test.__name__: sign for sign, test in COMPARISONS.items()}
 _NICKNAMES = {"bnb": "bitsandbytes", "vision": "PIL", "tf": "tensorflow"}
 #: Results whose members are facts, though they are none themselves.
 _HOLDERS = {
@@ -88,6 +90,8 @@ def importable(dotted: str, is_about_name: bool = False) -> Term:
     """Whether an import from outside the repo works."""
     is_standard = packages.is_standard_library(dotted.partition(".")[0])
     package = package_of(dotted)
+    if is_standard and not arrival_of(dotted) and not (is_about_name or dotted.startswith("typing.")):
+        return OPAQUE if dotted.partition(".")[0] in _PLATFORM_MODULES else TRUE
     if is_standard or arrival_of(dotted) or (dotted != package and (is_about_name or package == "torch")):
         return Fact(Kind.API, dotted, "import").term()
     return Fact(Kind.PACKAGE, package).term()
@@ -106,7 +110,7 @@ def value_named(dotted: str) -> Term:
         return Term(Op.NAME, "Version")
     if last in ("LooseVersion", "TorchVersion"):
         return Term(Op.NAME, last)
-    is_constant = dotted in FUNCTIONS or _DATA_TYPE.fullmatch(dotted) or owner == "operator"
+    is_constant = dotted in FUNCTIONS or _DATA_TYPE.fullmatch(dotted)
     return Term(Op.NAME if is_constant else Op.OPAQUE, dotted)
 
 
@@ -128,6 +132,10 @@ def result_of(callee: str, args: Sequence[Term]) -> Term:
     if callee.startswith(_HUGGING_FACE) and (known := _hugging_face(last, args)):
         return known
     function = value_named(callee)
+    if function.op is Op.NAME and (unknown := next((arg for arg in args if arg.op is Op.OPAQUE), None)):
+        return unknown
+    if callee.startswith("operator.") and last in _OPERATORS and len(args) == 2:
+        return make(Op.COMPARE, _OPERATORS[last], *args)
     return make(Op.CALL, "", function, *args) if function.op is Op.NAME else unread_test(callee)
 
 
@@ -177,7 +185,8 @@ def _satisfied(requirement: str) -> Term:
         return OPAQUE
     name = module_key(wanted.name)
     version = [call("satisfies", Fact(Kind.VERSION, name).term(), text(str(wanted.specifier)))]
-    return conjunction([Fact(Kind.PACKAGE, name).term(), *(version if wanted.specifier else [])])
+    present = [] if name == "torch" and wanted.specifier else [Fact(Kind.PACKAGE, name).term()]
+    return conjunction([*present, *(version if wanted.specifier else [])])
 
 
 def _hugging_face(name: str, args: Sequence[Term]) -> Term | None:

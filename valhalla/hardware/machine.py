@@ -78,7 +78,8 @@ class Machine:
             return key in self.modules
         if self.modules is not None and key.partition(".")[0] not in self.modules:
             return False
-        return self.stand_in is not None or Unknown((Fact(Kind.PACKAGE, module),))
+        # Every fact about the GPU is asked of torch, so a target has it unless told otherwise.
+        return key == "torch" or self.stand_in is not None or Unknown((Fact(Kind.PACKAGE, module),))
 
     def _offers(self, fact: Fact) -> object:
         if arrival := arrival_of(fact.name):
@@ -89,15 +90,16 @@ class Machine:
         top = fact.name.partition(".")[0]
         if fact.view == "import" and not packages.is_standard_library(top) and self._has(top) is False:
             return False
+
         return _numbers(self.stand_in) > (1,) if self.stand_in else Unknown((fact,))
 
     def _version(self, fact: Fact) -> object:
         name, lacking = module_key(fact.name), (Fact(Kind.VERSION, fact.name),)
         is_build = name in ("cuda", "rocm")
-        if is_build and name not in self.versions and self.backend not in (None, name):
-            # A machine with no GPU may still have a GPU build of torch.
-            if self.backend != "cpu" or name == "rocm":
-                return None if fact.view == "" else Unknown(lacking, raises=True)
+        # A machine with no GPU may still have a CUDA build of torch.
+        is_other = self.backend not in (None, name) and (self.backend, name) != ("cpu", "cuda")
+        if is_build and is_other and name not in self.versions:
+            return None if fact.view == "" else Unknown(lacking, raises=True)
         found = self.versions.get(name, self.stand_in or "")
         if found is None or (name not in TOOLS and self._has(name) is False):
             return None if name in TOOLS and fact.view in ("", "cudnn") else Unknown(lacking, raises=True)
@@ -146,7 +148,7 @@ class Machine:
         return views.get(fact.view, self.capability)
 
     def _is_built_for(self, names: list[str]) -> object:
-        """A binary runs on later GPUs of its major version, PTX on all later ones, and `9.0a` on 9.0 alone."""
+        """A binary runs on later GPUs of its major version, PTX on all later ones, `9.0a` on 9.0 alone."""
         if self.backend != "cuda" or self.capability is None:
             return Unknown((Fact(Kind.CAPABILITY),))
         for name in names:

@@ -22,7 +22,7 @@ _ABSENT = "none"
 def machines_for(
     gpus: Iterable[str] = (), env: str | os.PathLike[str] | None = None, versions: Iterable[str] = ()
 ) -> list[Machine]:
-    """One machine for each GPU, or else the file's; none if nothing is given. `versions` override the file."""
+    """One machine for each GPU, or else the file's; none if nothing is given."""
     given = dict(map(_parsed, versions))
     base = (
         _from_fingerprint(load_fingerprint(Path(env)), Path(env).stem)

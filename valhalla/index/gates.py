@@ -20,9 +20,9 @@ from valhalla.model.facts.gates import Effect, Form
 from valhalla.model.review import Location
 from valhalla.model.terms import Zone
 
-_BEST = imaginary(NEWEST, (12, 0))
-_WORST = (imaginary(None, (12, 0)), imaginary("0.0.1", (6, 0)))
-_LOUD = (Effect.RAISES, Effect.WARNS, Effect.TESTS_FURTHER)
+_BEST = imaginary(NEWEST, (99, 0))
+_WORST = (imaginary(None, (99, 0)), imaginary("0.0.1", (5, 0)))
+_LOUD = (Effect.RAISES, Effect.WARNS)
 _GENERATIONS = ("ampere", "hopper", "turing", "volta", "blackwell", "sm80", "sm90")
 _WORDS = {
     Kind.CAPABILITY: _GENERATIONS,
@@ -175,6 +175,9 @@ def is_routine(gate: LinkedGate) -> bool:
 
 
 def _tells_of(other: LinkedGate, gate: LinkedGate) -> bool:
+    """A warning covers later fallbacks. A check that raises covers only the import that leaves it the job."""
+    if Effect.WARNS not in (other.if_true, other.if_false) and gate.form is not Form.TRY:
+        return False
     shared = set(other.facts) & set(gate.facts)
     return any(
         fact.kind in (Kind.PACKAGE, Kind.API) or other.site.symbol == gate.site.symbol for fact in shared

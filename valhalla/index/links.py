@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from valhalla.hardware import library
 from valhalla.index.modules import Origin, Resolution, Resolver
+from valhalla.index.simplify import as_test, rebuilt
 from valhalla.model.facts.conditions import (
-    FALSE,
-    NONE,
     OPAQUE,
     TRUE,
     Fact,
@@ -18,8 +17,6 @@ from valhalla.model.facts.conditions import (
     Op,
     Term,
     choice,
-    item,
-    make,
     negation,
 )
 from valhalla.model.facts.files import ScannedFile
@@ -49,7 +46,7 @@ class Linker:
 
     def link(self, term: Term, path: str) -> Term:
         """A condition as written in a file."""
-        return _as_test(self._link(term, _Place(path, {})))
+        return as_test(self._link(term, _Place(path, {})))
 
     def _link(self, term: Term, at: _Place) -> Term:
         match term.op:
@@ -71,7 +68,7 @@ class Linker:
                 return self._imports(term, at)
             case Op.COMPARE if probe := self._membership(term, at):
                 return probe
-        return _placed(_rebuilt(term, [self._link(arg, at) for arg in term.args]), term.line, at.path)
+        return _placed(rebuilt(term, [self._link(arg, at) for arg in term.args]), term.line, at.path)
 
     def _home(self, name: Term, at: _Place) -> Resolution:
         """Where a name is defined; its origin is external if that is not in the repo."""
@@ -97,13 +94,15 @@ class Linker:
             return (
                 value
                 if last == home.name or name.op is not Op.NAME
-                else _rebuilt(Term(Op.ATTRIBUTE, last), [value])
+                else rebuilt(Term(Op.ATTRIBUTE, last), [value])
             )
         if self._is_outside(name, at) and (known := library.value_named(name.text)).op is not Op.OPAQUE:
             return _placed(known, name.line, at.path)
         python = self._resolver.python(home.file)
         is_variable = (
-            python and home.name and home.name not in [f.symbol for f in python.functions] + [c.symbol for c in python.classes]
+            python
+            and home.name
+            and home.name not in [f.symbol for f in python.functions] + [c.symbol for c in python.classes]
         )
         is_object = name.op is not Op.NAME and not is_variable and (python or not _FLAG.fullmatch(last))
         return Term(Op.IMPORTED if is_object else Op.OPAQUE, last)
@@ -115,7 +114,7 @@ class Linker:
                 self._attribute_probe(callee.text, written, at), term.line or written[0].line, at.path
             )
         if callee.op not in (Op.NAME, Op.IMPORTED, Op.LOCAL):
-            return _rebuilt(term, [self._link(arg, at) for arg in term.args])
+            return rebuilt(term, [self._link(arg, at) for arg in term.args])
         home = self._home(callee, at)
         definition = self._definition(home)
         if self._is_outside(callee, at):
@@ -129,7 +128,7 @@ class Linker:
         elif definition and not callee.text.endswith(
             f".{home.name}"
         ):  # a method of another module's variable
-            return _rebuilt(term, [self._link(arg, at) for arg in term.args])
+            return rebuilt(term, [self._link(arg, at) for arg in term.args])
         return _placed(library.unread_test(callee.text), term.line, at.path)
 
     def _expand(self, home: Resolution, definition: Definition, args: Sequence[Term], at: _Place) -> Term:
@@ -199,44 +198,3 @@ def _placed(term: Term, line: int, path: str) -> Term:
         if term.op in (Op.FACT, Op.COMPARE)
         else replace(term, args=args)
     )
-
-
-def _as_test(term: Term) -> Term:
-    """The term where only its truth counts."""
-    if term.op is Op.IF:
-        test, *arms = term.args
-        truths = [TRUE if arm.op is Op.IMPORTED else FALSE if arm == NONE else arm for arm in arms]
-        if truths in ([TRUE, FALSE], [FALSE, TRUE]):
-            return test if truths[0] == TRUE else negation(test)
-    if term.op in (Op.AND, Op.OR):
-        return make(term.op, "", *map(_as_test, term.args))
-    return term if term.is_live or term.op is Op.OPAQUE else OPAQUE
-
-
-def _rebuilt(term: Term, args: list[Term]) -> Term:
-    """The term over linked operands, simplified so that a value which merely derives from a gate is none."""
-    first = args[0]
-    match term.op:
-        case Op.IF:
-            return choice(first if first in (TRUE, FALSE) else _as_test(first), args[1], args[2])
-        case Op.NOT:
-            return negation(_as_test(first))
-        case Op.AND | Op.OR:
-            return make(term.op, "", *args) if any(arg.is_live for arg in args) else OPAQUE
-        case Op.ATTRIBUTE if member := library.member_of(first, term.text):
-            return member
-        case Op.INDEX if first.op is Op.IMPORTED:
-            return first if first.text == "devices()" else OPAQUE
-        case Op.INDEX if args[1].op is Op.LITERAL and args[1].text.isdigit():
-            return item(first, int(args[1].text))
-        case Op.COMPARE if first.op is Op.IF and args[1] == NONE and term.text in ("is", "is not"):
-            if [arm.op for arm in first.args[1:]] == [Op.IMPORTED, Op.LITERAL] and first.args[2] == NONE:
-                return first.args[0] if term.text == "is not" else negation(first.args[0])
-    if term.op not in (Op.SEQUENCE, Op.KEYWORD) and any(arg.op is Op.OPAQUE for arg in args):
-        is_direct = term.op is Op.COMPARE and any(map(_reads_fact, args))
-        return make(term.op, term.text, *args) if is_direct else next(a for a in args if a.op is Op.OPAQUE)
-    return make(term.op, term.text, *args)
-
-
-def _reads_fact(term: Term) -> bool:
-    return term.is_live and all(part.op is not Op.IF for part in term.parts())

@@ -44,9 +44,11 @@ def hardware_of(repo: RepoIndex, machines: Sequence[Machine] = (), quotes: bool 
     )
 
 
-def with_branches(findings: Sequence[Finding], hardware: Hardware) -> tuple[Finding, ...]:
+def with_branches(findings: Sequence[Finding], hardware: Hardware | None) -> tuple[Finding, ...]:
     """The findings, each gate with its branch on the first target that the user gave."""
-    branches = {row.location: row.cells[0].branch for row in hardware.gates if hardware.is_chosen}
+    if hardware is None or not hardware.is_chosen:
+        return tuple(findings)
+    branches = {row.location: row.cells[0].branch for row in hardware.gates}
     return tuple(
         replace(f, branch=branches.get(f.location)) if f.rule == "version-gate" else f for f in findings
     )
@@ -88,12 +90,12 @@ def _order(gate: LinkedGate, row: GateRow) -> tuple[object, ...]:
 
 def _meets(machine: Machine, needs: Sequence[Need]) -> bool | None:
     """The needs are stated for NVIDIA's GPUs, so they say nothing of AMD's."""
-    firm = [need.capability or (0, 0) for need in needs if need.is_firm]
+    firm = [need for need in needs if need.is_firm]
     if firm and machine.backend in ("cpu", "mps"):
         return False
-    return (
-        machine.capability >= max(firm) if firm and machine.backend == "cuda" and machine.capability else None
-    )
+    if not firm or machine.backend != "cuda" or (has := machine.capability) is None:
+        return None
+    return all((need.capability or has) <= has <= (need.newest or has) for need in firm)
 
 
 class _Pins:

@@ -1,7 +1,5 @@
 """The hardware that the repo needs: features that it uses, and gates that raise."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,22 +13,18 @@ from valhalla.index.files import CodeFile, Site, stem_of
 from valhalla.index.gates import Gates, LinkedGate
 from valhalla.index.graph import ImportGraph
 from valhalla.index.modules import Origin, Resolver
+from valhalla.index.reach import Reach
 from valhalla.index.zones import is_kernel
 from valhalla.knowledge.features import Feature, feature_of
-from valhalla.knowledge.gpus import all_gpus, generation_of
+from valhalla.knowledge.gpus import generation_of, nvidia_capabilities
 from valhalla.model.facts.conditions import Fact, Kind, Term, conjunction, facts_in
 from valhalla.model.facts.gates import Effect, Use
-from valhalla.model.facts.python import Guard
 from valhalla.model.hardware import Capability, Need
 from valhalla.model.terms import Zone
 from valhalla.model.text import say
 
 _CHECKS = (Kind.CAPABILITY, Kind.BF16, Kind.GPU)
-_ENTRIES = ("forward", "__call__", "__init__", "main")
-# Code named after a feature is one implementation among others, which somebody has to choose.
-_VARIANT = re.compile(r"(?i)flash|sage|fp8|float8|fa[234]|sm_?\d\d|hopper|blackwell|xpu|rocm|npu")
-_CHOSEN = Guard.CONDITION | Guard.TRY_IMPORT | Guard.TYPE_CHECKING
-_FARTHEST_CALLER = 5
+_DEPLOYED = (Zone.MODEL, Zone.INFERENCE)
 
 
 class Exposure(IntEnum):
@@ -38,8 +32,9 @@ class Exposure(IntEnum):
 
     CHECKED = 0  # the hardware is tested on its path
     OPTIONAL = 1  # the user or a caller chooses it
-    IF_INSTALLED = 2  # the presence of the package alone chooses it
-    ALWAYS = 3
+    IF_CALLED = 2  # in a public function that nothing in the repo calls
+    IF_INSTALLED = 3  # the presence of the package alone chooses it
+    ALWAYS = 4
 
 
 @dataclass(frozen=True)
@@ -58,6 +53,7 @@ class Needs:
         self, code: Mapping[str, CodeFile], gates: Gates, resolver: Resolver, graph: ImportGraph
     ) -> None:
         self._code, self._gates, self._resolver, self._graph = code, gates, resolver, graph
+        self._reach = Reach(code, resolver)
 
     @cached_property
     def uses(self) -> list[FeatureUse]:
@@ -72,14 +68,14 @@ class Needs:
 
     @cached_property
     def all(self) -> list[Need]:
-        """One need for each cause and capability: the highest firm one first, then the others from the lowest."""
+        """One for each cause and capability: the highest firm one first, the others from the lowest."""
         found: dict[tuple[str, Capability | None], Need] = {}
         for need in sorted((*self._of_features(), *self._of_gates()), key=lambda need: not need.is_firm):
             found.setdefault((need.cause.text, need.capability), need)
 
-        def order(need: Need) -> tuple[bool, float]:
+        def order(need: Need) -> tuple[bool, bool, float]:
             major, minor = need.capability or (0, 0)
-            return not need.is_firm, (major + minor / 10) * (-1 if need.is_firm else 1)
+            return not need.is_firm, not need.capability, (major + minor / 10) * (-1 if need.is_firm else 1)
 
         return sorted(found.values(), key=order)
 
@@ -97,12 +93,13 @@ class Needs:
         path = self._path(file, use.within)
         if file.path in self._checked_files or any(fact.kind in _CHECKS for fact in facts_in(path)):
             return Exposure.CHECKED
-        if not self._runs(file.path, use.symbol):
+        is_sure = decide(path, imaginary(None, feature.capability).answer)
+        if not is_sure and not decide(path, imaginary(NEWEST, feature.capability).answer):
             return Exposure.OPTIONAL
-        if decide(path, imaginary(None, feature.capability).answer):
-            return Exposure.ALWAYS
-        is_chosen = decide(path, imaginary(NEWEST, feature.capability).answer)
-        return Exposure.IF_INSTALLED if is_chosen else Exposure.OPTIONAL
+        if self._reach.runs(file.path, use.symbol):
+            return Exposure.ALWAYS if is_sure else Exposure.IF_INSTALLED
+        is_offered = is_sure and not feature.degrades and self._reach.is_offered(file.path, use.symbol)
+        return Exposure.IF_CALLED if is_offered else Exposure.OPTIONAL
 
     def _path(self, file: CodeFile, within: tuple[Term, ...]) -> Term:
         return conjunction(self._gates.linker.link(term, file.path) for term in within)
@@ -120,73 +117,40 @@ class Needs:
         below = (networkx.descendants(imports, path) for path in checking)
         return checking.union(*below, *map(imports.predecessors, checking))
 
-    @cached_property
-    def _callers(self) -> dict[tuple[str, str], list[tuple[str, str, bool]]]:
-        """For each function or class, the file and symbol of each caller, and whether the call is a plain one."""
-        found = defaultdict(list)
-        for file in (file for file in self._code.values() if file.zone is not Zone.TESTS):
-            plain = file.scanned.facts.gates.plain_calls if file.scanned.facts.gates else ()
-            for caller, callee in plain:
-                found[file.path, callee].append((file.path, caller, True))
-            imported = {entry.dotted for entry in file.python.imports}
-            for call in file.python.calls:
-                if call.callee in imported or call.callee.rpartition(".")[0] in imported:
-                    home = self._resolver.definition(self._resolver.resolve_dotted(file.path, call.callee))
-                    if home.file and home.name:
-                        found[home.file, home.name].append((file.path, call.symbol, not call.guard & _CHOSEN))
-        return found
-
-    def _runs(self, path: str, symbol: str, distance: int = 0) -> bool:
-        """Whether using the repo runs this code with no option to choose it, as far as plain calls show."""
-        file = self._code[path]
-        owner, _, name = symbol.rpartition(".")
-        if not symbol:
-            return not _VARIANT.search(stem_of(path)) or file.python.is_script
-        if name in _ENTRIES and not _VARIANT.search(f"{owner} {path}"):
-            built = self._callers.get((path, owner), ())
-            return not built or any(is_plain for _, _, is_plain in built)
-        callers = self._callers.get((path, symbol), [])
-        if not callers:
-            is_mentioned = any(
-                name == call.rpartition(".")[2] for f in file.python.functions for call in f.calls
-            )
-            return (
-                not (distance or owner or is_mentioned or _VARIANT.search(f"{name} {path}"))
-                and len(self._code) == 1
-            )
-        return distance < _FARTHEST_CALLER and any(
-            is_plain and self._runs(there, caller, distance + 1) for there, caller, is_plain in callers[:8]
-        )
-
     def _of_features(self) -> Iterator[Need]:
-        for use in sorted(self.uses, key=lambda use: (-use.exposure, use.site.zone is Zone.TOOLS)):
-            if use.exposure is not Exposure.CHECKED and not use.feature.degrades:
-                is_firm = use.exposure is Exposure.ALWAYS and use.site.zone in (Zone.MODEL, Zone.INFERENCE)
+        for use in sorted(self.uses, key=lambda use: -use.exposure):
+            if use.exposure is not Exposure.CHECKED and not use.feature.degrades and _counts(use.site):
+                is_firm = use.exposure is Exposure.ALWAYS and use.site.zone in _DEPLOYED
                 cause = say("{feature} is used with no check", feature=use.feature.name)
                 least = use.feature.capability
                 yield Need(cause, use.site.location, least, generation_of(least), is_firm)
 
     def _of_gates(self) -> Iterator[Need]:
-        cards = sorted({gpu.capability for gpu in all_gpus() if gpu.capability and gpu.backend == "cuda"})
+        cards, cpu = nvidia_capabilities(), Machine("", "cpu")
         for gate in self._gates:
-            if gate.site.zone is Zone.TESTS or Effect.RAISES not in (gate.if_true, gate.if_false):
+            if not _counts(gate.site) or Effect.RAISES not in (gate.if_true, gate.if_false):
                 continue
-            path = gate.site.location.path
-            raising = [_raises(gate, imaginary(NEWEST, card)) for card in cards]
-            least = cards[raising.index(False)] if raising[0] and False in raising else None
-            if least and any(fact.kind in _CHECKS for fact in gate.facts):
-                cause, poorest = say("a check raises on older GPUs"), imaginary(NEWEST, cards[0])
-            elif gate.facts == [Fact(Kind.DEVICE, "cuda")] and _raises(gate, poorest := Machine("", "cpu")):
-                cause, least = say("a check raises without one"), None
-            else:
-                continue
-            is_firm = path in self._code and gate.site.zone in (Zone.MODEL, Zone.INFERENCE)
-            is_firm = (
-                is_firm
-                and bool(decide(conjunction(gate.within), poorest.answer))
-                and self._runs(path, gate.site.symbol)
-            )
-            yield Need(cause, gate.site.location, least, generation_of(least) if least else None, is_firm)
+            place, oldest = gate.site.location, imaginary(NEWEST, cards[0])
+            if any(fact.kind in _CHECKS for fact in gate.facts) and _raises(gate, oldest):
+                if passing := [card for card in cards if not _raises(gate, imaginary(NEWEST, card))]:
+                    least, newest = passing[0], None if passing[-1] == cards[-1] else passing[-1]
+                    cause = say("a check raises on other GPUs")
+                    yield Need(cause, place, least, generation_of(least), self._is_firm(gate, oldest), newest)
+            elif gate.facts == [Fact(Kind.DEVICE, "cuda")] and _raises(gate, cpu):
+                yield Need(say("a check raises without one"), place, None, None, self._is_firm(gate, cpu))
+
+    def _is_firm(self, gate: LinkedGate, machine: Machine) -> bool:
+        path = gate.site.location.path
+        if path not in self._code or gate.site.zone not in _DEPLOYED:
+            return False
+        return bool(decide(conjunction(gate.within), machine.answer)) and self._reach.runs(
+            path, gate.site.symbol
+        )
+
+
+def _counts(site: Site) -> bool:
+    """What a test or an example needs, the repo does not; what its build needs, it does."""
+    return bool(site.zone and site.zone.is_core) or stem_of(site.location.path) == "setup"
 
 
 def _raises(gate: LinkedGate, machine: Machine) -> bool:

@@ -48,6 +48,11 @@ def all_gpus() -> tuple[Gpu, ...]:
     return _table().gpus
 
 
+def nvidia_capabilities() -> list[tuple[int, int]]:
+    """The compute capabilities in the table, in ascending order."""
+    return sorted({gpu.capability for gpu in all_gpus() if gpu.capability and gpu.backend == "cuda"})
+
+
 def generation_of(capability: tuple[int, int]) -> str | None:
     """NVIDIA's name for the generation that has this compute capability."""
     reached = [name for name, first in _table().generations.items() if first <= capability]

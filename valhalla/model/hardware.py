@@ -99,6 +99,7 @@ class Need(Struct, frozen=True):
     capability: Capability | None
     generation: str | None
     is_firm: bool  # on the main path, with no way around it
+    newest: Capability | None = None  # where later GPUs are refused too
 
 
 class Column(Struct, frozen=True):

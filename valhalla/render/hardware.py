@@ -50,6 +50,14 @@ def least(need: Need) -> Message:
     if need.capability is None:
         return say("a CUDA GPU")
     number = "{}.{}".format(*need.capability)
+    if need.newest == need.capability:
+        return say("compute capability {number} exactly", number=number)
+    if need.newest:
+        return say(
+            "a compute capability from {number} to {newest}",
+            number=number,
+            newest="{}.{}".format(*need.newest),
+        )
     return say(
         "{generation} or later (compute capability {number})", generation=need.generation or "", number=number
     )

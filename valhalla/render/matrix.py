@@ -16,7 +16,23 @@ from valhalla.render.escaping import plain
 
 _STYLES = {"poor": "bold red", "fair": "yellow", "none": "dim", "": ""}
 _MOST_ROWS = 15
-_CORE = ["torch", "triton", "jax", "jaxlib", "tensorflow", "numpy", "transformers", "diffusers", "accelerate", "flash-attn", "xformers", "vllm", "sglang", "deepspeed", "bitsandbytes"]
+_CORE = [
+    "torch",
+    "triton",
+    "jax",
+    "jaxlib",
+    "tensorflow",
+    "numpy",
+    "transformers",
+    "diffusers",
+    "accelerate",
+    "flash-attn",
+    "xformers",
+    "vllm",
+    "sglang",
+    "deepspeed",
+    "bitsandbytes",
+]
 
 
 def gates(review: Review, everything: bool) -> RenderableType:

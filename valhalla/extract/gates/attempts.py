@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from valhalla.extract.gates.expressions import Translator
-from valhalla.extract.python.nodes import last_name
+from valhalla.extract.python.nodes import last_name, within
 from valhalla.extract.python.walk import Walk, caught_names
 from valhalla.model.facts.conditions import OPAQUE, Op, Term, call, conjunction, make, text
 from valhalla.model.facts.python import Guard
@@ -42,6 +42,12 @@ def probe_in(
             owner, _, member = value.text.rpartition(".")
             return call("hasattr", Term(Op.NAME, owner, (), True, 1, line), text(member))
     return None
+
+
+def is_worth_telling(node: ast.Try | ast.TryStar, is_nested: bool) -> bool:
+    """In a function, a broad handler around an import and some work is there for the work."""
+    has_work = any(isinstance(part, ast.Call) for part in within(node.body))
+    return not (is_nested and has_work) or bool(caught_by(node.handlers) & _MISSING)
 
 
 def success_of(body: Sequence[ast.stmt], names: Translator) -> Term:

@@ -35,9 +35,62 @@ _PURE = re.compile(
     r"(?:^|\.)(?:(?:Loose|Strict|Torch)?Version|version\.parse|parse_version)$|"
     r"^inspect\.(?:signature|getfullargspec)$|^re\.(?:match|search|findall|split|sub)$|^operator\."
 )
-_BUILT_INS = frozenset(["int", "float", "str", "bool", "tuple", "list", "map", "len", "min", "max", "any", "all", "hasattr", "getattr", "dir"])
+_BUILT_INS = frozenset(
+    [
+        "int",
+        "float",
+        "str",
+        "bool",
+        "tuple",
+        "list",
+        "map",
+        "len",
+        "min",
+        "max",
+        "any",
+        "all",
+        "hasattr",
+        "getattr",
+        "dir",
+    ]
+)
 _MEMBERS = frozenset(
-    ["major", "minor", "micro", "release", "base_version", "public", "version", "__version__", "parameters", "args", "total_memory", "name", "gcnArchName", "platform", "backend", "arch", "compute_capability", "device_kind", "split", "rsplit", "partition", "startswith", "endswith", "replace", "strip", "lstrip", "rstrip", "lower", "upper", "isdigit", "join", "keys", "group", "groups"]
+    [
+        "major",
+        "minor",
+        "micro",
+        "release",
+        "base_version",
+        "public",
+        "version",
+        "__version__",
+        "parameters",
+        "args",
+        "total_memory",
+        "name",
+        "gcnArchName",
+        "platform",
+        "backend",
+        "arch",
+        "compute_capability",
+        "device_kind",
+        "split",
+        "rsplit",
+        "partition",
+        "startswith",
+        "endswith",
+        "replace",
+        "strip",
+        "lstrip",
+        "rstrip",
+        "lower",
+        "upper",
+        "isdigit",
+        "join",
+        "keys",
+        "group",
+        "groups",
+    ]
 )
 _SIGNS: dict[type, str] = {
     ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
@@ -137,7 +190,9 @@ class Translator:
                 if callee.is_live and not callee.text.endswith(".version"):  # a method of a version string
                     receiver = Term(Op.NAME, found[1], (), True, 1, node.lineno)
                     callee = make(Op.ATTRIBUTE, last, receiver)
-            elif (last[:1].isupper() and not re.search("Version|Requirement", last)) or not (callee.is_live or callee.text in _BUILT_INS or _PURE.search(callee.text)):
+            elif (last[:1].isupper() and not re.search("Version|Requirement", last)) or not (
+                callee.is_live or callee.text in _BUILT_INS or _PURE.search(callee.text)
+            ):
                 return OPAQUE
         elif callee.op not in (Op.LOCAL, Op.ATTRIBUTE):
             return OPAQUE
@@ -159,6 +214,8 @@ class Translator:
 
     def _subscript(self, node: ast.Subscript) -> Term:
         base = self.term(node.value)
+        if base.op is Op.CALL and base.args[0].text.endswith("devices"):  # taken to be all alike
+            return item(base, 0)
         if base.op is Op.OPAQUE or (index := self.term(node.slice)).op is Op.OPAQUE:
             return OPAQUE
         if index.op is Op.LITERAL and index.text.isdigit():

@@ -7,19 +7,21 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from valhalla.extract.gates.attempts import caught_by, probe_in, success_of
+from valhalla.extract.gates.attempts import caught_by, is_worth_telling, probe_in, success_of
 from valhalla.extract.gates.effects import effect_of_block, effect_of_value, stops
 from valhalla.extract.gates.expressions import Translator, Values, imported
 from valhalla.extract.gates.points import DEMANDS, Points, contains
 from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name
 from valhalla.extract.python.walk import Walk, is_main_guard
-from valhalla.model.facts.conditions import NONE, OPAQUE, Op, Term, choice, conjunction, item, negation
+from valhalla.model.facts.conditions import NONE, OPAQUE, Op, Term, choice, conjunction, item, make, negation
 from valhalla.model.facts.gates import Effect, Form, Gate, Use
 
 Path = tuple[Term, ...]
 _Sides = Callable[[], tuple[Effect, Effect]]
 _DEEPEST = 60
-_MOST_EXITS = 12
+_LONGEST_PATH = 24
+# Stand in a function's result for the paths that have not returned yet, and for those that never do.
+_PENDING, _NEVER = Term(Op.OPAQUE, "(pending)"), Term(Op.OPAQUE, "(never)")
 
 
 @dataclass
@@ -46,18 +48,21 @@ class Flow:
 
     def __init__(self, found: Found, symbol: str, names: Translator) -> None:
         self._found, self._symbol, self.names = found, symbol, names
-        self._exits: list[tuple[Path, Term]] = []
+        self._result = _PENDING
         self._depth = 0
 
     def run(self, body: Sequence[ast.stmt], path: Path) -> Term:
         """Follow the body, and return what it returns."""
-        falls_off = self._block(body, path) is not None
-        if len(self._exits) > _MOST_EXITS or not self._exits:
-            return OPAQUE
-        result = NONE if falls_off else self._exits.pop()[1]
-        for conditions, value in reversed(self._exits):
-            result = choice(conjunction(conditions[len(path) :]), value, result)
-        return result
+        self._block(body, path)
+        result = _filled(self._result, NONE)
+        return OPAQUE if result is _NEVER else result
+
+    def _apart(self, block: Sequence[ast.stmt], path: Path) -> tuple[Path | None, Term]:
+        """Follow one side of a branch: what holds after it, and what it returns."""
+        outer, self._result = self._result, _PENDING
+        after = self._block(block, path)
+        inner, self._result = self._result, outer
+        return after, inner
 
     def _block(self, block: Sequence[ast.stmt], path: Path) -> Path | None:
         """What holds after the block; None if its end is never reached."""
@@ -68,7 +73,7 @@ class Flow:
                 break
             if self._depth > _DEEPEST:
                 self._forget([statement])
-                self._exits.append(((*after, OPAQUE), OPAQUE))
+                self._result = _filled(self._result, OPAQUE)
             else:
                 after = self._statement(statement, after, block[position + 1 : position + 3])
         self._depth -= 1
@@ -108,14 +113,17 @@ class Flow:
                 sides = (Effect.CONTINUES, Effect.RAISES)
                 self._gate(node.lineno, Form.ASSERT, self.names.condition(test), path, lambda: sides)
             case ast.Return(value=value):
-                self._exits.append((path, self._value(value) if value else NONE))
+                self._result = _filled(self._result, self._value(value) if value else NONE)
                 return None
             case ast.Expr(value=ast.Call(func=ast.Name()) as value):
                 self._value(value)
             case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name)))):
                 if self.names.values.get(name, OPAQUE).op in (Op.SEQUENCE, Op.EACH):  # may change the list
                     self.names.values[name] = OPAQUE
-        return None if isinstance(node, ast.Break | ast.Continue) or stops(node) else path
+        if stops(node):
+            self._result = _filled(self._result, _NEVER)
+            return None
+        return None if isinstance(node, ast.Break | ast.Continue) else path
 
     def _value(self, node: ast.expr) -> Term:
         term = self.names.term(node)
@@ -218,7 +226,7 @@ class Flow:
         else:
             handlers = sorted(node.handlers, key=lambda handler: "ImportError" not in caught_by([handler]))
             test = probe_in(node, caught_by(handlers), self.names, self._found.walk)
-            if test:
+            if test and is_worth_telling(node, is_nested=bool(self._symbol)):
                 self._gate(
                     node.lineno,
                     Form.TRY,
@@ -228,9 +236,8 @@ class Flow:
                 )
             for handler in handlers[1:]:
                 before, self.names.values = self.names.values, dict(self.names.values)
-                exits = len(self._exits)
-                self._block(handler.body, (*path, OPAQUE))
-                self.names.values, self._exits[exits:] = before, []
+                self._apart(handler.body, (*path, OPAQUE))
+                self.names.values = before
             after = self._fork(test or success_of(node.body, self.names), body, handlers[0].body, path)
         return after if self._block(node.finalbody, path) is not None else None
 
@@ -255,19 +262,23 @@ class Flow:
     ) -> Path | None:
         """Follow both sides, and join what they leave."""
         before, uses = self.names.values, self._found.uses
-        start, exits = len(uses), len(self._exits)
+        start = len(uses)
         self.names.values = ours = dict(before)
-        left = self._block(first, (*path, test))
+        left, if_true = self._apart(first, (*path, test))
         middle = len(uses)
         self.names.values = before
-        right = self._block(second, (*path, negation(test)))
+        right, if_false = self._apart(second, (*path, negation(test)))
+        self._result = _filled(self._result, _either(test, if_true, if_false))
         theirs = self.names.values
         if start < middle < len(uses):
             uses += _on_both_sides(uses[start:middle], uses[middle:], path, test)
         if left is not None and right is not None:
             self.names.values = self._joined(test, ours, theirs)
-            taken = [negation(conjunction(conditions[len(path) :])) for conditions, _ in self._exits[exits:]]
-            return (*path, *taken) if len(self._exits) <= _MOST_EXITS else (*path, OPAQUE)
+            if (len(left), len(right)) == (len(path) + 1,) * 2:
+                return path
+            # A side has returned on some of its paths.
+            sides = (conjunction(side[len(path) :]) for side in (left, right))
+            return (*path, make(Op.OR, "", *sides) if len(path) < _LONGEST_PATH else OPAQUE)
         self.names.values = theirs if left is None else ours
         ended, rest = (first, right) if left is None else (second, left)
         # A check that raises leaves no other way to go, so it is no condition of what follows.
@@ -291,12 +302,12 @@ class Flow:
 
     def _unordered(self, node: ast.For | ast.AsyncFor | ast.While | ast.Match, path: Path) -> None:
         """Loops and `match`: nothing that they assign is known before or after."""
-        is_match, exits = isinstance(node, ast.Match), len(self._exits)
         for block in _blocks_of(node):
             self._forget([node])
-            self._block(block, (*path, OPAQUE) if is_match else path)
+            _, result = self._apart(block, (*path, OPAQUE) if isinstance(node, ast.Match) else path)
+            if result is not _PENDING and result is not _NEVER:
+                self._result = _filled(self._result, OPAQUE)
         self._forget([node])
-        self._exits[exits:] = [((*conditions, OPAQUE), value) for conditions, value in self._exits[exits:]]
 
     def _forget(self, block: Sequence[ast.stmt]) -> None:
         pending = list(block)
@@ -306,6 +317,22 @@ class Flow:
                 self._bind(target, OPAQUE)
             if not isinstance(node, FunctionNode | ast.ClassDef):
                 pending += (statement for inner in _blocks_of(node) for statement in inner)
+
+
+def _either(test: Term, first: Term, second: Term) -> Term:
+    if first is _NEVER or second is _NEVER or first is second:
+        return second if first is _NEVER else first
+    return make(Op.IF, "", test, first, second)
+
+
+def _filled(result: Term, value: Term) -> Term:
+    """The result so far, with `value` for the paths that are still going."""
+    if result is _PENDING:
+        return value
+    if value is _PENDING or result.op is not Op.IF:
+        return result
+    test, first, second = result.args
+    return _either(test, _filled(first, value), _filled(second, value))
 
 
 def _blocks_of(node: ast.stmt) -> list[list[ast.stmt]]:

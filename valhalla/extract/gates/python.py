@@ -14,7 +14,7 @@ from valhalla.extract.gates.tools import tool_result
 from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name
 from valhalla.extract.python.walk import Scope, Walk
 from valhalla.model.facts.conditions import OPAQUE, Op, Term, make
-from valhalla.model.facts.gates import Definition, Effect, GateFacts
+from valhalla.model.facts.gates import Definition, GateFacts, OwnCall
 from valhalla.model.facts.python import Guard
 
 _Outer = tuple[Mapping[str, Term], ...]
@@ -58,8 +58,7 @@ class _File:
             if value.op not in (Op.IMPORTED, Op.OPAQUE) and value != Term(Op.LOCAL, name, (), True)
             if self._is_live(value) or _THRESHOLD.search(name)
         } | {name: entry for name, entry in self._functions.items() if self._is_worth_keeping(entry.value)}
-        may_need = self._found.uses or any(Effect.RAISES in (g.if_true, g.if_false) for g in gates)
-        return GateFacts(gates, definitions, tuple(self._found.uses), self._plain_calls() if may_need else ())
+        return GateFacts(gates, definitions, tuple(self._found.uses), self._own_calls())
 
     def _around(self, scope: Scope) -> _Outer:
         assert scope.parent is not None
@@ -167,14 +166,16 @@ class _File:
         ops = {part.op for part in value.parts()}
         return self._is_live(value) or (Op.PARAMETER in ops and Op.OPAQUE not in ops and value.size > 1)
 
-    def _plain_calls(self) -> tuple[tuple[str, str], ...]:
-        pairs = []
+    def _own_calls(self) -> tuple[OwnCall, ...]:
+        symbols, calls = {scope.symbol for scope in self._walk.scopes}, []
         for node, context in self._walk.of(ast.Call):
             caller, name = context.scope.symbol, dotted_name(node.func)
             callee = f"{caller.rpartition('.')[0]}{name[4:]}" if name.startswith("self.") else name
-            if callee in self._functions and not context.guard & (Guard.CONDITION | Guard.TRY_IMPORT):
-                pairs.append((caller, callee))
-        return tuple(dict.fromkeys(pairs))
+            if callee in symbols:
+                calls.append(
+                    OwnCall(caller, callee, not context.guard & (Guard.CONDITION | Guard.TRY_IMPORT))
+                )
+        return tuple(dict.fromkeys(calls))
 
 
 def _parameters(node: FunctionNode, around: Translator) -> Values:

@@ -78,11 +78,19 @@ class Definition(Struct, frozen=True, array_like=True):
     parameters: dict[str, Term] | None = None  # with their defaults; None for a variable
 
 
+class OwnCall(Struct, frozen=True, array_like=True):
+    """A call of a function or class of the same file."""
+
+    caller: str
+    callee: str
+    is_plain: bool  # under no condition
+
+
 class GateFacts(Struct, frozen=True, omit_defaults=True):
     """What one file tests, offers to other files' tests, and uses."""
 
     gates: tuple[Gate, ...] = ()
     definitions: dict[str, Definition] = {}
     uses: tuple[Use, ...] = ()
-    plain_calls: tuple[tuple[str, str], ...] = ()  # caller and callee in this file, under no condition
+    own_calls: tuple[OwnCall, ...] = ()
     words: str = ""  # of a page of docs: " word:line" for each word's first line

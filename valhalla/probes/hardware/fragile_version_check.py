@@ -45,7 +45,10 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         sites = sorted(core_first(places), key=lambda site: not _bites(repo, site, places[site]))
         first = places[sites[0]]
         severity = None if _bites(repo, sites[0], first) else Severity.LOW
-        fault = Fault(sites[0], package, repeated(_observation(first), sites), sites[1:], severity)
+        message = _observation(first)
+        if not _admits(repo, sites[0].location.path, package, first.version):
+            message = say("{message} The repo's requirements exclude that version for now.", message=message)
+        fault = Fault(sites[0], package, repeated(message, sites), sites[1:], severity)
         tally.fail(fault, [site.zone for site in sites])
 
 

@@ -6,7 +6,7 @@ from valhalla.index.needs import Exposure, FeatureUse
 from valhalla.index.repo import RepoIndex
 from valhalla.knowledge.gpus import generation_of
 from valhalla.model.facts.conditions import Fact, Kind
-from valhalla.model.terms import Dimension, Severity
+from valhalla.model.terms import Dimension, Severity, Zone
 from valhalla.model.text import Message, say
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally, core_first, repeated
@@ -25,7 +25,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     """
     exposed: dict[str, list[FeatureUse]] = defaultdict(list)
     for use in repo.needs.uses:
-        if use.exposure >= Exposure.IF_INSTALLED:
+        if use.exposure >= Exposure.IF_CALLED and not (use.feature.degrades and use.site.zone is Zone.TOOLS):
             exposed[use.feature.name].append(use)
         else:
             tally.ok(use.site.zone)

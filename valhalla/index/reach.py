@@ -1,0 +1,100 @@
+"""Whether some code lies on the repo's main path, as far as calls under no condition show."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from valhalla.index.files import CodeFile
+from valhalla.index.modules import Resolver
+from valhalla.model.facts.python import Guard
+from valhalla.model.terms import Zone
+
+_Symbol = tuple[str, str]  # the file, and the name in it; "" for the module's own statements
+_ENTRIES = ("forward", "__call__", "__init__")
+# Code named after a feature is one implementation among others, which somebody has to choose.
+_VARIANT = re.compile(
+    r"(?i)flash|sage(?!s)|fp8|float8|fused|fa[234]|sm_?\d\d|hopper|blackwell|xpu|rocm|(?<!i)npu"
+)
+_CHOSEN = Guard.CONDITION | Guard.TRY_IMPORT | Guard.TYPE_CHECKING
+
+
+class _Call(NamedTuple):
+    caller: _Symbol
+    callee: _Symbol
+    is_plain: bool
+
+
+class Reach:
+    """The main path starts at the scripts that infer or train, and at the classes that a package exports."""
+
+    def __init__(self, code: Mapping[str, CodeFile], resolver: Resolver) -> None:
+        self._code = {path: file for path, file in code.items() if file.zone is not Zone.TESTS}
+        self._resolver = resolver
+
+    def runs(self, path: str, symbol: str) -> bool:
+        """Whether using the repo runs this code, with no option to choose it."""
+        file = self._code[path]
+        if not symbol and file.python.is_script:
+            return file.zone is not Zone.MODEL
+        return (path, symbol) in self._running
+
+    def is_offered(self, path: str, symbol: str) -> bool:
+        """Whether this is a public function that the repo leaves to its users, under a neutral name."""
+        is_public = symbol.isidentifier() and not symbol.startswith("_")
+        is_called = any(call.callee == (path, symbol) for call in self._calls)
+        return is_public and not is_called and not _VARIANT.search(f"{path} {symbol}")
+
+    @cached_property
+    def _calls(self) -> list[_Call]:
+        found = []
+        for path, file in self._code.items():
+            own = file.scanned.facts.gates.own_calls if file.scanned.facts.gates else ()
+            found += [_Call((path, call.caller), (path, call.callee), call.is_plain) for call in own]
+            imported = {entry.dotted for entry in file.python.imports}
+            for call in file.python.calls:
+                is_imported = call.callee in imported or call.callee.rpartition(".")[0] in imported
+                if is_imported and (callee := self._defined(path, call.callee)):
+                    found.append(_Call((path, call.symbol), callee, not call.guard & _CHOSEN))
+        return found
+
+    def _defined(self, path: str, dotted: str) -> _Symbol | None:
+        home = self._resolver.definition(self._resolver.resolve_dotted(path, dotted))
+        return (home.file, home.name or "") if home.file in self._code and home.file else None
+
+    def _starts(self) -> list[_Symbol]:
+        starts = []
+        for path, file in self._code.items():
+            if file.python.is_script and file.zone in (Zone.INFERENCE, Zone.TRAINING):
+                starts += [(path, ""), (path, "main")]
+            elif file.is_init and path.removeprefix("src/").count("/") == 1 and file.zone.is_core:
+                starts += [(path, ""), *filter(self._is_class, self._loaded(file))]
+        return [start for start in starts if not _VARIANT.search(start[1])]
+
+    def _is_class(self, symbol: _Symbol) -> bool:
+        return any(entry.symbol == symbol[1] for entry in self._code[symbol[0]].python.classes)
+
+    def _loaded(self, file: CodeFile) -> list[_Symbol]:
+        names = (entry.dotted for entry in file.python.imports if entry.guard is Guard.NONE)
+        return [symbol for name in names if (symbol := self._defined(file.path, name))]
+
+    @cached_property
+    def _running(self) -> set[_Symbol]:
+        callees: dict[_Symbol, list[_Symbol]] = defaultdict(list)
+        for call in self._calls:
+            callees[call.caller] += [call.callee] if call.is_plain else []
+        starts = set(self._starts())
+        pending, found = sorted(starts), set()
+        while pending:
+            path, name = symbol = pending.pop()
+            if symbol not in found:
+                found.add(symbol)
+                # A module's main guard does not run when it is imported.
+                is_idle = not name and self._code[path].python.is_script and symbol not in starts
+                pending += [*(() if is_idle else callees.get(symbol, ())), (path, "")]
+                if not name:
+                    pending += [(other, "") for other, _ in self._loaded(self._code[path])]
+                elif self._is_class(symbol):
+                    pending += [(path, f"{name}.{method}") for method in _ENTRIES]
+        return found

@@ -1,0 +1,84 @@
+"""Keeps linked terms short, and drops those that only happen to pass near a fact."""
+
+from collections.abc import Sequence
+
+from valhalla.hardware import library
+from valhalla.model.facts.conditions import (
+    FALSE,
+    NONE,
+    OPAQUE,
+    TRUE,
+    Kind,
+    Op,
+    Term,
+    choice,
+    facts_in,
+    item,
+    make,
+    negation,
+)
+
+
+def as_test(term: Term) -> Term:
+    """The term where only its truth counts."""
+    if term.op is Op.IF:
+        test, *arms = term.args
+        truths = [TRUE if arm.op is Op.IMPORTED else FALSE if arm == NONE else arm for arm in arms]
+        if truths in ([TRUE, FALSE], [FALSE, TRUE]):
+            return test if truths[0] == TRUE else rebuilt(Term(Op.NOT), [test])
+        for position, sure in ((0, test), (1, rebuilt(Term(Op.NOT), [test]))):
+            if truths[position] == TRUE:
+                return as_test(make(Op.OR, "", sure, arms[1 - position]))
+            if truths[1 - position] == FALSE:
+                return as_test(make(Op.AND, "", sure, arms[position]))
+    if term.op in (Op.AND, Op.OR):
+        parts = {_shape(part): part for part in map(as_test, _operands(term))}
+        kept = [part for part in parts.values() if part != (TRUE if term.op is Op.AND else FALSE)]
+        return make(term.op, "", *kept) if len(kept) > 1 else kept[0] if kept else next(iter(parts.values()))
+    return term if term.is_live or term.op is Op.OPAQUE or term in (TRUE, FALSE) else OPAQUE
+
+
+def _operands(term: Term) -> list[Term]:
+    return [part for arg in term.args for part in (_operands(arg) if arg.op is term.op else [arg])]
+
+
+def _shape(term: Term) -> object:
+    """Equal for the same fact, wherever it is read."""
+    return (term.op, term.text) if term.op is Op.FACT else term
+
+
+def _is_incidental(test: Term, arms: Sequence[Term]) -> bool:
+    """Whether a choice is mostly about values of the run, with an import somewhere on the way."""
+    if all(arm.op is not Op.OPAQUE for arm in arms) or all(part.op is not Op.OPAQUE for part in test.parts()):
+        return False
+    return not any(fact.kind in (Kind.VERSION, Kind.CAPABILITY, Kind.BF16) for fact in facts_in(*arms))
+
+
+def rebuilt(term: Term, args: list[Term]) -> Term:
+    """The term over linked operands, simplified so that a value which merely derives from a gate is none."""
+    first = args[0]
+    match term.op:
+        case Op.IF:
+            return OPAQUE if _is_incidental(first, args[1:]) else choice(as_test(first), args[1], args[2])
+        case Op.NOT:
+            test = as_test(first)
+            return test.args[0] if test.op is Op.NOT and test.args[0].op is Op.FACT else negation(test)
+        case Op.AND | Op.OR:
+            return make(term.op, "", *args) if any(arg.is_live for arg in args) else OPAQUE
+        case Op.ATTRIBUTE if member := library.member_of(first, term.text):
+            return member
+        case Op.INDEX if first.op is Op.IMPORTED:
+            return first if first.text == "devices()" else OPAQUE
+        case Op.INDEX if args[1].op is Op.LITERAL and args[1].text.isdigit():
+            return item(first, int(args[1].text))
+        case Op.COMPARE if first.op is Op.IF and args[1] == NONE and term.text in ("is", "is not"):
+            if [arm.op for arm in first.args[1:]] == [Op.IMPORTED, Op.LITERAL] and first.args[2] == NONE:
+                return first.args[0] if term.text == "is not" else negation(first.args[0])
+    if term.op not in (Op.SEQUENCE, Op.KEYWORD) and any(arg.op is Op.OPAQUE for arg in args):
+        is_direct = term.op is Op.COMPARE and any(map(_reads_fact, args))
+        return make(term.op, term.text, *args) if is_direct else next(a for a in args if a.op is Op.OPAQUE)
+    return make(term.op, term.text, *args)
+
+
+def _reads_fact(term: Term) -> bool:
+    return term.is_live and all(part.op is not Op.IF for part in term.parts())
