@@ -59,7 +59,8 @@ class Machine:
             case Kind.DEVICE:
                 return self._device(fact)
             case Kind.PLATFORM:
-                return self.backend == fact.name if self._has_gpu else Unknown((Fact(Kind.DEVICE, "cuda"),))
+                is_known = self._has_gpu or fact.name == "rocm"
+                return self.backend == fact.name if is_known else Unknown((Fact(Kind.DEVICE, "cuda"),))
             case Kind.BUILT_FOR:
                 return self._is_built_for(fact.name.split())
             case Kind.BF16:

@@ -8,6 +8,7 @@ from valhalla.model.facts.conditions import (
     NONE,
     OPAQUE,
     TRUE,
+    Fact,
     Kind,
     Op,
     Term,
@@ -21,6 +22,10 @@ from valhalla.model.facts.conditions import (
 
 def as_test(term: Term) -> Term:
     """The term where only its truth counts."""
+    if term.op is Op.CALL and term.args[0] == Term(Op.NAME, "bool") and len(term.args) == 2:
+        return as_test(term.args[1])
+    if _is_rocm_version(term):
+        return Fact(Kind.PLATFORM, "rocm").term(term.line, term.path)
     if term.op is Op.IF:
         test, *arms = term.args
         truths = [TRUE if arm.op is Op.IMPORTED else FALSE if arm == NONE else arm for arm in arms]
@@ -36,6 +41,11 @@ def as_test(term: Term) -> Term:
         kept = [part for part in parts.values() if part != (TRUE if term.op is Op.AND else FALSE)]
         return make(term.op, "", *kept) if len(kept) > 1 else kept[0] if kept else next(iter(parts.values()))
     return term if term.is_live or term.op is Op.OPAQUE or term in (TRUE, FALSE) else OPAQUE
+
+
+def _is_rocm_version(term: Term) -> bool:
+    """`torch.version.hip`, which most code reads only to tell AMD from NVIDIA."""
+    return term.op is Op.FACT and Fact.of(term) == Fact(Kind.VERSION, "rocm")
 
 
 def _operands(term: Term) -> list[Term]:
@@ -71,6 +81,8 @@ def rebuilt(term: Term, args: list[Term]) -> Term:
             return first if first.text == "devices()" else OPAQUE
         case Op.INDEX if args[1].op is Op.LITERAL and args[1].text.isdigit():
             return item(first, int(args[1].text))
+        case Op.COMPARE if _is_rocm_version(first) and args[1] == NONE:
+            return as_test(first) if term.text in ("is not", "!=") else negation(as_test(first))
         case Op.COMPARE if first.op is Op.IF and args[1] == NONE and term.text in ("is", "is not"):
             if [arm.op for arm in first.args[1:]] == [Op.IMPORTED, Op.LITERAL] and first.args[2] == NONE:
                 return first.args[0] if term.text == "is not" else negation(first.args[0])

@@ -8,7 +8,7 @@ from valhalla.model.facts.gates import Effect, Form, Gate, GateFacts
 
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))#.*")
 _TORCH_LIST = re.compile(
-    r"""TORCH_CUDA_ARCH_LIST["'\]]*[ \t]*[=:, ][ \t]*["']?(?:\$\{\w+:-["']?)?"""
+    r"""(?<![${])TORCH_CUDA_ARCH_LIST["'\]]*[ \t]*[=:, ][ \t]*["']?(?:\$\{\w+:-["']?)?"""
     r"""((?:\d+\.\d[af]?(?:\+PTX)?[ ;]*)+)(?=["'}\\)]|$|(?<= )[a-zM&])""",
     re.MULTILINE | re.IGNORECASE,
 )

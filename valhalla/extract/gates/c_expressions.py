@@ -57,7 +57,7 @@ _PART = re.compile(
     r"(?i).*(?:(?:prop|device_?info)\w*(?:\(\))?(?:->|\.)|\b(?:cc|sm|capability)_)(major|minor)"
 )
 #: Text without which a file can hold no gate.
-MARKS = re.compile("|".join([*_NUMBERS, _ROCM.pattern, "major"]))
+MARKS = re.compile("|".join([*_NUMBERS, _ROCM.pattern, "major", "apability", "CAPABILITY"]))
 
 
 class _UnreadableError(Exception):
