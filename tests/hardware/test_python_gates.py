@@ -220,7 +220,9 @@ def test_what_each_side_does(matrix, body, sides):
 @pytest.mark.parametrize(("handler", "effect"), [("", Effect.SILENT), ("; warn('slow')", Effect.FALLS_BACK)])
 def test_a_fallback_is_silent_unless_the_import_warned(matrix, handler, effect):
     source = f"try:\n    from conv import fused\nexcept ImportError:\n    fused = None{handler}\n"
-    source += "def f(fast):\n    if fast and fused is not None:\n        fused()"
+    source += (
+        "def f(fast):\n    if fast and fused is not None:\n        fused()\n    else:\n        assert ready"
+    )
     row = next(row for row in matrix(source, versions=["conv==none"]).gates if row.form == "if")
     assert row.effect_in(row.cells[0]) is effect
 

@@ -32,6 +32,8 @@ def in_words(fact: Missing) -> Message:
                 if name in TOOLS
                 else say("the version of `{name}`", name=name)
             )
+        case Fact(Kind.API, name, "own"):
+            return say("whether the repo's `{name}` can be imported", name=name)
         case Fact(Kind.PACKAGE, name):
             return say("whether `{name}` is installed", name=name)
         case Fact(Kind.API, name):
@@ -63,6 +65,8 @@ def _fact(fact: Fact) -> str:
             return {"1,0": f"version({name})[0]", "0,1": f"version({name})[1]"}.get(view, f"version({name})")
         case Fact(Kind.CAPABILITY, _, view):
             return {"arch": "__CUDA_ARCH__", "sm": "sm"}.get(view, "capability")
+        case Fact(Kind.API, name, "own"):
+            return f"imports({name})"
         case Fact(Kind.API, name) if name.endswith("()"):
             return name
         case Fact(Kind.DEVICE, name, view) if view:

@@ -26,6 +26,7 @@ class Flaw(Enum):
     TEXT = auto()
     FLOAT = auto()
     MINOR = auto()
+    PARTS = auto()  # the major is tested too, but the minor regardless of it
 
 
 @dataclass(frozen=True)
@@ -141,12 +142,14 @@ def _by_minor(comparison: Term, package: str, conditions: Sequence[Term]) -> lis
     if known and package not in (CAPABILITY, "python"):
         versions = [*known, (known[-1][0] + 1, 0)]
     results = [(version, decide(whole, _machine(package, version).answer)) for version in versions]
+    operands = (side for part in whole.parts() if part.op is Op.COMPARE for side in part.args if side.is_live)
+    flaw = Flaw.PARTS if any(_value(side, package, _SAMPLE) in (7, "7") for side in operands) else Flaw.MINOR
     flips = [(a, b, now) for (a, was), (b, now) in pairwise(results) if was != now and None not in (was, now)]
     return [
         Witness(
             comparison,
             package,
-            Flaw.MINOR,
+            flaw,
             after,
             bool(decide(comparison, _machine(package, after).answer)),
             before,

@@ -23,7 +23,7 @@ from valhalla.model.terms import Zone
 _BEST = imaginary(NEWEST, (99, 0))
 _WORST = (imaginary(None, (99, 0)), imaginary("0.0.1", (5, 0)))
 _LOUD = (Effect.RAISES, Effect.WARNS)
-_GENERATIONS = ("ampere", "hopper", "turing", "volta", "blackwell", "sm80", "sm90")
+_GENERATIONS = ("computecapability", "ampere", "hopper", "turing", "volta", "blackwell", "sm80", "sm90")
 _WORDS = {
     Kind.CAPABILITY: _GENERATIONS,
     Kind.BUILT_FOR: ("torchcudaarchlist", *_GENERATIONS),

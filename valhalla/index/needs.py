@@ -24,7 +24,6 @@ from valhalla.model.terms import Zone
 from valhalla.model.text import say
 
 _CHECKS = (Kind.CAPABILITY, Kind.BF16, Kind.GPU)
-_DEPLOYED = (Zone.MODEL, Zone.INFERENCE)
 
 
 class Exposure(IntEnum):
@@ -120,7 +119,7 @@ class Needs:
     def _of_features(self) -> Iterator[Need]:
         for use in sorted(self.uses, key=lambda use: -use.exposure):
             if use.exposure is not Exposure.CHECKED and not use.feature.degrades and _counts(use.site):
-                is_firm = use.exposure is Exposure.ALWAYS and use.site.zone in _DEPLOYED
+                is_firm = use.exposure is Exposure.ALWAYS and self._is_deployed(use.site)
                 cause = say("{feature} is used with no check", feature=use.feature.name)
                 least = use.feature.capability
                 yield Need(cause, use.site.location, least, generation_of(least), is_firm)
@@ -136,12 +135,23 @@ class Needs:
                     least, newest = passing[0], None if passing[-1] == cards[-1] else passing[-1]
                     cause = say("a check raises on other GPUs")
                     yield Need(cause, place, least, generation_of(least), self._is_firm(gate, oldest), newest)
-            elif gate.facts == [Fact(Kind.DEVICE, "cuda")] and _raises(gate, cpu):
-                yield Need(say("a check raises without one"), place, None, None, self._is_firm(gate, cpu))
+            elif (
+                gate.facts == [Fact(Kind.DEVICE, "cuda")] and _raises(gate, cpu) and self._is_firm(gate, cpu)
+            ):
+                yield Need(say("a check raises without one"), place, None, None, is_firm=True)
+
+    def _is_deployed(self, site: Site) -> bool:
+        """What one script needs, the next may not."""
+        file = self._code.get(site.location.path)
+        return bool(file) and site.zone in (Zone.MODEL, Zone.INFERENCE) and not self._is_one_of_several(site)
+
+    def _is_one_of_several(self, site: Site) -> bool:
+        scripts = [path for path, f in self._code.items() if f.python.is_script and f.zone is Zone.INFERENCE]
+        return site.location.path in scripts and len(scripts) > 1
 
     def _is_firm(self, gate: LinkedGate, machine: Machine) -> bool:
         path = gate.site.location.path
-        if path not in self._code or gate.site.zone not in _DEPLOYED:
+        if not self._is_deployed(gate.site):
             return False
         return bool(decide(conjunction(gate.within), machine.answer)) and self._reach.runs(
             path, gate.site.symbol

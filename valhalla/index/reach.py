@@ -27,7 +27,7 @@ class _Call(NamedTuple):
 
 
 class Reach:
-    """The main path starts at the scripts that infer or train, and at the classes that a package exports."""
+    """The main path starts at the top scripts that infer or train, and at the classes a package exports."""
 
     def __init__(self, code: Mapping[str, CodeFile], resolver: Resolver) -> None:
         self._code = {path: file for path, file in code.items() if file.zone is not Zone.TESTS}
@@ -66,14 +66,22 @@ class Reach:
     def _starts(self) -> list[_Symbol]:
         starts = []
         for path, file in self._code.items():
-            if file.python.is_script and file.zone in (Zone.INFERENCE, Zone.TRAINING):
+            is_shallow = path.removeprefix("src/").count("/") <= 1
+            if is_shallow and file.python.is_script and file.zone in (Zone.INFERENCE, Zone.TRAINING):
                 starts += [(path, ""), (path, "main")]
-            elif file.is_init and path.removeprefix("src/").count("/") == 1 and file.zone.is_core:
+            elif is_shallow and file.is_init and file.zone.is_core:
                 starts += [(path, ""), *filter(self._is_class, self._loaded(file))]
         return [start for start in starts if not _VARIANT.search(start[1])]
 
     def _is_class(self, symbol: _Symbol) -> bool:
         return any(entry.symbol == symbol[1] for entry in self._code[symbol[0]].python.classes)
+
+    def _bases(self, symbol: _Symbol) -> list[_Symbol]:
+        path, name = symbol
+        bases = (
+            base for entry in self._code[path].python.classes if entry.symbol == name for base in entry.bases
+        )
+        return [self._defined(path, base) or (path, base) if "." in base else (path, base) for base in bases]
 
     def _loaded(self, file: CodeFile) -> list[_Symbol]:
         names = (entry.dotted for entry in file.python.imports if entry.guard is Guard.NONE)
@@ -96,5 +104,5 @@ class Reach:
                 if not name:
                     pending += [(other, "") for other, _ in self._loaded(self._code[path])]
                 elif self._is_class(symbol):
-                    pending += [(path, f"{name}.{method}") for method in _ENTRIES]
+                    pending += [*((path, f"{name}.{method}") for method in _ENTRIES), *self._bases(symbol)]
         return found

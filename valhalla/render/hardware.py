@@ -7,6 +7,7 @@ from valhalla.model.hardware import Branch, Cell, GateRow, Hardware, Need
 from valhalla.model.review import Evidence, Review
 from valhalla.model.text import Message, joined, say
 
+_MOST_ROOMY_COLUMNS = 3
 _TONES = {
     **dict.fromkeys((Effect.RAISES, Effect.NO_KERNEL), "poor"),
     **dict.fromkeys((Effect.WARNS, Effect.SILENT, Effect.FALLS_BACK), "fair"),
@@ -22,13 +23,14 @@ class Group(NamedTuple):
 
 
 def supported(review: Review) -> list[tuple[Message, Evidence]]:
-    """The first screen's line on supported hardware, where anything is known."""
+    """The first screen's line on supported hardware, where there is anything to say."""
     found = review.hardware
-    return (
-        [(say("Hardware"), Evidence(headline(found), found.needs[0].location))]
-        if found and found.needs
-        else []
-    )
+    if found and found.needs:
+        return [(say("Hardware"), Evidence(headline(found), found.needs[0].location))]
+    if rows := [row for row in (found.gates if found else ()) if row.differs and not row.is_routine]:
+        message = say("no least GPU found; {count:branch differs/branches differ} by GPU", count=len(rows))
+        return [(say("Hardware"), Evidence(message, rows[0].location))]
+    return []
 
 
 def headline(found: Hardware) -> Message:
@@ -114,9 +116,19 @@ def outcome(row: GateRow, cell: Cell) -> Message:
     if effect is None:
         return say("unknown")
     branch = say("taken") if cell.branch is Branch.TAKEN else say("not taken")
-    if effect in (Effect.CONTINUES, Effect.TESTS_FURTHER):
+    if effect in (Effect.CONTINUES, Effect.TESTS_FURTHER) or _is_crowded(row):
         return branch
     return say("{branch}: {effect}", branch=branch, effect=effect.label)
+
+
+def _is_crowded(row: GateRow) -> bool:
+    return row.differs and len(row.cells) > _MOST_ROOMY_COLUMNS
+
+
+def notes(row: GateRow) -> list[Message]:
+    """What the cells of a row leave unsaid."""
+    lacking = _missing(row)
+    return list(filter(None, (lacking, _sides(row) if lacking or _is_crowded(row) else None)))
 
 
 def tone(row: GateRow, cell: Cell) -> str:
@@ -125,7 +137,7 @@ def tone(row: GateRow, cell: Cell) -> str:
     return "none" if effect is None else _TONES.get(effect, "")
 
 
-def sides(row: GateRow) -> Message | None:
+def _sides(row: GateRow) -> Message | None:
     """What the sides of a gate do, where either does more than go on."""
     quiet = (Effect.CONTINUES, Effect.TESTS_FURTHER)
     parts = [say("if taken, {effect}", effect=row.if_true.label)] if row.if_true not in quiet else []
@@ -133,7 +145,7 @@ def sides(row: GateRow) -> Message | None:
     return joined(parts) if parts else None
 
 
-def missing(row: GateRow) -> Message | None:
+def _missing(row: GateRow) -> Message | None:
     """What the unknown cells of a row depend on."""
     facts = {fact.text: fact for cell in row.cells if cell.is_reached for fact in cell.missing}
     return say("unknown: {facts}", facts=joined(facts.values())) if facts else None

@@ -84,8 +84,8 @@ def _table(found: Hardware, rows: list[GateRow]) -> Table:
 
 def _gate(row: GateRow) -> Text:
     lines = [Text(plain(row.location), "cyan"), Text(plain(row.condition or row.subject))]
-    notes = [hardware.missing(row), hardware.sides(row) if hardware.missing(row) else None]
-    return Text("\n").join([*lines, *(Text(plain(note), "dim") for note in notes if note)])
+
+    return Text("\n").join([*lines, *(Text(plain(note), "dim") for note in hardware.notes(row))])
 
 
 def fingerprint(found: Fingerprint, file: Path | None) -> RenderableType:

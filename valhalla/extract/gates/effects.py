@@ -46,7 +46,7 @@ def effect_of_block(block: Sequence[ast.stmt]) -> Effect:
     if any(map(_sets_precision, block)):
         return Effect.PRECISION
     # A stand-in function that raises when it is called counts here too.
-    is_loud = any(isinstance(node, ast.Raise | ast.Assert) or _warns(node) for node in within(block))
+    is_loud = any(isinstance(node, ast.Raise) or _warns(node) for node in within(block))
     return Effect.TESTS_FURTHER if is_loud else Effect.CONTINUES
 
 

@@ -4,7 +4,7 @@ import re
 
 from valhalla.model.facts.gates import GateFacts
 
-_WORD = re.compile(r"cuda[ -]?(?=\d)|[a-z][a-z\d_-]{2,40}")
+_WORD = re.compile(r"cuda[ -](?=\d)|compute capability|[a-z][a-z\d_-]{2,40}")
 _LINK = re.compile(r"https?://[^\s)]+")
 
 
@@ -19,4 +19,4 @@ def page_words(source: str) -> GateFacts:
 
 
 def _spelling(word: str) -> str:
-    return "cuda#" if word in ("cuda ", "cuda-") else word.replace("-", "").replace("_", "")
+    return "cuda#" if re.fullmatch(r"cuda[ \d-].*", word) else re.sub(r"[ _-]", "", word)

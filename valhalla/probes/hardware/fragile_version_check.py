@@ -58,7 +58,7 @@ def _witnesses(repo: RepoIndex, gate: LinkedGate, gates: list[LinkedGate]) -> It
     for witness in admitted or witnesses(gate.test, gate.within, lambda *_: True):
         term = witness.comparison
         near = (g for g in gates if (g.site.location.path, g.site.symbol) == (path, gate.site.symbol))
-        if witness.flaw is Flaw.MINOR and any(fixes_major(other.test, witness.package) for other in near):
+        if witness.like and any(fixes_major(other.test, witness.package) for other in near):
             continue
         if term.path in repo.files:
             site = repo.gates.site(term.path, term.line)
@@ -92,6 +92,13 @@ def _observation(witness: Witness) -> Message:
         if package == CAPABILITY
         else say("the version of {name}", name=TOOLS.get(package, f"`{package}`"))
     )
+    if witness.like and witness.flaw is Flaw.PARTS:
+        return say(
+            "The check tests the two parts of {what} apart, so it takes {version} for older than {like}.",
+            what=what,
+            version=version,
+            like="{}.{}".format(*witness.like),
+        )
     if witness.like:
         return say(
             "The check reads only the minor part of {what}, so it takes {version} for older than {like}.",
