@@ -34,6 +34,15 @@ def test_is_no_gate(matrix, source):
     assert matrix({"k.cu": source}).gates == ()
 
 
+def test_a_macro_is_followed_into_its_header(matrix):
+    header = "#ifndef ARCH_H\n#define ARCH_H\n#define HAS_BF16 (__CUDA_ARCH__ >= 800)\n#endif"
+    (row,) = matrix(
+        {"arch.h": header, "k.cu": "#if HAS_BF16\n#endif\n#ifdef MY_DEBUG\n#endif"}, ["T4", "L4"]
+    ).gates
+    assert [cell.branch for cell in row.cells] == ["not-taken", "taken"]
+    assert list(map(str, row.origins)) == ["arch.h:3"]
+
+
 def test_toolkit_version_and_sides(matrix):
     files = {"k.cuh": '/* a\n b */\n#if CUDA_VERSION >= 11080\nint a;\n#else\n#error "old"\n#endif'}
     (row,) = matrix(files, versions=["nvcc==11.7"]).gates
@@ -64,6 +73,7 @@ def test_architecture_lists(matrix, path, text, covered):
     ("path", "text"),
     [
         ("setup.py", 'import os\nflags = ["arch=compute_80,code=sm_80", f"arch=compute_{n},code=sm_{n}"]'),
+        ("run.py", "import os\nraise OSError('Build it with TORCH_CUDA_ARCH_LIST=\"7.0\"')"),
         ("build.sh", '# TORCH_CUDA_ARCH_LIST="7.0"'),
         ("build.sh", 'TORCH_CUDA_ARCH_LIST="7.0 $MORE"'),
         ("build.sh", 'TORCH_CUDA_ARCH_LIST="$TORCH_CUDA_ARCH_LIST 8.0"'),

@@ -209,6 +209,7 @@ def test_origin_in_another_module_is_cited(found):
         ("logger.warning('slow')", (Effect.WARNS, Effect.CONTINUES)),
         ("print('Falling back to eager')", (Effect.WARNS, Effect.CONTINUES)),
         ("dtype = torch.float16", (Effect.PRECISION, Effect.CONTINUES)),
+        ("print('Using eager')", (Effect.REPORTS, Effect.CONTINUES)),
         ("attend = eager", (Effect.SILENT, Effect.CONTINUES)),
     ],
 )
@@ -225,6 +226,11 @@ def test_a_fallback_is_silent_unless_the_import_warned(matrix, handler, effect):
     )
     row = next(row for row in matrix(source, versions=["conv==none"]).gates if row.form == "if")
     assert row.effect_in(row.cells[0]) is effect
+
+
+def test_a_version_passed_to_an_unread_helper_is_an_undecided_gate(last_branch):
+    source = "from helpers import check_version\nif check_version(torch.__version__, '2.0'): pass"
+    assert last_branch(source, "A100", "torch==2.4") == "unknown"
 
 
 def test_unknown_names_what_is_missing(matrix):

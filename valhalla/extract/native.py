@@ -4,6 +4,7 @@ Such files cannot be parsed without their build, so only the conditions are, whe
 """
 
 import re
+from collections import ChainMap
 from dataclasses import dataclass, field
 
 from valhalla.extract.gates.c_expressions import MARKS, parse
@@ -21,11 +22,17 @@ from valhalla.model.facts.conditions import (
     make,
     negation,
 )
-from valhalla.model.facts.gates import Effect, Form, Gate, GateFacts
+from valhalla.model.facts.gates import Definition, Effect, Form, Gate, GateFacts
 
 _NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
+_TESTS_MACRO = re.compile(r"#\s*(?:if|ifdef|elif)\b")
+_DIRECTIVE = re.compile(
+    r"^[ \t]*\#[ \t]*(?P<directive>if|ifdef|ifndef|elif|else|endif|define)\b(?P<rest>(?:\\\n|[^\n])*)",
+    re.MULTILINE,
+)
 _EVENT = re.compile(
-    r"""^[ \t]*\#[ \t]*(?P<directive>if|ifdef|ifndef|elif|else|endif|define)\b(?P<rest>(?:\\\n|[^\n])*)
+    _DIRECTIVE.pattern
+    + r"""
       | \b(?P<test>if(?:\ constexpr)?|(?:static_)?assert|[A-Z_]*(?:TORCH_CHECK|ASSERTM?))\s*\(
       | \[\s*(?P<major>\w+)\s*,\s*(?P<minor>\w+)\s*\]\s*=[^;]{0,80}(?i:capability)
       | &(?P<out>\w+)\s*,\s*\w*(?:ComputeCapability|COMPUTE_CAPABILITY_)(?P<part>\w+)
@@ -37,15 +44,18 @@ _RAISES = re.compile(
     r"\s*\{?\s*(?:\#\s*error|throw\b|(?:\w*(?:CHECK|assert))\s*\(\s*(?:false|0)\b|AT_ERROR|exit\b|__trap)"
 )
 _WARNS = re.compile(r"\s*\{?\s*(?:\#\s*(?:warning|pragma message)|TORCH_WARN|f?printf\b|std::cerr)")
+_DEFINES = re.compile(r"\s*#\s*define\s+(\w+)")
 _LONGEST_CONDITION = 600
 
 
 def native_gates(source: str) -> GateFacts | None:
     """The gates of one file; None if it has none."""
-    if not MARKS.search(source):
+    is_direct = bool(MARKS.search(source))
+    if not is_direct and not _TESTS_MACRO.search(source):
         return None
-    gates = _Reader(_NOT_CODE.sub(lambda found: "\n" * found[0].count("\n") or " ", source)).gates()
-    return GateFacts(gates) if gates else None
+    code = _NOT_CODE.sub(lambda found: "\n" * found[0].count("\n") or " ", source)
+    facts = _Reader(code).facts(_EVENT if is_direct else _DIRECTIVE)
+    return facts if facts.gates or facts.definitions else None
 
 
 @dataclass
@@ -66,9 +76,9 @@ class _Reader:
         self._variables: dict[str, Term] = {}
         self._gates: list[Gate] = []
 
-    def gates(self) -> tuple[Gate, ...]:
+    def facts(self, events: re.Pattern[str]) -> GateFacts:
         position = 0
-        for event in _EVENT.finditer(self._code):
+        for event in events.finditer(self._code):
             self._line += self._code.count("\n", position, event.start())
             position = event.start()
             if event["directive"]:
@@ -77,10 +87,13 @@ class _Reader:
                 self._test(event["test"], event.end())
             else:
                 self._assignment(event)
-        return tuple(self._gates)
+        known = self._macros | {f"defined {name}": term for name, term in self._defined.items()}
+        return GateFacts(
+            tuple(self._gates), {name: Definition(term) for name, term in known.items() if term.is_live}
+        )
 
     def _parse(self, source: str) -> Term:
-        return parse(source, self._line, self._macros | self._variables, self._defined)
+        return parse(source, self._line, ChainMap(self._variables, self._macros), self._defined)
 
     @property
     def _path(self) -> tuple[Term, ...]:
@@ -89,9 +102,9 @@ class _Reader:
 
     def _add(self, form: Form, test: Term, sides: tuple[Effect, Effect]) -> int | None:
         # `#ifdef __CUDA_ARCH__` alone tells the device's pass of the compiler from the host's.
-        if not set(facts_in(test)) - {Fact(Kind.PLATFORM, "cuda")} or any(
-            c.test == FALSE for c in self._chains
-        ):
+        asks = set(facts_in(test)) - {Fact(Kind.PLATFORM, "cuda")}
+        borrows = form is Form.DIRECTIVE and any(part.op is Op.MACRO for part in test.parts())
+        if not (asks or borrows) or any(c.test == FALSE for c in self._chains):
             return None
         self._gates.append(Gate(self._line, "", form, test, self._path, *sides))
         return len(self._gates) - 1
@@ -108,6 +121,8 @@ class _Reader:
         chain.test = None
         if word == "endif":
             self._chains.pop()
+        elif word == "ifndef" and (defines := _DEFINES.match(self._code, end)) and defines[1] == rest:
+            chain.gate = None  # an include guard, or a default
         elif word != "else":
             test = self._parse({"ifdef": "defined ", "ifndef": "!defined "}.get(word, "") + rest)
             chain.gate = self._add(Form.DIRECTIVE, test, (self._effect(end), Effect.CONTINUES))
@@ -124,12 +139,13 @@ class _Reader:
         if not name.isidentifier():
             return
         path, value = conjunction(self._path), self._parse(body)
-        if path.is_live:
+        if not path.is_live:
+            self._defined[name] = OPAQUE
+        else:
             earlier = self._defined.get(name)
             self._defined[name] = make(Op.OR, "", earlier, path) if earlier else path
         value = choice(path, value, self._macros.get(name, OPAQUE))
-        if value.is_live:
-            self._macros[name] = value
+        self._macros[name] = value if value.is_live else OPAQUE
 
     def _assignment(self, event: re.Match[str]) -> None:
         capability = Fact(Kind.CAPABILITY).term(self._line)
@@ -144,7 +160,7 @@ class _Reader:
                 r"\b(?:bool|int|auto)\s+$", self._code[max(0, event.start() - 12) : event.start()]
             )
             self._variables[event["variable"]] = self._parse(event["value"]) if declares else OPAQUE
-        elif (value := self._parse(event["value"])).is_live:
+        elif facts_in(value := self._parse(event["value"])):
             self._variables[event["variable"]] = value
 
     def _test(self, word: str, start: int) -> None:

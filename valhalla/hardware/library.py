@@ -136,7 +136,7 @@ def result_of(callee: str, args: Sequence[Term]) -> Term:
         return unknown
     if callee.startswith("operator.") and last in _OPERATORS and len(args) == 2:
         return make(Op.COMPARE, _OPERATORS[last], *args)
-    return make(Op.CALL, "", function, *args) if function.op is Op.NAME else unread_test(callee)
+    return make(Op.CALL, "", function, *args) if function.op is Op.NAME else unread_test(callee, args)
 
 
 def member_of(base: Term, name: str) -> Term | None:
@@ -154,9 +154,11 @@ def member_of(base: Term, name: str) -> Term | None:
     return fact.term() if fact else OPAQUE
 
 
-def unread_test(callee: str) -> Term:
+def unread_test(callee: str, args: Sequence[Term]) -> Term:
     """A function that cannot be followed is still a gate if its name says that it tests for something."""
     last = callee.rpartition(".")[2]
+    if re.search(r"version|at_least", last) and any(arg.op is Op.FACT for arg in args):
+        return make(Op.CALL, "", Term(Op.OPAQUE, last), *args)
     is_test = re.fullmatch(r"_?is_\w+_(?:available|installed)", last) and not re.search(
         r"port|file|dist|url|path|model|key", last
     )

@@ -124,7 +124,7 @@ class Gates:
     def _with_fallback(self, gate: LinkedGate, loud: Mapping[str, list[LinkedGate]]) -> LinkedGate:
         """Name the side that a poorer machine takes, if it does so with no word."""
         sides = {True: gate.if_true, False: gate.if_false}
-        if gate.is_device_pick or {Effect.RAISES, Effect.WARNS, Effect.SKIPS} & set(sides.values()):
+        if gate.is_device_pick or {*_LOUD, Effect.REPORTS, Effect.SKIPS} & set(sides.values()):
             return gate
         best = decide(gate.test, _BEST.answer)
         worse = (decide(gate.test, machine.answer) for machine in _WORST)

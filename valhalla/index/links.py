@@ -1,7 +1,9 @@
 """Links a file's terms: flags and helpers are written out, and the names of libraries become facts."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -19,7 +21,7 @@ from valhalla.model.facts.conditions import (
     choice,
     negation,
 )
-from valhalla.model.facts.files import ScannedFile
+from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.gates import Definition
 
 _DEEPEST = 6
@@ -64,11 +66,31 @@ class Linker:
                 return self._value(term, at)
             case Op.CALL:
                 return self._call(term, at)
+            case Op.MACRO:
+                return self._macro(term.text, at)
             case Op.IMPORTS:
                 return self._imports(term, at)
             case Op.COMPARE if probe := self._membership(term, at):
                 return probe
         return _placed(rebuilt(term, [self._link(arg, at) for arg in term.args]), term.line, at.path)
+
+    @cached_property
+    def _macro_files(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path, file in self._files.items():
+            if file.format is Format.NATIVE and file.facts.gates:
+                for name in file.facts.gates.definitions:
+                    found[name].append(path)
+        return found
+
+    def _macro(self, name: str, at: _Place) -> Term:
+        """Includes depend on the build, so a macro is followed only if a single header defines it."""
+        paths = self._macro_files.get(name, [])
+        if len(paths) == 1 and paths[0] != at.path and paths[0].endswith((".h", ".cuh", ".hpp")):
+            home = Resolution(Origin.LOCAL, paths[0], name)
+            if definition := self._definition(home):
+                return self._expand(home, definition, (), at)
+        return Term(Op.OPAQUE, name.removeprefix("defined "))
 
     def _home(self, name: Term, at: _Place) -> Resolution:
         """Where a name is defined; its origin is external if that is not in the repo."""
@@ -129,7 +151,9 @@ class Linker:
             f".{home.name}"
         ):  # a method of another module's variable
             return rebuilt(term, [self._link(arg, at) for arg in term.args])
-        return _placed(library.unread_test(callee.text), term.line, at.path)
+        return _placed(
+            library.unread_test(callee.text, [self._link(arg, at) for arg in written]), term.line, at.path
+        )
 
     def _expand(self, home: Resolution, definition: Definition, args: Sequence[Term], at: _Place) -> Term:
         path, name = home.file or "", home.name or ""
@@ -151,7 +175,8 @@ class Linker:
         if self._is_outside(Term(Op.IMPORTED, name.text), at):
             return _placed(library.importable(name.text, "name" in term.text), term.line, at.path)
         home = self._home(Term(Op.IMPORTED, name.text), at)
-        if "twin" in term.text and home.origin is not Origin.OPAQUE:  # run as a script or as a package
+        # A twin serves for running as a script or as a package, and a version file is written by the build.
+        if ("twin" in term.text and home.origin is not Origin.OPAQUE) or "version" in name.text:
             return OPAQUE
         # The repo's own module fails to import when it is not built, or lacks something that it imports.
         return Fact(Kind.API, name.text.lstrip("."), "own").term(term.line, at.path)

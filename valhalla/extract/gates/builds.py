@@ -25,12 +25,14 @@ def build_gates(source: str) -> GateFacts | None:
     return GateFacts(gates) if gates else None
 
 
-def architecture_gates(source: str) -> Iterator[Gate]:
+def architecture_gates(source: str, is_python: bool = False) -> Iterator[Gate]:
     """One gate for each list, and one for all the `-gencode` flags of a file."""
     if not any(mark in source for mark in ("CUDA_ARCH", "cuda_arch", "arch=", "-arch ")):
         return
     code = _COMMENT.sub("", source)
     for found in _TORCH_LIST.finditer(code):
+        if is_python and found[0][len("TORCH_CUDA_ARCH_LIST")] not in "\"'":  # advice in a message
+            continue
         yield _gate(code, found, re.findall(r"[^ ;]+", found[1].upper().replace("A", "a").replace("F", "f")))
     for found in _CMAKE_LIST.finditer(code):
         entries = re.findall(r"(\d+[af]?)(-real)?", found[1])

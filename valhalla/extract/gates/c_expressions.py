@@ -56,7 +56,7 @@ _ROCM = re.compile(r"USE_ROCM|__HIPCC__|__HIP_PLATFORM_(?:AMD|HCC)__")
 _PART = re.compile(
     r"(?i).*(?:(?:prop|device_?info)\w*(?:\(\))?(?:->|\.)|\b(?:cc|sm|capability)_)(major|minor)"
 )
-#: Text without which a file can hold no gate.
+#: Text without which a file can hold no gate of its own.
 MARKS = re.compile("|".join([*_NUMBERS, _ROCM.pattern, "major", "apability", "CAPABILITY"]))
 
 
@@ -143,7 +143,7 @@ class _Parser:
             return item(Fact(Kind.CAPABILITY).term(self._line), int(part[1].lower() == "minor"))
         if _ROCM.fullmatch(name):
             return self._is_defined(name)
-        return {"true": TRUE, "false": FALSE}.get(name) or Term(Op.OPAQUE, name)
+        return {"true": TRUE, "false": FALSE}.get(name) or _foreign(name)
 
     def _is_defined(self, name: str) -> Term:
         owner = _NUMBERS[name].name if name in _NUMBERS else None
@@ -151,4 +151,10 @@ class _Parser:
             return Fact(Kind.PLATFORM, "rocm").term(self._line)
         if owner in ("", "nvcc") or name == "__CUDACC__":
             return Fact(Kind.PLATFORM, "cuda").term(self._line)
-        return self._defined.get(name) or Term(Op.OPAQUE, name)
+        return self._defined.get(name) or _foreign(name, "defined ")
+
+
+def _foreign(name: str, prefix: str = "") -> Term:
+    """A name in capitals may be a macro that another file of the repo defines under a gate."""
+    is_macro = name.isupper() and "_" in name and name[0] != "_"
+    return Term(Op.MACRO, prefix + name, (), True) if is_macro else Term(Op.OPAQUE, name)

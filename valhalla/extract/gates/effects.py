@@ -16,7 +16,7 @@ _BAD_NEWS = re.compile(
     r"requires?\b|instead|error|upgrade|only|skip|请|未|不"
 )
 _PRECISION = re.compile(
-    r"(?:b?float(?:16|32|8\w*)|half|bf16|fp(?:8|16|32)|(?:16|32)-\w+|bf16-\w+|allow_tf32)"
+    r"(?:b?float(?:16|32|8\w*)|half|bf16|fp(?:8|16|32)|(?:16|32)-\w+|bf16-\w+|allow_tf32|(?:BFloat16|Half)Tensor)"
 )
 _MOST_STATEMENTS = 12
 
@@ -45,6 +45,8 @@ def effect_of_block(block: Sequence[ast.stmt]) -> Effect:
         return Effect.WARNS
     if any(map(_sets_precision, block)):
         return Effect.PRECISION
+    if any(isinstance(s, ast.Expr) and _tells(s.value) for s in block):
+        return Effect.REPORTS
     # A stand-in function that raises when it is called counts here too.
     is_loud = any(isinstance(node, ast.Raise) or _warns(node) for node in within(block))
     return Effect.TESTS_FURTHER if is_loud else Effect.CONTINUES
@@ -53,6 +55,10 @@ def effect_of_block(block: Sequence[ast.stmt]) -> Effect:
 def effect_of_value(node: ast.expr) -> Effect:
     """What one arm of a conditional expression does."""
     return Effect.PRECISION if _is_precision(node) else Effect.CONTINUES
+
+
+def _tells(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and bool(_TELLS.search(dotted_name(node.func)))
 
 
 def _warns(node: ast.AST) -> bool:
@@ -68,7 +74,13 @@ def _warns(node: ast.AST) -> bool:
 
 def _is_precision(node: ast.expr | None) -> bool:
     if isinstance(node, ast.Call):
-        is_cast = last_name(node.func) in ("to", "autocast", "set_default_dtype", "astype")
+        is_cast = last_name(node.func) in (
+            "to",
+            "autocast",
+            "set_default_dtype",
+            "set_default_tensor_type",
+            "astype",
+        )
         values = [*node.args, *(keyword.value for keyword in node.keywords)] if is_cast else []
         name = last_name(node.func)
         return name in ("half", "bfloat16", "set_float32_matmul_precision") or any(map(_is_precision, values))

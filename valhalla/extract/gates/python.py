@@ -51,7 +51,7 @@ class _File:
                 done |= self._class(scope, scope.node)
             elif scope not in done:
                 self._function(scope)
-        gates = (*self._found.gates_where(self._is_live), *architecture_gates(self._source))
+        gates = (*self._found.gates_where(self._is_live), *architecture_gates(self._source, is_python=True))
         definitions = {
             name: Definition(value)
             for name, value in values.items()

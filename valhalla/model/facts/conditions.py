@@ -21,6 +21,7 @@ class Op(StrEnum):
     NAME = "name"  # a built-in, or an imported name written out in full
     IMPORTED = "imported"  # the same, as an import statement bound it
     LOCAL = "local"  # a function of the same file, or a name from a star import
+    MACRO = "macro"  # from another C file; "defined NAME" asks whether it is defined
     PARAMETER = "parameter"
     FACT = "fact"  # an encoded `Fact`
     IMPORTS = "imports"  # whether importing args[0] works; marks that say what is at stake

@@ -25,6 +25,7 @@ class Effect(StrEnum):
 
     RAISES = "raises"
     WARNS = "warns"
+    REPORTS = "prints a note"
     PRECISION = "changes precision"
     SKIPS = "skips the test"
     TESTS_FURTHER = "tests further"  # holds a condition of its own that may raise or warn
@@ -41,6 +42,7 @@ class Effect(StrEnum):
             Effect.RAISES: say("raises"),
             Effect.WARNS: say("warns"),
             Effect.PRECISION: say("sets the precision"),
+            Effect.REPORTS: say("prints a note"),
             Effect.SKIPS: say("skips the test"),
             Effect.TESTS_FURTHER: say("tests further"),
             Effect.CONTINUES: say("goes on"),
