@@ -132,15 +132,19 @@ def _by_order(comparison: Term, package: str, flaw: Flaw, sign: str, limit: obje
     return found
 
 
+def _ascending(package: str) -> list[Series]:
+    """The versions to try in order, up to the next major one."""
+    if not (known := _known(package)):
+        return [(major, minor) for major in range(3) for minor in range(40)]
+    return known if package in (CAPABILITY, "python") else [*known, (known[-1][0] + 1, 0)]
+
+
 def _by_minor(comparison: Term, package: str, conditions: Sequence[Term]) -> list[Witness]:
     """A sound threshold flips once as versions rise; a test of the minor flips back at the next major."""
     if any(fixes_major(term, package) for term in conditions):
         return []
     whole = conjunction(part for term in conditions for part in _about(term, package))
-    known = _known(package)
-    versions = known or [(major, minor) for major in range(3) for minor in range(40)]
-    if known and package not in (CAPABILITY, "python"):
-        versions = [*known, (known[-1][0] + 1, 0)]
+    versions = _ascending(package)
     results = [(version, decide(whole, _machine(package, version).answer)) for version in versions]
     operands = (side for part in whole.parts() if part.op is Op.COMPARE for side in part.args if side.is_live)
     flaw = Flaw.PARTS if any(_value(side, package, _SAMPLE) in (7, "7") for side in operands) else Flaw.MINOR

@@ -131,6 +131,11 @@ def result_of(callee: str, args: Sequence[Term]) -> Term:
         return about
     if callee.startswith(_HUGGING_FACE) and (known := _hugging_face(last, args)):
         return known
+    return _computed(callee, args)
+
+
+def _computed(callee: str, args: Sequence[Term]) -> Term:
+    last = callee.rpartition(".")[2]
     function = value_named(callee)
     if function.op is Op.NAME and (unknown := next((arg for arg in args if arg.op is Op.OPAQUE), None)):
         return unknown

@@ -27,20 +27,25 @@ def as_test(term: Term) -> Term:
     if _is_rocm_version(term):
         return Fact(Kind.PLATFORM, "rocm").term(term.line, term.path)
     if term.op is Op.IF:
-        test, *arms = term.args
-        truths = [TRUE if arm.op is Op.IMPORTED else FALSE if arm == NONE else arm for arm in arms]
-        if truths in ([TRUE, FALSE], [FALSE, TRUE]):
-            return test if truths[0] == TRUE else rebuilt(Term(Op.NOT), [test])
-        for position, sure in ((0, test), (1, rebuilt(Term(Op.NOT), [test]))):
-            if truths[position] == TRUE:
-                return as_test(make(Op.OR, "", sure, arms[1 - position]))
-            if truths[1 - position] == FALSE:
-                return as_test(make(Op.AND, "", sure, arms[position]))
+        return _choice_as_test(term)
     if term.op in (Op.AND, Op.OR):
         parts = {_shape(part): part for part in map(as_test, _operands(term))}
         kept = [part for part in parts.values() if part != (TRUE if term.op is Op.AND else FALSE)]
         return make(term.op, "", *kept) if len(kept) > 1 else kept[0] if kept else next(iter(parts.values()))
     return term if term.is_live or term.op is Op.OPAQUE or term in (TRUE, FALSE) else OPAQUE
+
+
+def _choice_as_test(term: Term) -> Term:
+    test, *arms = term.args
+    truths = [TRUE if arm.op is Op.IMPORTED else FALSE if arm == NONE else arm for arm in arms]
+    if truths in ([TRUE, FALSE], [FALSE, TRUE]):
+        return test if truths[0] == TRUE else rebuilt(Term(Op.NOT), [test])
+    for position, sure in ((0, test), (1, rebuilt(Term(Op.NOT), [test]))):
+        if truths[position] == TRUE:
+            return as_test(make(Op.OR, "", sure, arms[1 - position]))
+        if truths[1 - position] == FALSE:
+            return as_test(make(Op.AND, "", sure, arms[position]))
+    return term
 
 
 def _is_rocm_version(term: Term) -> bool:
@@ -81,15 +86,21 @@ def rebuilt(term: Term, args: list[Term]) -> Term:
             return first if first.text == "devices()" else OPAQUE
         case Op.INDEX if args[1].op is Op.LITERAL and args[1].text.isdigit():
             return item(first, int(args[1].text))
-        case Op.COMPARE if _is_rocm_version(first) and args[1] == NONE:
-            return as_test(first) if term.text in ("is not", "!=") else negation(as_test(first))
-        case Op.COMPARE if first.op is Op.IF and args[1] == NONE and term.text in ("is", "is not"):
-            if [arm.op for arm in first.args[1:]] == [Op.IMPORTED, Op.LITERAL] and first.args[2] == NONE:
-                return first.args[0] if term.text == "is not" else negation(first.args[0])
-    if term.op not in (Op.SEQUENCE, Op.KEYWORD) and any(arg.op is Op.OPAQUE for arg in args):
-        is_direct = term.op is Op.COMPARE and any(map(_reads_fact, args))
-        return make(term.op, term.text, *args) if is_direct else next(a for a in args if a.op is Op.OPAQUE)
-    return make(term.op, term.text, *args)
+        case Op.COMPARE if args[1] == NONE and (present := _presence(first)):
+            return present if term.text in ("is not", "!=") else negation(present)
+    return _applied(term, args)
+
+
+def _presence(value: Term) -> Term | None:
+    """`value is not None`, where that has a plainer form."""
+    is_optional = value.op is Op.IF and value.args[1].op is Op.IMPORTED and value.args[2] == NONE
+    return as_test(value) if is_optional or _is_rocm_version(value) else None
+
+
+def _applied(term: Term, args: list[Term]) -> Term:
+    unknown = next((arg for arg in args if arg.op is Op.OPAQUE), None)
+    is_kept = term.op in (Op.SEQUENCE, Op.KEYWORD) or (term.op is Op.COMPARE and any(map(_reads_fact, args)))
+    return make(term.op, term.text, *args) if unknown is None or is_kept else unknown
 
 
 def _reads_fact(term: Term) -> bool:

@@ -1,6 +1,7 @@
 """Turns expressions into terms. Whatever cannot depend on the environment turns opaque at once."""
 
 import ast
+import builtins
 import math
 import re
 import sys
@@ -35,63 +36,14 @@ _PURE = re.compile(
     r"(?:^|\.)(?:(?:Loose|Strict|Torch)?Version|version\.parse|parse_version)$|"
     r"^inspect\.(?:signature|getfullargspec)$|^re\.(?:match|search|findall|split|sub)$|^operator\."
 )
-_BUILT_INS = frozenset(
-    [
-        "int",
-        "float",
-        "str",
-        "bool",
-        "tuple",
-        "list",
-        "map",
-        "len",
-        "min",
-        "max",
-        "any",
-        "all",
-        "hasattr",
-        "getattr",
-        "dir",
-    ]
+_BUILT_INS = re.compile(r"int|float|str|bool|tuple|list|map|len|min|max|any|all|hasattr|getattr|dir")
+_MEMBERS = re.compile(
+    r"major|minor|micro|release|base_version|public|version|__version__|parameters|args|total_memory|name|"
+    r"gcnArchName|platform|backend|arch|compute_capability|device_kind|r?split|partition|(?:start|end)swith|"
+    r"replace|[lr]?strip|lower|upper|isdigit|join|keys|groups?"
 )
-_MEMBERS = frozenset(
-    [
-        "major",
-        "minor",
-        "micro",
-        "release",
-        "base_version",
-        "public",
-        "version",
-        "__version__",
-        "parameters",
-        "args",
-        "total_memory",
-        "name",
-        "gcnArchName",
-        "platform",
-        "backend",
-        "arch",
-        "compute_capability",
-        "device_kind",
-        "split",
-        "rsplit",
-        "partition",
-        "startswith",
-        "endswith",
-        "replace",
-        "strip",
-        "lstrip",
-        "rstrip",
-        "lower",
-        "upper",
-        "isdigit",
-        "join",
-        "keys",
-        "group",
-        "groups",
-    ]
-)
+_VERSION_METHOD = re.compile(r"(.+\.\w*(?:version\w*|cuda|hip|VERSION))\.(?!version$)(\w+)")
+_INSPECTORS = ("hasattr", "getattr", "dir", "inspect.signature", "inspect.getfullargspec")
 _SIGNS: dict[type, str] = {
     ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
     ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in",
@@ -119,6 +71,19 @@ def _import_in(term: Term) -> Term | None:
     if term.op is Op.IF:
         return _import_in(term.args[1]) or _import_in(term.args[2])
     return term if term.op is Op.IMPORTED else None
+
+
+def _callee(term: Term, line: int) -> Term | None:
+    """What is called, unless the call can tell nothing about the environment."""
+    term = _import_in(term) or term
+    if term.op not in (Op.NAME, Op.IMPORTED):
+        return term if term.op in (Op.LOCAL, Op.ATTRIBUTE) else None
+    if (method := _VERSION_METHOD.fullmatch(term.text)) and _MEMBERS.fullmatch(method[2]) and term.is_live:
+        return make(Op.ATTRIBUTE, method[2], Term(Op.NAME, method[1], (), True, 1, line))
+    last = term.text.rpartition(".")[2]
+    if last[:1].isupper() and not re.search("Version|Requirement", last):
+        return None
+    return term if term.is_live or _BUILT_INS.fullmatch(term.text) or _PURE.search(term.text) else None
 
 
 class Translator:
@@ -162,7 +127,7 @@ class Translator:
     def _name(self, node: ast.Name) -> Term:
         if found := self.lookup(node.id):
             return found
-        if node.id in _BUILT_INS:
+        if _BUILT_INS.fullmatch(node.id):
             return Term(Op.NAME, node.id)
         return Term(Op.LOCAL, node.id, (), True) if self.lookup("*") else OPAQUE
 
@@ -174,37 +139,20 @@ class Translator:
         if bound and (source := bound if bound.op is Op.NAME else _import_in(bound)):
             dotted = f"{source.text}.{rest}"
             return Term(Op.NAME, dotted, (), _may_ask(dotted), 1, node.lineno)
-        if node.attr not in _MEMBERS:
+        if not _MEMBERS.fullmatch(node.attr):
             return OPAQUE
         base = self.term(node.value)
         return OPAQUE if base.op is Op.OPAQUE else make(Op.ATTRIBUTE, node.attr, base, line=node.lineno)
 
     def _call(self, node: ast.Call) -> Term:
-        callee = self.term(node.func)
-        callee = _import_in(callee) or callee
-        if callee.op in (Op.NAME, Op.IMPORTED):
-            last = callee.text.rpartition(".")[2]
-            if last in _MEMBERS and (
-                found := re.fullmatch(r"(.+\.\w*(?:version\w*|cuda|hip|VERSION))\.\w+", callee.text)
-            ):
-                if callee.is_live and not callee.text.endswith(".version"):  # a method of a version string
-                    receiver = Term(Op.NAME, found[1], (), True, 1, node.lineno)
-                    callee = make(Op.ATTRIBUTE, last, receiver)
-            elif (last[:1].isupper() and not re.search("Version|Requirement", last)) or not (
-                callee.is_live or callee.text in _BUILT_INS or _PURE.search(callee.text)
-            ):
-                return OPAQUE
-        elif callee.op not in (Op.LOCAL, Op.ATTRIBUTE):
-            return OPAQUE
-        if any(isinstance(arg, ast.Starred) for arg in node.args):
+        callee = _callee(self.term(node.func), node.lineno)
+        if callee is None or any(isinstance(arg, ast.Starred) for arg in node.args):
             return OPAQUE
         args = [self.term(arg) for arg in node.args]
-        if callee.text in _BUILT_INS and callee.op is Op.NAME and (not args or args[0].op is Op.OPAQUE):
+        is_built_in = callee.op is Op.NAME and _BUILT_INS.fullmatch(callee.text)
+        if is_built_in and (not args or args[0].op is Op.OPAQUE):
             return OPAQUE
-        if (
-            callee.text in ("hasattr", "getattr", "dir", "inspect.signature", "inspect.getfullargspec")
-            and args
-        ):
+        if callee.text in _INSPECTORS and args:
             owner = _import_in(args[0]) or args[0]
             if owner.op not in (Op.NAME, Op.IMPORTED):
                 return OPAQUE
@@ -306,5 +254,5 @@ def _option(node: ast.expr) -> Term:
     """An opaque term, named after the first variable in it."""
     names = (dotted_name(part) for part in ast.walk(node) if isinstance(part, ast.Name | ast.Attribute))
     return Term(
-        Op.OPAQUE, next((n for n in names if n[0] != "(" and n not in _BUILT_INS), "")[:_LONGEST_TEXT]
+        Op.OPAQUE, next((n for n in names if n[0] != "(" and not hasattr(builtins, n)), "")[:_LONGEST_TEXT]
     )

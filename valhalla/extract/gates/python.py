@@ -8,7 +8,8 @@ from functools import cached_property
 
 from valhalla.extract.gates.builds import architecture_gates
 from valhalla.extract.gates.expressions import Translator, Values
-from valhalla.extract.gates.flow import Flow, Found
+from valhalla.extract.gates.flow import Flow
+from valhalla.extract.gates.found import Found
 from valhalla.extract.gates.points import Points
 from valhalla.extract.gates.tools import tool_result
 from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name
@@ -72,29 +73,26 @@ class _File:
         for base in node.bases:
             members |= self._members.get(dotted_name(base), {})
         members |= {f"self.{name}": v if v.is_live else OPAQUE for name, v in flow.names.values.items()}
-        methods = [s for s in self._methods.get(scope, ()) if isinstance(s.node, FunctionNode)]
-        for entry in (s.node for s in methods if isinstance(s.node, FunctionNode)):
-            if any("property" in last_name(decorator) for decorator in entry.decorator_list):
-                members[f"self.{entry.name}"] = make(Op.CALL, "", members.get(f"self.{entry.name}", OPAQUE))
+        methods = self._methods.get(scope, [])
+        for name in (f"self.{_name_of(method)}" for method in methods if _is_property(method)):
+            members[name] = make(Op.CALL, "", members.get(name, OPAQUE))
         self._outer[scope] = (members, *self._around(scope))
-        set_up = [method for method in methods if getattr(method.node, "name", "") in _SET_UP]
+        self._members[scope.symbol] = members
+        set_up = [method for method in methods if _name_of(method) in _SET_UP]
         for method in set_up:
             left = self._function(method)
             members |= {
                 name: v if v.is_live else OPAQUE for name, v in left.items() if name.startswith("self.")
             }
-        spans = [(m.node.lineno, m.node.end_lineno or 0) for m in set_up if isinstance(m.node, FunctionNode)]
-        for name in members.keys() & scope.values.keys():
-            if not all(any(a <= value.lineno <= b for a, b in spans) for value in scope.values[name]):
-                members[name] = OPAQUE
-        self._members[scope.symbol] = members
+        members |= dict.fromkeys(_set_elsewhere(scope, set_up), OPAQUE)
         return set(set_up)
 
     @cached_property
     def _methods(self) -> dict[Scope | None, list[Scope]]:
         found: dict[Scope | None, list[Scope]] = {}
         for scope in self._walk.scopes:
-            found.setdefault(scope.parent, []).append(scope)
+            if isinstance(scope.node, FunctionNode):
+                found.setdefault(scope.parent, []).append(scope)
         return found
 
     def _function(self, scope: Scope) -> Values:
@@ -176,6 +174,25 @@ class _File:
                     OwnCall(caller, callee, not context.guard & (Guard.CONDITION | Guard.TRY_IMPORT))
                 )
         return tuple(dict.fromkeys(calls))
+
+
+def _name_of(scope: Scope) -> str:
+    return scope.symbol.rpartition(".")[2]
+
+
+def _is_property(method: Scope) -> bool:
+    return any("property" in last_name(decorator) for decorator in getattr(method.node, "decorator_list", ()))
+
+
+def _set_elsewhere(owner: Scope, set_up: list[Scope]) -> list[str]:
+    """The attributes that some other method assigns too."""
+    spans = [(m.node.lineno, m.node.end_lineno or 0) for m in set_up if isinstance(m.node, FunctionNode)]
+    return [
+        name
+        for name, values in owner.values.items()
+        if name.startswith("self.")
+        and not all(any(a <= value.lineno <= b for a, b in spans) for value in values)
+    ]
 
 
 def _parameters(node: FunctionNode, around: Translator) -> Values:
