@@ -137,6 +137,11 @@ def test_agrees_with_python(shape, a, b, world, withheld):
         assert decide(term, machine(world, withheld).answer) in (expected, None)
 
 
+def test_a_test_that_raises_decides_nothing_even_between_equal_arms():
+    term = linked("old = sys.version_info < (3,)\nflag = old if triton.__version__ > (2, 0) else old")
+    assert decide(term, Machine("", versions={"triton": "3.1.0", "python": "3.11.0"}).answer) is None
+
+
 @pytest.mark.parametrize(
     ("condition", "version", "expected"),
     [

@@ -1,6 +1,5 @@
 """What a function returns, as a tree of choices that grows with each statement."""
 
-
 from valhalla.model.facts.conditions import Op, Term, make
 
 # Stand in a function's result for the paths that have not returned yet, and for those that never do.

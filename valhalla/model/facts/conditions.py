@@ -156,11 +156,13 @@ def conjunction(terms: Iterable[Term]) -> Term:
 
 def choice(test: Term, first: Term, second: Term) -> Term:
     """`first if test else second`."""
-    if first is second or test in (TRUE, FALSE):
+    if test in (TRUE, FALSE):
         return second if test == FALSE else first
+    if first == second and not (test.is_live and first.is_live):  # a live test is kept, since it may raise
+        return first
     if Op.OPAQUE is first.op is second.op or not (test.is_live or first.is_live or second.is_live):
         return OPAQUE
-    return first if first == second else make(Op.IF, "", test, first, second)
+    return make(Op.IF, "", test, first, second)
 
 
 def facts_in(*terms: Term) -> list[Fact]:
