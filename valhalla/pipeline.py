@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
+from valhalla.hardware.machine import Machine
+from valhalla.hardware.targets import machines_for
 from valhalla.index import coverage
 from valhalla.index.exclusions import matching
 from valhalla.index.layout import layout_of
+from valhalla.index.matrix import hardware_of, with_branches
 from valhalla.index.repo import RepoIndex
 from valhalla.model.errors import ValhallaError
 from valhalla.model.review import Coverage, Evidence, Review, Target
@@ -39,6 +42,9 @@ def review(
     ref: str | None = None,
     only: Iterable[str] = (),
     exclude: Iterable[str] = (),
+    gpus: Iterable[str] = (),
+    env: str | os.PathLike[str] | None = None,
+    versions: Iterable[str] = (),
     snippets: bool = True,
     jobs: int | None = None,
     cache: bool = True,
@@ -50,10 +56,11 @@ def review(
     Raises `TargetError` where the target cannot be read, and `ValhallaError` for a wrong argument.
     """
     dimensions = _dimensions(_as_list(only))
+    machines = machines_for(_as_list(gpus), env, _as_list(versions))
     report = progress or (lambda _line: None)
     with _indexed(os.fspath(target), ref, _as_list(exclude), jobs, cache, report) as repo:
         report("Checking rules")
-        return review_of(repo, dimensions, snippets)
+        return review_of(repo, dimensions, snippets, machines)
 
 
 def rule_texts() -> dict[str, RuleText]:
@@ -93,12 +100,17 @@ def _indexed(
 
 
 def review_of(
-    repo: RepoIndex, dimensions: Collection[Dimension] = tuple(Dimension), snippets: bool = True
+    repo: RepoIndex,
+    dimensions: Collection[Dimension] = tuple(Dimension),
+    snippets: bool = True,
+    machines: Sequence[Machine] = (),
 ) -> Review:
     """Run the rules over an index. All of them run, since the triage draws on every dimension."""
     every = {name: run(rule, repo) for name, rule in all_rules().items()}
     outcomes = [outcome for outcome in every.values() if outcome.rule.text.dimension in dimensions]
     findings = findings_of(outcomes, Excerpts(repo.snapshot.root).snippet if snippets else lambda *_: "")
+    is_readable = not any(every[name].has_crashed for name in ("version-gate", "hardware-unguarded"))
+    hardware = hardware_of(repo, machines, snippets) if is_readable else None
     score = score_of(outcomes, coverage.unread_units(repo), _unscored(repo, dimensions))
     layout = layout_of(repo)
     idle = [pattern for pattern, paths in repo.exclusions.items() if not paths]
@@ -108,7 +120,7 @@ def review_of(
         summary=summary_of(score, findings, repo.profile.kind, len(dimensions) == len(Dimension)),
         score=score,
         triage=triage_of(repo, layout, every, findings),
-        findings=findings,
+        findings=with_branches(findings, hardware),
         strengths=strengths_of(outcomes),
         measures=measures_of(outcomes),
         layout=layout,
@@ -126,6 +138,7 @@ def review_of(
             ),
         ),
         skipped=coverage.skipped_files(repo),
+        hardware=hardware,
     )
     return masked_throughout(result)
 

@@ -8,7 +8,9 @@ from typing import Annotated
 
 import typer
 
+from valhalla.cli.env import env
 from valhalla.cli.explain import explain
+from valhalla.cli.gates import gates
 from valhalla.cli.review import review
 from valhalla.cli.triage import triage
 from valhalla.model.errors import ValhallaError
@@ -16,7 +18,7 @@ from valhalla.model.errors import ValhallaError
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for _command in (review, triage, explain):
+for _command in (review, triage, gates, env, explain):
     app.command()(_command)
 
 

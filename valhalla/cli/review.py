@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from valhalla.cli import options
+from valhalla.cli import options, target_options
 from valhalla.cli.output import emit, progress_line, show
 from valhalla.model.review import Review
 from valhalla.model.terms import Dimension, Severity
@@ -29,6 +29,9 @@ def review(
         list[Dimension] | None, typer.Option(help="Report this dimension alone. Repeatable.")
     ] = None,
     exclude: options.Exclude = None,
+    gpus: target_options.Gpus = None,
+    env: target_options.Env = None,
+    versions: target_options.Versions = None,
     no_snippets: Annotated[bool, typer.Option("--no-snippets", help="Quote no line of the source.")] = False,
     fail_under: Annotated[
         int | None, typer.Option(min=0, max=100, metavar="N", help="Exit with 1 if the score is below N.")
@@ -51,6 +54,9 @@ def review(
             ref=ref,
             only=only or (),
             exclude=exclude or (),
+            gpus=gpus or (),
+            env=env,
+            versions=versions or (),
             snippets=not no_snippets,
             jobs=jobs,
             cache=not no_cache,

@@ -8,6 +8,9 @@ from msgspec.structs import replace
 
 from valhalla.extract.configs import targets_in, workflow_commands
 from valhalla.extract.documents import DocumentReader
+from valhalla.extract.gates.builds import build_gates
+from valhalla.extract.gates.mentions import page_words
+from valhalla.extract.gates.python import python_gates
 from valhalla.extract.licences import licence_of_text
 from valhalla.extract.located import read_yaml
 from valhalla.extract.manifests.builder import ManifestBuilder
@@ -19,6 +22,7 @@ from valhalla.extract.manifests.requirements import read_requirements
 from valhalla.extract.manifests.setup_cfg import read_setup_cfg
 from valhalla.extract.manifests.setup_py import read_setup_py
 from valhalla.extract.markup import Block, markdown_blocks, rst_blocks
+from valhalla.extract.native import native_gates
 from valhalla.extract.notebooks import read_notebook
 from valhalla.extract.python.module import python_facts
 from valhalla.extract.python.parse import parse
@@ -67,7 +71,7 @@ def census(text: str, file_format: Format, reason: Message) -> Census:
 def _code(tree: ast.Module, text: str) -> FileFacts:
     """What every reader of Python takes from one walk over the tree."""
     walk = Walk(tree)
-    return FileFacts(python=python_facts(walk, text))
+    return FileFacts(python=python_facts(walk, text), gates=python_gates(walk, text))
 
 
 def _python(text: str, _: ManifestBuilder) -> FileFacts:
@@ -112,13 +116,15 @@ def _python_version(text: str, manifest: ManifestBuilder) -> None:
 
 
 def _declarations(read: Callable[[str, ManifestBuilder], list[Command] | None]) -> _Reader:
-    return lambda text, manifest: FileFacts(commands=tuple(read(text, manifest) or ()))
+    return lambda text, manifest: FileFacts(
+        commands=tuple(read(text, manifest) or ()), gates=build_gates(text)
+    )
 
 
 def _document(split: Callable[[str], Iterable[Block]]) -> _Reader:
     def read(text: str, manifest: ManifestBuilder) -> FileFacts:
         reader = DocumentReader(split(text), manifest)
-        return FileFacts(document=reader.facts(), commands=tuple(reader.commands))
+        return FileFacts(document=reader.facts(), commands=tuple(reader.commands), gates=page_words(text))
 
     return read
 
@@ -141,5 +147,7 @@ _READERS: dict[Format, _Reader] = {
     Format.YAML: _yaml,
     Format.MARKDOWN: _document(markdown_blocks),
     Format.RST: _document(rst_blocks),
+    Format.NATIVE: lambda text, _: FileFacts(gates=native_gates(text)),
+    Format.CMAKE: lambda text, _: FileFacts(gates=build_gates(text)),
     Format.LICENCE: lambda text, _: FileFacts(licence=licence_of_text(text)),
 }

@@ -7,9 +7,12 @@ from valhalla.index.aside import set_aside
 from valhalla.index.docs import Docs
 from valhalla.index.environments import Environments
 from valhalla.index.files import CodeFile, ancestors
+from valhalla.index.gates import Gates
 from valhalla.index.graph import ImportGraph
+from valhalla.index.links import Linker
 from valhalla.index.loading import Loader
 from valhalla.index.modules import Resolver
+from valhalla.index.needs import Needs
 from valhalla.index.profile import Profile
 from valhalla.index.suite import Suite
 from valhalla.index.tree import ModuleTree
@@ -109,6 +112,16 @@ class RepoIndex:
     def docs(self) -> Docs:
         """The prose."""
         return Docs(self.files)
+
+    @cached_property
+    def gates(self) -> Gates:
+        """The branches on the environment."""
+        return Gates(self.files, self.code, Linker(self.scanned, self.resolver), self.docs, self.environments)
+
+    @cached_property
+    def needs(self) -> Needs:
+        """The hardware that the code needs."""
+        return Needs(self.code, self.gates, self.resolver, self.graph)
 
     @cached_property
     def profile(self) -> Profile:

@@ -4,24 +4,12 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from valhalla.model.hardware import Branch, Hardware
+from valhalla.model.location import Location as Location
 from valhalla.model.terms import Confidence, Dimension, ModelHome, RepoKind, Severity, Zone
 from valhalla.model.text import Message
 
 SCHEMA_VERSION = 1
-
-
-class Location(Struct, frozen=True, omit_defaults=True):
-    """A line of a file as stored. An absence has no line; a notebook also has a cell, from 1."""
-
-    path: str
-    line: int | None
-    cell: int | None = None
-
-    def __str__(self) -> str:
-        place = self.path if self.line is None else f"{self.path}:{self.line}"
-        return place if self.cell is None else f"{place} (cell {self.cell})"
-
-
 WHOLE_REPO = Location(".", None)
 
 
@@ -57,6 +45,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     impact: str
     fix: str
     wording: Wording
+    branch: Branch | None = None  # of a gate, on the first target that the user gave
 
     @property
     def is_blocker(self) -> bool:
@@ -290,6 +279,7 @@ class Review(Struct, frozen=True, kw_only=True):
     environments: tuple[EnvironmentSummary, ...]
     coverage: Coverage
     skipped: tuple[Skipped, ...]
+    hardware: Hardware | None = None
 
     @property
     def first_findings(self) -> list[Finding]:

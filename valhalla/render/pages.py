@@ -8,7 +8,7 @@ from markupsafe import Markup
 from valhalla.model.review import Location, Review, Target
 from valhalla.model.terms import Dimension, Zone
 from valhalla.model.text import say
-from valhalla.render import phrases
+from valhalla.render import hardware, phrases
 from valhalla.render.escaping import Markdown, html_prose, markdown_code, markdown_prose, plain
 from valhalla.render.links import link_to
 
@@ -33,7 +33,13 @@ def _environment(is_html: bool) -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters |= {"prose": html_prose, "plain": plain, "code": markdown_code}
-    environment.globals |= {"say": say, "phrases": phrases, "Zone": Zone, "Dimension": Dimension}
+    environment.globals |= {
+        "say": say,
+        "phrases": phrases,
+        "hardware": hardware,
+        "Zone": Zone,
+        "Dimension": Dimension,
+    }
     return environment
 
 

@@ -3,6 +3,7 @@
 from valhalla.model.review import WHOLE_REPO, Evidence, Location, Measure, Review
 from valhalla.model.terms import Dimension, ModelHome, Zone
 from valhalla.model.text import Message, joined, listing, say
+from valhalla.render.hardware import supported
 
 
 def identity(review: Review) -> list[tuple[Message, Evidence]]:
@@ -13,6 +14,7 @@ def identity(review: Review) -> list[tuple[Message, Evidence]]:
         (say("What it is"), Evidence(kind, target.kind_evidence.location)),
         (say("Model code"), target.model_evidence),
         (say("Licence"), target.licence_evidence),
+        *supported(review),
     ]
 
 

@@ -28,6 +28,8 @@ _PATTERNS = {
     Format.SHELL: r"(?:\.(?:sh|bash|slurm|sbatch)|/(?:makefile|justfile|jenkinsfile|tox\.ini)|/\.ci/[^/.]+)",
     Format.DOCKERFILE: r"(?:/(?:docker|container)file(?![^/]*\.dockerignore)[^/]*|\.dockerfile)",
     Format.PYTHON_VERSION: r"/\.python-version",
+    Format.NATIVE: r"\.(?:cuh?|c|cc|cpp|cxx|h|hpp|hip)",
+    Format.CMAKE: r"(?:/cmakelists\.txt|\.cmake)",
 }
 _MATCHERS = [(file_format, re.compile(f"(?:{pattern})$")) for file_format, pattern in _PATTERNS.items()]
 

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from valhalla.model.facts.gates import GateFacts
 from valhalla.model.facts.manifests import ManifestFacts, Mention
 from valhalla.model.facts.python import PythonFacts
 from valhalla.model.text import Message
@@ -30,6 +31,8 @@ class Format(StrEnum):
     RST = "rst"
     LICENCE = "licence"
     PYTHON_VERSION = "python-version"
+    NATIVE = "native"
+    CMAKE = "cmake"
 
     @property
     def is_code(self) -> bool:
@@ -106,6 +109,7 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     python: PythonFacts | None = None
     manifest: ManifestFacts | None = None
     document: DocumentFacts | None = None
+    gates: GateFacts | None = None
     commands: tuple[Command, ...] = ()
     targets: tuple[Mention, ...] = ()  # dotted names that a config instantiates
     licence: Mention | None = None
