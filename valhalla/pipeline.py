@@ -8,14 +8,16 @@ from importlib.metadata import version
 from pathlib import Path
 
 from valhalla.capacity.estimate import Workload
+from valhalla.hardware.machine import Machine
+from valhalla.hardware.targets import machines_for, sizing_gpu
 from valhalla.index import coverage
 from valhalla.index.config.table import config_table
 from valhalla.index.exclusions import matching
 from valhalla.index.layout import layout_of
+from valhalla.index.matrix import hardware_of, with_branches
 from valhalla.index.model_capacity import capacity_of, chosen_config, require_model
 from valhalla.index.release import Release
 from valhalla.index.repo import RepoIndex
-from valhalla.knowledge.gpus import Gpu
 from valhalla.model.capacity import Capacity
 from valhalla.model.errors import ValhallaError
 from valhalla.model.review import Coverage, Evidence, Review, Target
@@ -50,6 +52,9 @@ def review(
     only: Iterable[str] = (),
     exclude: Iterable[str] = (),
     lang: str = "en",
+    gpus: Iterable[str] = (),
+    env: str | os.PathLike[str] | None = None,
+    versions: Iterable[str] = (),
     snippets: bool = True,
     jobs: int | None = None,
     cache: bool = True,
@@ -62,6 +67,7 @@ def review(
     """
     dimensions = _dimensions(_as_list(only))
     catalogue(lang)  # an unknown language is refused before the work
+    machines = machines_for(_as_list(gpus), env, _as_list(versions))
     report = progress or (lambda _line: None)
     with ExitStack() as stack:
         # The model comes first, so that a mistyped name costs no scan.
@@ -74,12 +80,11 @@ def review(
             require_model(release.snapshot.name, release.release)
         repo = stack.enter_context(_indexed(os.fspath(target), ref, _as_list(exclude), jobs, cache, report))
         report("Checking rules")
-        result = review_of(repo, dimensions, snippets)
-        if release is None:
-            return result
-        return masked_throughout(
-            joined_review(result, repo, review_of(release, snippets=snippets), release, None)
-        )
+        result = review_of(repo, dimensions, snippets, machines)
+        if release:
+            own = review_of(release, snippets=snippets)
+            result = masked_throughout(joined_review(result, repo, own, release, sizing_gpu(machines)))
+        return translated(result, lang)
 
 
 def capacity(
@@ -148,12 +153,14 @@ def review_of(
     repo: RepoIndex,
     dimensions: Collection[Dimension] = tuple(Dimension),
     snippets: bool = True,
-    gpu: Gpu | None = None,
+    machines: Sequence[Machine] = (),
 ) -> Review:
     """Run the rules over an index. All of them run, since the triage draws on every dimension."""
     every = {name: run(rule, repo) for name, rule in all_rules().items()}
     outcomes = [outcome for outcome in every.values() if outcome.rule.text.dimension in dimensions]
     findings = findings_of(outcomes, Excerpts(repo.snapshot.root) if snippets else None)
+    is_readable = not any(every[name].has_crashed for name in ("version-gate", "hardware-unguarded"))
+    hardware = hardware_of(repo, machines, snippets) if is_readable else None
     score = score_of(outcomes, coverage.unread_units(repo), _unscored(repo, dimensions))
     layout = layout_of(repo)
     idle = [pattern for pattern, paths in repo.exclusions.items() if not paths]
@@ -163,7 +170,7 @@ def review_of(
         summary=summary_of(score, findings, repo.profile.kind, len(dimensions) == len(Dimension)),
         score=score,
         triage=triage_of(repo, layout, every, findings),
-        findings=findings,
+        findings=with_branches(findings, hardware),
         strengths=strengths_of(outcomes),
         measures=measures_of(outcomes),
         layout=layout,
@@ -183,8 +190,12 @@ def review_of(
         ),
         skipped=coverage.skipped_files(repo),
         deployment=deployment_of(
-            repo, repo, findings_of(every.values(), None) if repo.release.evidence else (), gpu
+            repo,
+            repo,
+            findings_of(every.values(), None) if repo.release.evidence else (),
+            sizing_gpu(machines),
         ),
+        hardware=hardware,
     )
     return masked_throughout(result)
 

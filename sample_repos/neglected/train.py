@@ -15,6 +15,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--config", default="configs/base.yaml")
 parser.add_argument("--out", default="out")
 parser.add_argument("--clip", type=float, default=1.0)
+parser.add_argument("--epochs", type=int, default=1)
 args = parser.parse_args()
 cfg = yaml.safe_load(open(args.config))
 os.makedirs(args.out, exist_ok=True)
@@ -27,6 +28,8 @@ val_tokens = tokens[split:]
 n = cfg["max_len"]
 
 model = Magpie(cfg).cuda()
+if os.environ.get("MAGPIE_COMPILE"):
+    model = torch.compile(model)
 decay = [p for p in model.parameters() if p.dim() > 1]
 no_decay = [p for p in model.parameters() if p.dim() <= 1]
 groups = [
@@ -53,7 +56,7 @@ for step in range(cfg["steps"]):
     loss.backward()
     torch.nn.utils.clip_grad_norm_(model.parameters(), args.clip)
     opt.step()
-    if step % 10 == 0:
+    if step % cfg["log_every"] == 0:
         print(step, loss.item(), time.time() - t0)
         t0 = time.time()
     if step % 500 == 0:

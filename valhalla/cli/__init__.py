@@ -10,7 +10,9 @@ import typer
 
 from valhalla.cli.capacity import capacity
 from valhalla.cli.config import config
+from valhalla.cli.env import env
 from valhalla.cli.explain import explain
+from valhalla.cli.gates import gates
 from valhalla.cli.review import review
 from valhalla.cli.triage import triage
 from valhalla.model.errors import ValhallaError
@@ -18,7 +20,7 @@ from valhalla.model.errors import ValhallaError
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for _command in (review, triage, config, capacity, explain):
+for _command in (review, triage, config, gates, env, capacity, explain):
     app.command()(_command)
 
 

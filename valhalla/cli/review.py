@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from valhalla.cli import options
+from valhalla.cli import options, target_options
 from valhalla.cli.output import emit, progress_line, show
 from valhalla.model.review import Review
 from valhalla.model.terms import Dimension, Severity
@@ -34,6 +34,9 @@ def review(
     ] = None,
     exclude: options.Exclude = None,
     lang: options.Lang = "en",
+    gpus: target_options.Gpus = None,
+    env: target_options.Env = None,
+    versions: target_options.Versions = None,
     no_snippets: Annotated[bool, typer.Option("--no-snippets", help="Quote no line of the source.")] = False,
     fail_under: Annotated[
         int | None, typer.Option(min=0, max=100, metavar="N", help="Exit with 1 if the score is below N.")
@@ -58,6 +61,9 @@ def review(
             only=only or (),
             exclude=exclude or (),
             lang=lang,
+            gpus=gpus or (),
+            env=env,
+            versions=versions or (),
             snippets=not no_snippets,
             jobs=jobs,
             cache=not no_cache,

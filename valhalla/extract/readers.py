@@ -9,6 +9,9 @@ from msgspec.structs import replace
 from valhalla.extract.configs import targets_in, workflow_commands
 from valhalla.extract.documents import DocumentReader
 from valhalla.extract.flow.bodies import flow_of
+from valhalla.extract.gates.builds import build_gates
+from valhalla.extract.gates.mentions import page_words
+from valhalla.extract.gates.python import python_gates
 from valhalla.extract.licences import licence_of_text
 from valhalla.extract.located import read_yaml
 from valhalla.extract.manifests.builder import ManifestBuilder
@@ -20,6 +23,7 @@ from valhalla.extract.manifests.requirements import read_requirements
 from valhalla.extract.manifests.setup_cfg import read_setup_cfg
 from valhalla.extract.manifests.setup_py import read_setup_py
 from valhalla.extract.markup import Block, markdown_blocks, rst_blocks
+from valhalla.extract.native import native_gates
 from valhalla.extract.notebooks import read_notebook
 from valhalla.extract.python.module import python_facts
 from valhalla.extract.python.parse import parse
@@ -78,7 +82,12 @@ def census(text: str, file_format: Format, reason: Message) -> Census:
 def _code(tree: ast.Module, text: str) -> FileFacts:
     """What every reader of Python takes from one walk over the tree."""
     walk = Walk(tree)
-    return FileFacts(python=python_facts(walk, text), flow=flow_of(tree), usage=usage_in_code(walk, text))
+    return FileFacts(
+        python=python_facts(walk, text),
+        flow=flow_of(tree),
+        usage=usage_in_code(walk, text),
+        gates=python_gates(walk, text),
+    )
 
 
 def _python(text: str, _: ManifestBuilder) -> FileFacts:
@@ -140,7 +149,9 @@ def _python_version(text: str, manifest: ManifestBuilder) -> None:
 
 
 def _declarations(read: Callable[[str, ManifestBuilder], list[Command] | None]) -> _Reader:
-    return lambda text, manifest: FileFacts(commands=tuple(read(text, manifest) or ()))
+    return lambda text, manifest: FileFacts(
+        commands=tuple(read(text, manifest) or ()), gates=build_gates(text)
+    )
 
 
 def _document(split: Callable[[str], Iterable[Block]]) -> _Reader:
@@ -153,6 +164,7 @@ def _document(split: Callable[[str], Iterable[Block]]) -> _Reader:
             settings=page_mentions(blocks, text),
             release=read_card(text),
             usage=usage_in_prose(text),
+            gates=page_words(text),
         )
 
     return read
@@ -180,6 +192,8 @@ _READERS: dict[Format, _Reader] = {
     Format.DOTENV: _settings(dotenv_variables),
     Format.MARKDOWN: _document(markdown_blocks),
     Format.RST: _document(rst_blocks),
+    Format.NATIVE: lambda text, _: FileFacts(gates=native_gates(text)),
+    Format.CMAKE: lambda text, _: FileFacts(gates=build_gates(text)),
     Format.LICENCE: lambda text, _: FileFacts(licence=licence_of_text(text)),
     Format.MODEL_CONFIG: lambda text, _: FileFacts(release=read_settings(text)),
     Format.TOKENIZER: lambda text, _: FileFacts(release=read_tokenizer(text)),

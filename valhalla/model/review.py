@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from valhalla.model.config import ConfigTable
 from valhalla.model.deployment import Deployment
+from valhalla.model.hardware import Branch, Hardware
 from valhalla.model.places import WHOLE_REPO as WHOLE_REPO
 from valhalla.model.places import Evidence as Evidence
 from valhalla.model.places import Location as Location
@@ -48,6 +49,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     impact: str
     fix: str
     wording: Wording
+    branch: Branch | None = None  # of a gate, on the first target that the user gave
 
     @property
     def is_blocker(self) -> bool:
@@ -285,6 +287,7 @@ class Review(Struct, frozen=True, kw_only=True):
     coverage: Coverage
     skipped: tuple[Skipped, ...]
     deployment: Deployment = Deployment()
+    hardware: Hardware | None = None
 
     @property
     def first_findings(self) -> list[Finding]:

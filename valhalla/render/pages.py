@@ -13,7 +13,7 @@ from valhalla.model.review import Location, Review
 from valhalla.model.terms import Dimension, Zone
 from valhalla.model.text import Message, say
 from valhalla.render import capacity as sizing
-from valhalla.render import config, deployment, graph, phrases
+from valhalla.render import config, deployment, graph, hardware, phrases
 from valhalla.render.escaping import Markdown, html_prose, markdown_code, markdown_prose, plain
 from valhalla.render.languages import speaking
 from valhalla.render.links import link_to
@@ -54,6 +54,7 @@ def _environment(is_html: bool) -> Environment:
         "phrases": phrases,
         "config": config,
         "graph": graph,
+        "hardware": hardware,
         "sizing": sizing,
         "plot_of": plot_of,
         "deploying": deployment,

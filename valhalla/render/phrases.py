@@ -17,6 +17,7 @@ from valhalla.model.review import (
 from valhalla.model.terms import Dimension, ModelHome, Severity, Zone
 from valhalla.model.text import Message, joined, listing, say
 from valhalla.render import deployment
+from valhalla.render.hardware import supported
 
 
 def identity(review: Review) -> list[tuple[Message, Evidence]]:
@@ -28,6 +29,7 @@ def identity(review: Review) -> list[tuple[Message, Evidence]]:
         (say("Model code"), target.model_evidence),
         (say("Licence"), target.licence_evidence),
         *deployment.identity(review.deployment),
+        *supported(review),
     ]
 
 

@@ -3,6 +3,7 @@ n_heads: 8
 n_layers: 8
 max_len: 1024
 vocab_size: 32000
+dropout: 0.1
 lr: 0.0003
 batch_size: 16
 steps: 20000

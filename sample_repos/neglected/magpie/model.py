@@ -3,6 +3,7 @@ import math
 import torch
 import torch.nn as nn
 from einops import rearrange
+from flash_attn import flash_attn_func
 
 from magpie.utils import *
 
@@ -28,12 +29,11 @@ class Attention(nn.Module):
                 k = torch.cat([cache[0], k], 2)
                 v = torch.cat([cache[1], v], 2)
             cache[:] = [k, v]
-        a = q @ k.transpose(-1, -2)
-        a = a / math.sqrt(q.size(-1))
-        if mask is not None:
-            a = a + mask
-        a = a.float().softmax(-1).type_as(q)
-        return self.o((a @ v).transpose(1, 2).flatten(2))
+        q = q.transpose(1, 2)
+        k = k.transpose(1, 2)
+        v = v.transpose(1, 2)
+        a = flash_attn_func(q, k, v, softmax_scale=1 / math.sqrt(q.size(-1)), causal=mask is not None)
+        return self.o(a.flatten(2))
 
 
 class RMSNorm(nn.Module):

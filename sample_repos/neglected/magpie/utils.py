@@ -1,6 +1,12 @@
 import torch
+import transformers
 
 import magpie.model
+
+LEGACY_TOKENIZER = transformers.__version__ < "4.9"
+
+if torch.cuda.get_device_capability()[0] >= 8:
+    torch.backends.cuda.matmul.allow_tf32 = True
 
 
 def causal_mask(n):

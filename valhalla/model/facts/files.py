@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from valhalla.model.facts.gates import GateFacts
 from valhalla.model.facts.manifests import ManifestFacts, Mention
 from valhalla.model.facts.python import PythonFacts
 from valhalla.model.facts.release import ReleaseFacts, UsageFacts
@@ -40,6 +41,8 @@ class Format(StrEnum):
     TOKENIZER = "tokenizer"
     WEIGHT_INDEX = "weight-index"
     CHAT_TEMPLATE = "chat-template"
+    NATIVE = "native"
+    CMAKE = "cmake"
 
     @property
     def is_code(self) -> bool:
@@ -119,6 +122,7 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     settings: SettingFacts | None = None
     manifest: ManifestFacts | None = None
     document: DocumentFacts | None = None
+    gates: GateFacts | None = None
     commands: tuple[Command, ...] = ()
     targets: tuple[Mention, ...] = ()  # dotted names that a config instantiates
     licence: Mention | None = None
