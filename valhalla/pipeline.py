@@ -27,7 +27,7 @@ from valhalla.model.terms import Dimension, RepoKind
 from valhalla.model.text import Message, say
 from valhalla.probes.outcome import run
 from valhalla.probes.rule import all_rules
-from valhalla.render.languages import catalogue
+from valhalla.render.languages import catalogue, translated
 from valhalla.scan.cache import FactCache, cache_folder
 from valhalla.scan.excerpts import Excerpts
 from valhalla.scan.model_configs import may_describe_model, scan_configs, with_lone_config

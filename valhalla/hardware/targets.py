@@ -40,7 +40,7 @@ def machines_for(
 def sizing_gpu(machines: Sequence[Machine]) -> Gpu | None:
     """The first target's GPU, to size a model against."""
     first = next((machine for machine in machines if machine.memory_gib), None)
-    return first and Gpu(first.name, capability=first.capability, memory_gib=first.memory_gib)
+    return Gpu(first.name, capability=first.capability, memory_gib=first.memory_gib) if first else None
 
 
 def common_machines() -> list[Machine]:
