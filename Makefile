@@ -6,7 +6,7 @@ ARGS =
 COMMA = ,
 BIN = $(VENV)/bin
 
-.PHONY: review test lint docs clean
+.PHONY: review test lint docs benchmark clean
 
 review: $(VENV)/.has-base
 	@$(BIN)/valhalla review $(ARGS) -- "$(TARGET)"
@@ -23,6 +23,9 @@ lint: $(VENV)/.has-lint
 # The files that are generated: the rule reference, the example review and the README's sample output.
 docs: $(VENV)/.has-base
 	$(BIN)/python scripts/write_docs.py
+
+benchmark: $(VENV)/.has-lint
+	$(BIN)/python -m benchmarks.run $(ARGS)
 
 clean:
 	rm -rf .venv build dist *.egg-info .*_cache .hypothesis

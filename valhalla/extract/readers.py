@@ -48,6 +48,7 @@ _UNIT_MARKS = {
     Unit.FUNCTION: re.compile(r"\b(?:def|class) "),
     Unit.IMPORT: re.compile(r"\bimport\b"),
     Unit.HANDLER: re.compile(r"\b(?:except|suppress)\b"),
+    Unit.KEY: re.compile(r"add_argument|\.option\(|DEFINE_|\w\[[\"']|\b(?:args|cfg|config|opt)\."),
     Unit.LOAD: re.compile(r"\bloads?\(|read_pickle|Unpickler|trust_remote_code"),
 }
 

@@ -8,7 +8,7 @@ from valhalla.index.environments import Role
 from valhalla.index.files import is_within
 from valhalla.index.repo import RepoIndex
 from valhalla.index.zones import zone_of
-from valhalla.model.facts.files import Unit
+from valhalla.model.facts.files import Format, Unit
 from valhalla.model.facts.python import PythonFacts
 from valhalla.model.review import EnvironmentSummary, Module, SetAside, Size, Skipped
 from valhalla.model.terms import Zone
@@ -68,6 +68,12 @@ def unread_units(repo: RepoIndex) -> dict[Unit, Counter[Zone | None]]:
             zone = zone_of(path, file.facts.python) if file.format.is_code else None
             for unit, count in file.facts.unread.units.items():
                 found[unit][None if unit is Unit.DECLARATION else zone] += count
+            if file.format is not Format.NOTEBOOK or not file.facts.python:
+                found[Unit.CLAIM][None] += 1
+    # What others import from an unread file is taken on trust, and may be missing.
+    for edge in repo.graph.all_edges():
+        if edge.target.file in repo.files and edge.target.file not in repo.code:
+            found[Unit.IMPORT][edge.file.zone] += 1
     return found
 
 

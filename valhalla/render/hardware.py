@@ -28,7 +28,7 @@ def supported(review: Review) -> list[tuple[Message, Evidence]]:
     if found and found.needs:
         return [(say("Hardware"), Evidence(headline(found), found.needs[0].location))]
     if rows := [row for row in (found.gates if found else ()) if row.differs and not row.is_routine]:
-        message = say("no least GPU found; {count:branch differs/branches differ} by GPU", count=len(rows))
+        message = say("no minimum GPU found; {count:branch differs/branches differ} by GPU", count=len(rows))
         return [(say("Hardware"), Evidence(message, rows[0].location))]
     return []
 
@@ -36,7 +36,7 @@ def supported(review: Review) -> list[tuple[Message, Evidence]]:
 def headline(found: Hardware) -> Message:
     """The least hardware that the repo needs."""
     if not found.needs:
-        return say("No check or known feature sets a least GPU.")
+        return say("No check or known feature sets a minimum GPU.")
     first = found.needs[0]
     if not first.is_firm:
         return say("some paths need {least}: {cause}", least=least(first), cause=first.cause)

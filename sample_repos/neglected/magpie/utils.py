@@ -3,10 +3,8 @@ import transformers
 
 import magpie.model
 
-LEGACY_TOKENIZER = transformers.__version__ < "4.9"
-
-if torch.cuda.get_device_capability()[0] >= 8:
-    torch.backends.cuda.matmul.allow_tf32 = True
+if transformers.__version__ < "4.9":
+    raise SystemExit("please upgrade transformers")
 
 
 def causal_mask(n):

@@ -77,6 +77,7 @@ class Unit(StrEnum):
     LOAD = "load"
     DECLARATION = "declaration"
     KEY = "key"
+    CLAIM = "claim"  # that one file fits another; any unreadable file may hide one that fails
     REPO = "repo"
 
 

@@ -11,13 +11,14 @@ from valhalla.index.files import Site
 from valhalla.index.gates import LinkedGate
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.conditions import TOOLS, Kind
+from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Dimension, Severity, Zone
 from valhalla.model.text import Message, say
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally, core_first, repeated
 
 
-@probe("fragile-version-check", Dimension.DEPENDENCIES, Severity.MEDIUM)
+@probe("fragile-version-check", Dimension.DEPENDENCIES, Severity.MEDIUM, Unit.CLAIM)
 def check(repo: RepoIndex, tally: Tally) -> None:
     """A version is compared as text, as a float or by its minor part alone.
 

@@ -6,13 +6,14 @@ from valhalla.index.needs import Exposure, FeatureUse
 from valhalla.index.repo import RepoIndex
 from valhalla.knowledge.gpus import generation_of
 from valhalla.model.facts.conditions import Fact, Kind
+from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Dimension, Severity, Zone
 from valhalla.model.text import Message, say
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally, core_first, repeated
 
 
-@probe("hardware-unguarded", Dimension.DEPENDENCIES, Severity.MEDIUM)
+@probe("hardware-unguarded", Dimension.DEPENDENCIES, Severity.MEDIUM, Unit.CLAIM)
 def check(repo: RepoIndex, tally: Tally) -> None:
     """A feature that needs a newer GPU is used with no check of the compute capability.
 

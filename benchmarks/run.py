@@ -1,0 +1,105 @@
+"""Prints the table of docs/speed.md: `make benchmark`. It needs Linux, and an otherwise idle machine."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import inputs
+from benchmarks.measure import Cost, cost_of
+
+_LARGE = "transformers==5.27.1"
+_BIN = Path(sys.executable).parent
+_PARSE_ALL = "import ast, pathlib, sys\n"
+    "for path in pathlib.Path(sys.argv[1]).rglob('*.py'): "
+    "ast.parse(path.read_bytes())"
+_SIZE = 200
+
+
+def _review(folder: Path, scratch: Path, cache: str, jobs: int = 2) -> Cost:
+    command: list[str | Path] = [
+        _BIN / "valhalla",
+        "review",
+        folder,
+        "--jobs",
+        str(jobs),
+        "-o",
+        scratch / "out",
+    ]
+    return cost_of(command, {"XDG_CACHE_HOME": str(scratch / cache)})
+
+
+def _row(name: str, cost: Cost, against: float | None = None) -> str:
+    ratio = f"{cost.seconds / against:.2f}×" if against else ""
+    return f"| {name} | {cost.seconds:.1f} | {ratio} | {cost.mebibytes:.0f} |"
+
+
+def _large(folder: Path | None, scratch: Path) -> Iterator[str]:
+    copy = scratch / "large"  # a copy, since one file is edited
+    if folder:
+        shutil.copytree(folder, copy)
+    else:
+        subprocess.run(
+            [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", scratch, _LARGE], check=True
+        )
+        with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
+            wheel.extractall(copy)
+    yardstick = cost_of([sys.executable, "-c", _PARSE_ALL, copy])
+    yield _row("Yardstick: `ast.parse` alone", yardstick)
+    yield _row("Cold review", _review(copy, scratch, "large"), yardstick.seconds)
+    cold = (scratch / "out/review.json").read_bytes()
+    yield _row("Again, unchanged", _review(copy, scratch, "large"), yardstick.seconds)
+    if (scratch / "out/review.json").read_bytes() != cold:
+        raise SystemExit("The warm review differs from the cold one.")
+    with max(copy.rglob("*.py"), key=lambda path: path.stat().st_size).open("a") as stream:
+        stream.write("\nEDITED = True\n")
+    yield _row("Again, one file edited", _review(copy, scratch, "large"), yardstick.seconds)
+
+
+def _beside_peers(folder: Path, scratch: Path) -> Iterator[str]:
+    peers = [
+        ("radon", "cc"),
+        ("interrogate",),
+        ("vulture",),
+        ("deptry", "--config", str(folder / "pyproject.toml")),
+    ]
+    costs = [cost_of([_BIN / tool, *words, folder], may_fail=True) for tool, *words in peers]
+    together = Cost(sum(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+    yield _row(f"{folder.name}: radon cc, interrogate, vulture and deptry in turn", together)
+    yield _row(f"{folder.name}: cold review", _review(folder, scratch, "medium"), together.seconds)
+
+
+def _scaling(scratch: Path) -> Iterator[str]:
+    for axis, make in inputs.AXES.items():
+        small, large = (
+            _review(inputs.write(make(size), scratch / f"{axis}{size}"), scratch, f"cache-{axis}{size}")
+            for size in (_SIZE, 10 * _SIZE)
+        )
+        yield _row(
+            f"Ten times the {axis} ({large.mebibytes / small.mebibytes:.1f}× the memory)",
+            large,
+            small.seconds,
+        )
+
+
+def main() -> None:
+    """Run each benchmark once."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", type=Path, help=f"a folder to use instead of downloading {_LARGE}")
+    parser.add_argument("--medium", type=Path, help="a checkout, such as litgpt's, to time beside the peers")
+    arguments = parser.parse_args()
+    print("| Run | Seconds | Ratio | Peak MiB |\n| --- | ---: | ---: | ---: |")
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        peers = _beside_peers(arguments.medium, scratch) if arguments.medium else iter(())
+        for rows in (_large(arguments.large, scratch), peers, _scaling(scratch)):
+            for row in rows:
+                print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
