@@ -14,9 +14,11 @@ from benchmarks.measure import Cost, cost_of
 
 _LARGE = "transformers==5.27.1"
 _BIN = Path(sys.executable).parent
-_PARSE_ALL = "import ast, pathlib, sys\n"
-    "for path in pathlib.Path(sys.argv[1]).rglob('*.py'): "
-    "ast.parse(path.read_bytes())"
+_PARSE_ALL = """
+import ast, pathlib, sys
+for path in pathlib.Path(sys.argv[1]).rglob("*.py"):
+    ast.parse(path.read_bytes())
+"""
 _SIZE = 200
 
 
