@@ -1,0 +1,77 @@
+"""`valhalla batch`."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from valhalla.cli import team_options
+from valhalla.cli.output import progress_line
+from valhalla.model.errors import ValhallaError
+
+_MOST_DEFAULT_JOBS = 8
+
+
+def batch(
+    repos: Annotated[
+        Path,
+        typer.Argument(
+            metavar="LIST", help="A text file: on each line a folder or git URL, and maybe a ref."
+        ),
+    ],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Where to write.")] = Path(
+        "reports/batch"
+    ),
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Repos to review at a time. [default: one per core]"),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Review on this Dask scheduler's workers instead.")
+    ] = None,
+    timeout: Annotated[
+        int, typer.Option(min=1, metavar="SECONDS", help="The time allowed for each repo.")
+    ] = 1800,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Review again what an earlier run finished.")
+    ] = False,
+    settings: team_options.Settings = None,
+    no_snippets: team_options.NoSnippets = False,
+) -> None:
+    """Review many repos into one sortable report and a CSV."""
+    from valhalla import pipeline
+    from valhalla.render import documents, team_formats, team_terminal
+    from valhalla.scan.settings import early
+    from valhalla.team import runners
+    from valhalla.team.batch import run_batch
+    from valhalla.team.batch_list import read_list
+
+    if jobs and scheduler:
+        raise ValhallaError(
+            "--jobs is for this machine; with --scheduler, the workers' threads set the pace."
+        )
+    listed, chosen = read_list(repos), early(settings, pipeline.rule_texts())
+    documents.check_folder(output, "batch")
+    with progress_line() as progress:
+        run = (
+            partial(runners.run_on_cluster, address=scheduler, progress=progress)
+            if scheduler
+            else partial(runners.run_locally, processes=jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS))
+        )
+        result = run_batch(
+            listed,
+            output,
+            run,
+            settings=chosen,
+            snippets=not no_snippets,
+            timeout=timeout,
+            resume=not fresh,
+            progress=progress,
+        )
+    team_options.deliver(team_terminal.batch(result), team_formats.batch_texts(result), None, output, "batch")
+    if failed := sum(row.result is None for row in result.rows):
+        raise ValhallaError(
+            f"{failed} of {len(result.rows)} could not be reviewed; another run tries those again."
+        )

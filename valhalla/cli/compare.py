@@ -1,0 +1,42 @@
+"""`valhalla compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from valhalla.cli import team_options
+from valhalla.cli.output import progress_line
+from valhalla.model.errors import ValhallaError
+
+
+def compare(
+    candidates: Annotated[
+        list[str], typer.Argument(metavar="A B [C]...", help="Saved reviews, folders or git URLs.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="DIR", help="Where to write. [default: reports/comparison]"),
+    ] = None,
+    format: team_options.Format = None,
+    settings: team_options.Settings = None,
+    no_snippets: team_options.NoSnippets = False,
+) -> None:
+    """Set candidates side by side."""
+    from valhalla.render import documents, team_formats, team_terminal
+    from valhalla.team.compare import compare as side_by_side
+    from valhalla.team.opening import open_any
+
+    if len(candidates) < 2:
+        raise ValhallaError("A comparison needs at least two repos or saved reviews.")
+    if output := output or (None if format else Path("reports", "comparison")):
+        documents.check_folder(output, "comparison")
+    with progress_line() as progress:
+        reviews = [
+            open_any(name, settings=settings, snippets=not no_snippets, progress=progress)
+            for name in candidates
+        ]
+    result = side_by_side(reviews)
+    team_options.deliver(
+        team_terminal.comparison(result), team_formats.comparison_texts(result), format, output, "comparison"
+    )

@@ -1,0 +1,51 @@
+"""`valhalla diff`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from valhalla.cli import team_options
+from valhalla.cli.output import progress_line
+from valhalla.model.errors import TargetError
+
+
+def diff(
+    old: Annotated[
+        str, typer.Argument(metavar="OLD", help="A saved review, folder or git URL; with --repo, a ref.")
+    ],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The same, for the later state.")],
+    repo: Annotated[
+        str | None,
+        typer.Option(metavar="TARGET", help="The repo whose branches, tags or commits OLD and NEW are."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="DIR", help="Where to write. [default: reports/diff]"),
+    ] = None,
+    format: team_options.Format = None,
+    settings: team_options.Settings = None,
+    no_snippets: team_options.NoSnippets = False,
+) -> None:
+    """Show what is new and what is fixed, and why the score moved."""
+    from valhalla import pipeline
+    from valhalla.render import documents, team_formats, team_terminal
+    from valhalla.team.diff import diff as changes
+    from valhalla.team.opening import open_any
+
+    if output := output or (None if format else Path("reports", "diff")):
+        documents.check_folder(output, "diff")
+    with progress_line() as progress:
+        try:
+            before, after = (
+                pipeline.review(
+                    repo, ref=name, settings=settings, snippets=not no_snippets, progress=progress
+                )
+                if repo
+                else open_any(name, settings=settings, snippets=not no_snippets, progress=progress)
+                for name in (old, new)
+            )
+        except TargetError as error:
+            raise TargetError(str(error) if repo else f"{error} For two refs, add --repo TARGET.") from error
+    result = changes(before, after)
+    team_options.deliver(team_terminal.diff(result), team_formats.diff_texts(result), format, output, "diff")

@@ -1,0 +1,44 @@
+"""`valhalla report`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from valhalla.cli import team_options
+from valhalla.cli.output import emit, show
+from valhalla.model.text import say
+
+
+def report(
+    saved: team_options.Saved,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="DIR", help="Where to write. [default: the review's folder]"),
+    ] = None,
+    format: Annotated[
+        Literal["text", "json", "markdown", "html", "sarif"] | None,
+        typer.Option(help="Print this format, and write no report unless -o is given."),
+    ] = None,
+    notes: team_options.Notes = None,
+    no_snippets: team_options.NoSnippets = False,
+) -> None:
+    """Render a saved review with its notes, without the repo."""
+    from valhalla.model.errors import ValhallaError
+    from valhalla.render import formats, storage, terminal
+    from valhalla.team import opening
+
+    review = opening.open_saved(saved, notes)
+    if format is None and output is None:
+        if no_snippets:
+            raise ValhallaError("--no-snippets would strip the saved review itself; add -o or --format.")
+        output = opening.folder_of(saved)
+        if saved.is_file() and saved.name != "review.json":  # the folder's own review may be another
+            output /= saved.stem
+    review = opening.without_snippets(review) if no_snippets else review
+    written = storage.write_reports(review, output) if output else []
+    if format is None or format == "text":
+        show(terminal.summary(review))
+        emit(f"{say('Full report: {path}', path=str(written[-1]))}\n" if written else "")
+    else:
+        emit(formats.render_report(review, format))

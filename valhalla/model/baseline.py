@@ -1,0 +1,10 @@
+"""What a review keeps of the baseline that it was held against."""
+
+from msgspec import Struct
+
+
+class Baseline(Struct, frozen=True):
+    """The baseline's commit, and the ids of the findings that it lacks or has in a milder form."""
+
+    commit: str | None
+    new: tuple[str, ...]

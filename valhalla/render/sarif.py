@@ -1,0 +1,137 @@
+"""The review as SARIF 2.1.0, cut to what GitHub's code scanning accepts and keeps."""
+
+import gzip
+import posixpath
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+
+from valhalla.model.notes import Judgement
+from valhalla.model.review import WHOLE_REPO, Finding, Location, Review, RuleState
+from valhalla.model.terms import Severity
+from valhalla.model.text import Message, say
+from valhalla.render import team_phrases
+from valhalla.render.escaping import plain
+
+MOST_RESULTS = 5_000
+MOST_LOCATIONS = 100
+MOST_GZIPPED_BYTES = 9_500_000  # under 10 MB, with room for what an uploader adds
+_MOST_NOTICES = 200
+_MOST_DESCRIPTION = 1_024
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_LEVELS = {Severity.CRITICAL: "error", Severity.HIGH: "error", Severity.MEDIUM: "warning"}
+_Object = dict[str, Any]
+
+
+def sarif(review: Review) -> str:
+    """One run, with the most important findings that fit. A notification tells of any that do not."""
+    kept = review.findings[:MOST_RESULTS]
+    while True:
+        log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [_run(review, kept)]}
+        data = msgspec.json.format(msgspec.json.encode(log), indent=1) + b"\n"
+        if not kept or len(data) <= MOST_GZIPPED_BYTES or len(gzip.compress(data, 6)) <= MOST_GZIPPED_BYTES:
+            return data.decode()
+        kept = kept[: len(kept) * 3 // 4]
+
+
+def _run(review: Review, findings: Sequence[Finding]) -> _Object:
+    leaders = {finding.rule: finding for finding in reversed(findings)}
+    order = {rule: index for index, rule in enumerate(sorted(leaders))}
+    new = set(review.baseline.new) if review.baseline else None
+    results = []
+    for finding in findings:
+        state = {} if new is None else {"baselineState": "new" if finding.id in new else "unchanged"}
+        results.append(_result(review, finding) | {"ruleIndex": order[finding.rule]} | state)
+    rules = [_rule(review, leaders[rule]) for rule in order]
+    notices = [{"level": "warning", "message": _text(notice)} for notice in _notices(review, len(findings))]
+    is_whole = all(rule.state is not RuleState.UNKNOWN for rule in review.score.rules)
+    return {
+        "tool": {"driver": {"name": "Valhalla", "version": review.tool["version"], "rules": rules}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notices}],
+        "results": results,
+        "properties": {
+            "commit": review.target.commit,
+            "score": review.score.total,
+            "dimensions": review.score.dimensions,
+            "everyRuleFinished": is_whole,
+        },
+    }
+
+
+def _rule(review: Review, example: Finding) -> _Object:
+    title = next((rule.title for rule in review.score.rules if rule.rule == example.rule), example.rule)
+    more = say(
+        "Run `valhalla explain {rule}` for what it counts and where it can be wrong.", rule=example.rule
+    )
+    return {
+        "id": example.rule,
+        "shortDescription": {"text": _text(title)["text"][:_MOST_DESCRIPTION]},
+        "fullDescription": {"text": _text(example.wording.impact)["text"][:_MOST_DESCRIPTION]},
+        "help": _text(say("{first} {second}", first=example.wording.fix, second=more)),
+        "defaultConfiguration": {"level": _LEVELS.get(example.severity, "note")},
+        "properties": {"tags": [example.dimension], "precision": example.confidence},
+    }
+
+
+def _result(review: Review, finding: Finding) -> _Object:
+    related = [site for site in finding.related if site != WHOLE_REPO][: MOST_LOCATIONS - 1]
+    wording = finding.wording
+    result = {
+        "ruleId": finding.rule,
+        "level": _LEVELS.get(finding.severity, "note"),
+        "message": _text(say("{first} {second}", first=wording.observation, second=wording.fix)),
+        "locations": [_location(review, finding.location, finding.snippet)],
+        "relatedLocations": [{"id": n} | _location(review, site) for n, site in enumerate(related, 1)],
+        # GitHub reads this key alone. Its own hash of the line would merge absences, which share line 1.
+        "partialFingerprints": {"primaryLocationLineHash": f"{finding.id}:1"},
+        "properties": {"id": finding.id, "severity": finding.severity, "confidence": finding.confidence},
+    }
+    if review.team and finding.id in review.team.waived:
+        result["suppressions"] = [
+            {
+                "kind": "external",
+                "status": "accepted",
+                "justification": plain(team_phrases.remark(note, verdict)),
+            }
+            for note, verdict in review.team.verdicts_on(finding.id)
+            if verdict.verdict is not Judgement.CONFIRMED
+        ]
+    return result
+
+
+def _location(review: Review, place: Location, snippet: str = "") -> _Object:
+    """GitHub needs a file and a line, so an absence stands at the top of a file that shows the repo."""
+    path = _front_file(review) if place == WHOLE_REPO else place.path
+    region: _Object = {"startLine": place.line or 1} | ({"snippet": {"text": snippet}} if snippet else {})
+    uri = quote(posixpath.join(review.target.subfolder or "", path), errors="replace")
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+
+
+def _front_file(review: Review) -> str:
+    target = review.target
+    cited = (evidence.location for evidence in (target.kind_evidence, target.licence_evidence))
+    known = [place.path for place in cited if place.line] or [module.path for module in review.modules[:1]]
+    return known[0] if known else "README.md"
+
+
+def _notices(review: Review, kept: int) -> Iterator[Message]:
+    if left := len(review.findings) - kept:
+        yield say(
+            "{count:finding is/findings are} left out to fit GitHub's limits; review.json has all.",
+            count=left,
+        )
+    yield from team_phrases.disclosures(review)
+    for pattern, count in review.coverage.excluded.items():
+        yield say("`{glob}` excludes {count:file/files}.", glob=pattern, count=count)
+    for rule in review.score.rules:
+        if rule.state is RuleState.UNKNOWN:
+            yield say("The rule `{rule}` crashed.", rule=rule.rule)
+    for entry in review.skipped[:_MOST_NOTICES]:
+        yield say("`{path}` was not analysed: {reason}.", path=entry.path, reason=entry.wording)
+
+
+def _text(message: object) -> dict[str, str]:
+    """In SARIF a brace starts a placeholder, and `[text](target)` is a link."""
+    return {"text": plain(message).replace("{", "{{").replace("}", "}}").replace("](", "] (")}

@@ -1,0 +1,55 @@
+"""What a saved finding needs so that a verdict on it can be checked and scored without the repo."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from valhalla.knowledge.policy import policy
+from valhalla.model.digests import digest_of, squeezed
+from valhalla.model.review import Finding
+from valhalla.model.terms import Severity
+from valhalla.probes.outcome import Outcome
+from valhalla.probes.tally import Grade
+
+
+def failed_units(outcome: Outcome) -> list[float]:
+    """The weighted failing units that each of a rule's faults stands for.
+
+    Units that were counted apart from any fault go to the faults of their zone that tell of them,
+    by number of places.
+    """
+    tally, usual = outcome.tally, outcome.rule.text.severity
+    costs = [_weighed(Counter(tally.grades.get(n, ())), usual) for n in range(len(tally.faults))]
+    summaries = [n for n in range(len(tally.faults)) if n not in tally.grades]
+    counted = Counter(grade for grades in tally.grades.values() for grade in grades)
+    for grade, count in (tally.failed - counted).items():
+        owners = [n for n in summaries if tally.faults[n].site.zone is grade[0]] or summaries
+        places = {n: 1 + len(tally.faults[n].related) for n in owners}
+        each = _weighed({grade: count}, usual) / (sum(places.values()) or 1)
+        for n, share in places.items():
+            costs[n] += each * share
+    return costs
+
+
+def _weighed(counts: Mapping[Grade, int], usual: Severity) -> float:
+    rules = policy()
+    unit = rules.severities[usual] or rules.severities[Severity.LOW]
+    return sum(
+        rules.weight_of(zone)
+        * count
+        * (rules.severities[severity] / unit if severity else 1)
+        * rules.confidences[confidence]
+        for (zone, severity, confidence), count in counts.items()
+    )
+
+
+def with_digests(findings: Sequence[Finding], text_at: Callable[[str, int], str]) -> tuple[Finding, ...]:
+    """Give each finding a digest of the lines that it cites, which stays the same when they move."""
+    places = {(site.path, site.line or 0) for f in findings for site in (f.location, *f.related)}
+    # Sorted, so that each file is read once.
+    texts = {(path, line): squeezed(text_at(path, line)) if line else path for path, line in sorted(places)}
+    return tuple(
+        replace(f, digest=digest_of(*sorted(texts[s.path, s.line or 0] for s in (f.location, *f.related))))
+        for f in findings
+    )

@@ -1,0 +1,1 @@
+"""Work on finished reviews: notes, comparisons, diffs, baselines and batches."""

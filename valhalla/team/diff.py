@@ -1,0 +1,77 @@
+"""What changed between two reviews of a repo, and why the score moved."""
+
+from collections.abc import Iterator
+
+from valhalla.model.comparison import Change, Diff, FindingChange, RuleMove
+from valhalla.model.review import Review, RuleScore, RuleState
+from valhalla.model.text import Message, say
+from valhalla.team.assessed import why_unassessed
+from valhalla.team.compare import candidate_of, labels_of, this_tool, unlike_reviews
+from valhalla.team.pairing import earlier_forms, how_worse
+
+
+def diff(old: Review, new: Review) -> Diff:
+    """Sort the findings of both reviews, and share the move of the total out among the rules."""
+    before, after = map(candidate_of, (old, new), labels_of((old, new)))
+    changes: dict[Change, list[FindingChange]] = {change: [] for change in Change}
+    for change, entry in _changes(old, new):
+        changes[change].append(entry)
+    caveats = list(unlike_reviews((old, new), (before, after)))
+    if old.target.kind is not new.target.kind:
+        was, now = Message(old.target.kind.value), Message(new.target.kind.value)
+        caveats.append(say("The repo was judged as {old}, and is now judged as {new}.", old=was, new=now))
+    if old.target.url and new.target.url and old.target.name.lower() != new.target.name.lower():
+        caveats.append(say("These seem to be different repos; `valhalla compare` suits those better."))
+    return Diff(
+        tool=this_tool(),
+        old=before,
+        new=after,
+        caveats=tuple(caveats),
+        moves=tuple(sorted(_moves(old, new), key=lambda move: -abs(move.points))),
+        changes={change: tuple(entries) for change, entries in changes.items()},
+    )
+
+
+def _changes(old: Review, new: Review) -> Iterator[tuple[Change, FindingChange]]:
+    earlier = earlier_forms(old.findings, new.findings)
+    for finding in new.findings:
+        if finding.id in earlier:
+            why = how_worse(earlier[finding.id], finding)
+            yield Change.WORSE if why else Change.UNCHANGED, FindingChange(finding, why)
+        else:
+            why = why_unassessed(old, finding.rule, finding.location.path)
+            because = why and say("before, {reason}", reason=why)
+            yield Change.NEWLY_ASSESSED if why else Change.NEW, FindingChange(finding, because)
+    continued = {finding.id for finding in earlier.values()}
+    for finding in old.findings:
+        if finding.id not in continued:
+            sites = (finding.location, *finding.related)
+            reasons = (
+                why_unassessed(new, finding.rule, path) for path in dict.fromkeys(s.path for s in sites)
+            )
+            why = next(filter(None, reasons), None)
+            yield Change.NO_LONGER_ASSESSED if why else Change.FIXED, FindingChange(finding, why)
+
+
+def _moves(old: Review, new: Review) -> Iterator[RuleMove]:
+    if old.score.total is None or new.score.total is None:
+        return
+    before, after = ({rule.rule: rule for rule in review.score.rules} for review in (old, new))
+    for name in before | after:
+        was, now = before.get(name), after.get(name)
+        if points := round((was.points_lost if was else 0) - (now.points_lost if now else 0), 1):
+            yield RuleMove(name, points, _why_moved(was, now), was, now)
+
+
+def _why_moved(old: RuleScore | None, new: RuleScore | None) -> Message:
+    if new is None or new.state is not RuleState.SCORED:
+        return say("no longer scored: {reason}", reason=(new and new.reason) or say("the rule was not run"))
+    if old is None or old.state is not RuleState.SCORED:
+        return say("now scored: {share} units fail", share=_share(new))
+    if _share(old).args == _share(new).args:
+        return say("the same faults; other rules shifted its weight or the rounding")
+    return say("failing units went from {old} to {new}", old=_share(old), new=_share(new))
+
+
+def _share(rule: RuleScore) -> Message:
+    return say("{count} of {total}", count=f"{round(rule.failed, 1):g}", total=f"{round(rule.units, 1):g}")

@@ -1,0 +1,140 @@
+"""One repo of a batch, reviewed in a process of its own, so that a crash or a hang costs that repo alone.
+
+A job and its result are bytes, and travel the same way to a local process and to a cluster's worker.
+"""
+
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+import msgspec
+from msgspec.structs import replace
+
+from valhalla import pipeline
+from valhalla.model.errors import ValhallaError
+from valhalla.model.review import Review
+from valhalla.model.settings import SettingsFile
+from valhalla.model.snapshot import Snapshot
+from valhalla.scan.pool import worker_environment
+from valhalla.scan.scanner import is_wanted
+from valhalla.source import open_target
+
+COMMAND = (sys.executable, "-P", "-m", "valhalla.team.jobs")
+_GRACE_SECONDS = 5
+_POLL_SECONDS = 0.2
+
+
+class Parcel(msgspec.Struct, frozen=True):
+    """A local repo for a worker that cannot see this disk: its listing, and the files that a review reads."""
+
+    snapshot: bytes
+    contents: dict[str, bytes]
+
+
+class Job(msgspec.Struct, frozen=True):
+    """What to review, and how."""
+
+    target: str
+    ref: str | None
+    settings: SettingsFile | str | None
+    snippets: bool
+    timeout: float
+    parcel: Parcel | None = None
+
+
+class Result(msgspec.Struct, frozen=True):
+    """A review, or why there is none."""
+
+    review: Review | None = None
+    error: str | None = None
+
+
+def failure(reason: str) -> bytes:
+    """The encoded result of a job that failed."""
+    return msgspec.json.encode(Result(error=reason))
+
+
+def with_parcel(job: Job) -> Job:
+    """The job, carrying its files if its target is on this machine."""
+    if not job.target.startswith(("/", "file://")):
+        return job
+    with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch:
+        snapshot = open_target(job.target, ref=job.ref, wanted=is_wanted, cache_dir=Path(scratch))
+        contents = {}
+        for file in snapshot.files:
+            if file.size is not None and is_wanted(file.path):
+                with suppress(OSError):  # the review lists the file as unreadable
+                    contents[file.path] = (snapshot.root / file.path).read_bytes()
+    return replace(job, parcel=Parcel(msgspec.msgpack.encode(snapshot, enc_hook=lambda _root: ""), contents))
+
+
+def _unpacked(parcel: Parcel, root: Path) -> Snapshot:
+    for name, content in parcel.contents.items():
+        if name.startswith("/") or ".." in PurePosixPath(name).parts:
+            raise ValhallaError(f"The path {name!r} leaves the repo.")
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content)
+    return msgspec.msgpack.decode(parcel.snapshot, type=Snapshot, dec_hook=lambda _type, _value: root)
+
+
+def run_isolated(request: bytes, timeout: float, stop: threading.Event | None = None) -> bytes:
+    """Run an encoded job to its end, to its deadline, or until `stop` is set."""
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as answer:
+        given.write(request)
+        given.seek(0)
+        process = subprocess.Popen(
+            COMMAND, stdin=given, stdout=answer, stderr=subprocess.DEVNULL, env=worker_environment()
+        )
+        try:
+            has_ended = _ends_within(process, timeout, stop or threading.Event())
+        finally:
+            _end(process)
+        if not has_ended:
+            return failure(f"The review took over {timeout:g} s.")
+        if process.returncode:
+            return failure(f"The review's process ended with status {process.returncode}.")
+        answer.seek(0)
+        return answer.read()
+
+
+def _ends_within(process: subprocess.Popen[bytes], timeout: float, stop: threading.Event) -> bool:
+    while timeout > 0 and not stop.is_set():
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(min(timeout, _POLL_SECONDS))
+            return True
+        timeout -= _POLL_SECONDS
+    return False
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """Ask first, so that the review can end its own git and workers."""
+    process.terminate()
+    try:
+        process.wait(_GRACE_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+
+
+def result_of(job: Job) -> Result:
+    """Review in this process."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch:
+            target = _unpacked(job.parcel, Path(scratch)) if job.parcel else job.target
+            return Result(
+                pipeline.review(target, ref=job.ref, settings=job.settings, snippets=job.snippets, jobs=1)
+            )
+    except ValhallaError as error:
+        return Result(error=str(error))
+    except Exception as error:  # noqa: BLE001
+        return Result(error=f"The review crashed ({type(error).__name__}: {str(error)[:160]}).")
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    _job = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Job)
+    sys.stdout.buffer.write(msgspec.json.encode(result_of(_job)))

@@ -1,0 +1,123 @@
+"""Holds the notes against a review: which still stand, where, and what they do to the score."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+from msgspec.structs import replace
+
+from valhalla.model.digests import digest_of
+from valhalla.model.notes import (
+    ChecklistAnswer,
+    FindingVerdict,
+    Judgement,
+    LoggedNote,
+    Note,
+    NoteState,
+    Observation,
+    Sighting,
+    TeamLog,
+    Withdrawal,
+)
+from valhalla.model.review import Review
+from valhalla.model.secrets import masked_throughout
+from valhalla.team.assessed import why_unassessed
+from valhalla.team.checklist import checklist_of, item_digest
+from valhalla.team.rescoring import team_score
+
+
+def basis_of(review: Review) -> str:
+    """Tells reviews of different sources apart, also where there is no commit."""
+    return digest_of(review.target.commit, review.modules)
+
+
+def with_notes(review: Review, notes: Sequence[Note]) -> Review:
+    """The review with its team log, from notes in order of time. No note is left out."""
+    if not notes:
+        return replace(review, team=None)
+    retired, basis = _retired(notes), basis_of(review)
+    logged = []
+    for note in notes:
+        seen = Sighting(retired[note.id]) if note.id in retired else _sighting(note, review, basis)
+        logged.append(LoggedNote(note, seen.state, seen.location))
+    opinions: dict[Hashable, set[str]] = defaultdict(set)
+    for entry in logged:
+        if entry.state is NoteState.CURRENT and (opinion := _opinion(entry.note)):
+            opinions[opinion[0]].add(opinion[1])
+    logged = [replace(entry, is_disputed=_is_disputed(entry, opinions)) for entry in logged]
+    judged = {f.id: opinions["finding", f.id] for f in review.findings if ("finding", f.id) in opinions}
+    # Where people disagree, the finding stands.
+    waived = tuple(name for name, verdicts in judged.items() if Judgement.CONFIRMED not in verdicts)
+    score = team_score(review, set(waived)) if judged else None
+    return replace(review, team=masked_throughout(TeamLog(tuple(logged), waived, score)))
+
+
+def _opinion(note: Note) -> tuple[Hashable, str] | None:
+    """What a note judges, and how."""
+    if isinstance(note.entry, FindingVerdict):
+        return ("finding", note.entry.finding), note.entry.verdict
+    if isinstance(note.entry, ChecklistAnswer):
+        return ("item", note.entry.item), note.entry.answer
+    return None
+
+
+def _is_disputed(logged: LoggedNote, opinions: dict[Hashable, set[str]]) -> bool:
+    opinion = _opinion(logged.note)
+    return opinion is not None and logged.state is NoteState.CURRENT and len(opinions[opinion[0]]) > 1
+
+
+def _retired(notes: Sequence[Note]) -> dict[str, NoteState]:
+    """The notes that were withdrawn, or that their author's later word on the same thing replaces."""
+    retired = {note.entry.note: NoteState.WITHDRAWN for note in notes if isinstance(note.entry, Withdrawal)}
+    latest: dict[Hashable, str] = {}
+    for note in notes:
+        if note.id not in retired and (opinion := _opinion(note)):
+            key = (note.author, opinion[0], _repo_name(note.url))
+            if key in latest:
+                retired[latest[key]] = NoteState.REPLACED
+            latest[key] = note.id
+    return retired
+
+
+def _repo_name(url: str | None) -> str:
+    """The last part alone, which a fork, a mirror and another protocol share."""
+    return re.split("[/:]", (url or "").rstrip("/").removesuffix(".git"))[-1].lower()
+
+
+def _sighting(note: Note, review: Review, basis: str) -> Sighting:
+    target, entry = review.target, note.entry
+    # A finding such as "no tests" has the same id in every repo.
+    if note.url and target.url and _repo_name(note.url) != _repo_name(target.url):
+        return Sighting(NoteState.OTHER_REPO)
+    if isinstance(entry, FindingVerdict):
+        return _verdict_sighting(entry, review)
+    if isinstance(entry, ChecklistAnswer):
+        return Sighting(_answer_state(entry, review))
+    if not isinstance(entry, Observation) or entry.location is None:
+        return Sighting(NoteState.CURRENT)
+    if note.id in review.sightings:
+        return review.sightings[note.id]
+    is_same_source = note.basis == basis or (note.commit is not None and note.commit == target.commit)
+    return Sighting(NoteState.CURRENT, entry.location) if is_same_source else Sighting(NoteState.UNCHECKED)
+
+
+def _verdict_sighting(verdict: FindingVerdict, review: Review) -> Sighting:
+    kin = [f for f in review.findings if (f.rule, f.subject) == (verdict.rule, verdict.subject)]
+    for finding in kin:
+        if finding.id == verdict.finding:
+            is_same = finding.digest == verdict.digest
+            return Sighting(NoteState.CURRENT if is_same else NoteState.CHANGED, finding.location)
+    if why_unassessed(review, verdict.rule, verdict.location.path):
+        return Sighting(NoteState.NOT_ASSESSED)
+    # A finding of many places takes another id when another place leads. A verdict never passes to it unseen.
+    for finding in kin:
+        if finding.subject == finding.zone or verdict.location.path in {s.path for s in finding.related}:
+            return Sighting(NoteState.CHANGED, finding.location)
+    return Sighting(NoteState.VANISHED)
+
+
+def _answer_state(answer: ChecklistAnswer, review: Review) -> NoteState:
+    items = checklist_of(review)
+    if answer.item not in items:
+        return NoteState.VANISHED if items else NoteState.NOT_ASSESSED
+    return NoteState.CURRENT if item_digest(items[answer.item]) == answer.digest else NoteState.CHANGED

@@ -1,0 +1,49 @@
+"""The team's score, from the saved review and the verdicts alone. It follows docs/scoring.md."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from valhalla.model.notes import TeamScore
+from valhalla.model.review import Review, RuleScore, RuleState
+from valhalla.model.terms import Dimension
+
+# Saved figures are rounded, so this little is what remains of a rule whose every finding is waived.
+_NOTHING = 0.002
+
+
+def team_score(review: Review, waived: Collection[str]) -> TeamScore:
+    """The score if the units of the waived findings passed."""
+    relief: dict[str, float] = defaultdict(float)
+    for finding in review.findings:
+        if finding.id in waived:
+            relief[finding.rule] += finding.failed_units
+    score, losses = review.score, {}
+    for dimension in Dimension:
+        rules = [r for r in score.rules if r.dimension is dimension and r.state is RuleState.SCORED]
+        if (loss := _loss(rules, relief)) is not None:
+            losses[dimension] = loss
+    weight = sum(score.weights.get(dimension, 0) for dimension in losses)
+    lost = sum(loss * score.weights.get(dimension, 0) for dimension, loss in losses.items())
+    return TeamScore(
+        _remaining(lost / weight) if weight else None,
+        {
+            dimension: _remaining(losses[dimension]) if dimension in losses else None
+            for dimension in Dimension
+        },
+    )
+
+
+def _loss(rules: Sequence[RuleScore], relief: Mapping[str, float]) -> float | None:
+    failed = {rule.rule: max(0.0, rule.failed - relief.get(rule.rule, 0)) for rule in rules}
+    if deciding := [rule for rule in rules if rule.decides and rule.failed]:
+        # Waiving "no tests" leaves the tests unjudged, not good.
+        return 100.0 if any(failed[rule.rule] > _NOTHING for rule in deciding) else None
+    if not rules:
+        return None
+    lost = sum(rule.weight * min(1.0, failed[rule.rule] / rule.units / rule.tolerance) for rule in rules)
+    return 100 * lost / sum(rule.weight for rule in rules)
+
+
+def _remaining(lost: float) -> int:
+    return math.floor(100.5 - round(lost, 9))

@@ -1,0 +1,93 @@
+"""Runs a batch's jobs, on this machine or on a Dask cluster. Results come as they are ready."""
+
+import logging
+import secrets
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from valhalla.model.errors import ValhallaError
+from valhalla.model.secrets import masked
+from valhalla.team.jobs import Job, failure, run_isolated, with_parcel
+
+#: Each job's name with its encoded result.
+Results = Generator[tuple[str, bytes], None, None]
+_CONNECT_SECONDS = 10
+_PATIENCE_SECONDS = 2
+
+
+def run_locally(jobs: Mapping[str, Job], processes: int) -> Results:
+    """Review so many repos at a time."""
+    stop, pool = threading.Event(), ThreadPoolExecutor(processes)
+    try:
+        names = {
+            pool.submit(run_isolated, msgspec.msgpack.encode(job), job.timeout, stop): name
+            for name, job in jobs.items()
+        }
+        for future in as_completed(names):
+            yield names.pop(future), future.result()
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def run_on_cluster(jobs: Mapping[str, Job], address: str, progress: Callable[[str], None]) -> Results:
+    """Review on the scheduler's workers. It gives the job of a worker that dies to another."""
+    if not jobs:
+        return
+    distributed = _dask()
+    waiting, running = deque(jobs.items()), dict[Any, str]()
+    try:
+        with distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
+            while waiting or running:
+                threads = sum(client.nthreads().values())
+                if not threads:
+                    progress("Waiting for a worker to join the cluster")
+                # Few at a time, since each may carry a whole repo.
+                while waiting and len(running) < 2 * max(threads, 1):
+                    name, job = waiting.popleft()
+                    try:
+                        running[_submitted(client, name, job)] = name
+                    except ValhallaError as error:
+                        yield name, failure(str(error))
+                with suppress(TimeoutError):
+                    if running:
+                        distributed.wait(list(running), _PATIENCE_SECONDS, return_when="FIRST_COMPLETED")
+                for future in [future for future in running if future.done()]:
+                    if (result := _collected(future)) is not None:
+                        yield running.pop(future), result
+    except (OSError, ValueError, RuntimeError, distributed.CancelledError) as error:
+        cause = (str(error).splitlines() or [type(error).__name__])[0].rstrip(".")
+        raise ValhallaError(
+            masked(f"Cannot work with the scheduler at {address}: {cause}. Run the batch again to resume it.")
+        ) from error
+
+
+def _dask() -> Any:
+    try:
+        import distributed
+    except ImportError as error:
+        raise ValhallaError("--scheduler needs Dask: pip install 'valhalla-review[cluster]'.") from error
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its tracebacks would bury our one line
+    return distributed
+
+
+def _submitted(client: Any, name: str, job: Job) -> Any:
+    request = msgspec.msgpack.encode(with_parcel(job))
+    return client.submit(run_isolated, request, job.timeout, key=f"valhalla-{name}-{secrets.token_hex(4)}")
+
+
+def _collected(future: Any) -> bytes | None:
+    """The result; None where it was lost with its worker, and is being made again."""
+    if future.status == "error":
+        error = future.exception()
+        return failure(f"The cluster could not review it ({type(error).__name__}: {str(error)[:160]}).")
+    try:
+        return bytes(future.result(_CONNECT_SECONDS))
+    except TimeoutError:
+        return None
