@@ -1,5 +1,6 @@
 """Arguments and output that the commands for teams share."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from valhalla.cli.output import emit, show
-from valhalla.model.text import say
+from valhalla.model.text import Message, say
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -36,6 +37,14 @@ Format = Annotated[
     Literal["text", "json", "markdown", "html"] | None,
     typer.Option(help="Print this format, and write no file unless -o is given."),
 ]
+
+
+def warn(*messages: Message) -> None:
+    """Print lines on standard error. They may quote the reviewed repo."""
+    from valhalla.render.escaping import plain
+
+    for message in messages:
+        print(f"valhalla: {plain(message)}", file=sys.stderr)
 
 
 def deliver(

@@ -29,7 +29,7 @@ def grade(score: int | None) -> str:
     return "none" if score is None else "good" if score >= 70 else "fair" if score >= 45 else "poor"
 
 
-def score_rows(candidates: Sequence[Candidate]) -> Iterator[Row]:
+def score_rows(candidates: Sequence[Candidate], common: Sequence[int] = ()) -> Iterator[Row]:
     """The verdict, the scores and the counts of findings."""
     yield Row(
         say("Verdict"), [Cell(Message(c.verdict.value), c.verdict.replace(" ", "-")) for c in candidates]
@@ -37,6 +37,8 @@ def score_rows(candidates: Sequence[Candidate]) -> Iterator[Row]:
     # Totals over different dimensions have no winner.
     is_alike = len({tuple(score is None for score in c.dimensions.values()) for c in candidates}) == 1
     yield _scores(say("Score"), [c.total for c in candidates], is_alike)
+    if common and not is_alike:
+        yield _scores(say("Over the shared dimensions"), common, True)
     if any(c.team_score for c in candidates):
         totals = [c.team_score.total if c.team_score else None for c in candidates]
         yield _scores(say("After the team's verdicts"), totals, False)

@@ -38,7 +38,10 @@ def notes(review: Review) -> RenderableType:
 def comparison(compared: Comparison) -> RenderableType:
     """The candidates in columns, then the conclusion."""
     candidates = compared.candidates
-    rows = [*side_by_side.score_rows(candidates), *side_by_side.identity_rows(candidates)]
+    rows = [
+        *side_by_side.score_rows(candidates, compared.common_totals),
+        *side_by_side.identity_rows(candidates),
+    ]
     return Group(
         _columns(candidates, rows), "", _line(compared.conclusion, "bold"), *_bullets(compared.caveats)
     )

@@ -95,9 +95,9 @@ def sighting_of(place: Location, anchor: Anchor | None, sources: Sources) -> Sig
 
 
 def sightings_in(
-    target: str, ref: str | None, notes: Sequence[Note], cache: bool = True
+    target: str, ref: str | None, commit: str | None, notes: Sequence[Note], cache: bool = True
 ) -> dict[str, Sighting]:
-    """What became of the place that each note cites, by the note's id."""
+    """What became of the place that each note cites, by the note's id. Nothing if `ref` has left `commit`."""
     cited = {
         note.id: (entry.location, entry.anchor)
         for note in notes
@@ -105,5 +105,7 @@ def sightings_in(
     }
     if not cited:
         return {}
-    _, sources = read_sources(target, ref, {place.path for place, _ in cited.values()}, cache)
+    snapshot, sources = read_sources(target, ref, {place.path for place, _ in cited.values()}, cache)
+    if snapshot.commit != commit:
+        return {}
     return {name: sighting_of(place, anchor, sources) for name, (place, anchor) in cited.items()}

@@ -2,12 +2,12 @@
 
 import difflib
 import getpass
+import posixpath
 import secrets
 import subprocess
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 import msgspec
 
@@ -113,16 +113,18 @@ def _one_of(ids: Collection[str], start: str, noun: str, hint: str) -> str:
 def checked_anchor(review: Review, place: Location, repo: str | None) -> Anchor | None:
     """Check a citation at the reviewed commit: in `repo`, or else at the review's URL."""
     target = review.target
-    if repo is not None:
-        snapshot, sources = read_sources(repo, None, {place.path})
+    # A review may be of one folder of a repo, and `repo` may be that folder or the whole.
+    paths = [posixpath.join(target.subfolder or "", place.path), place.path][: 2 if repo else 1]
+    if repo:
+        snapshot, sources = read_sources(repo, None, paths)
         if target.commit and snapshot.commit and snapshot.commit != target.commit:
-            snapshot, sources = read_sources(repo, target.commit, {place.path})
-        return anchor_at(place, sources)
-    if not (target.url and target.commit):
+            _, sources = read_sources(repo, target.commit, paths)
+    elif target.url and target.commit:
+        try:
+            _, sources = read_sources(target.url, target.commit, paths)
+        except TargetError as error:
+            raise TargetError(f"{error} To check the line in a local copy, give it with --repo.") from error
+    else:
         raise ValhallaError("Give the reviewed folder with --repo, so that the cited line can be checked.")
-    path = Path(target.subfolder or "", place.path).as_posix()
-    try:
-        _, sources = read_sources(target.url, target.commit, {path})
-    except TargetError as error:
-        raise TargetError(f"{error} To check the cited line in a local copy, give it with --repo.") from error
-    return anchor_at(place, {place.path: sources[path]} if path in sources else {})
+    found = next((path for path in paths if path in sources), None)
+    return anchor_at(place, {place.path: sources[found]} if found else {})

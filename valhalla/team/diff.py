@@ -67,11 +67,12 @@ def _why_moved(old: RuleScore | None, new: RuleScore | None) -> Message:
     if new is None or new.state is not RuleState.SCORED:
         return say("no longer scored: {reason}", reason=(new and new.reason) or say("the rule was not run"))
     if old is None or old.state is not RuleState.SCORED:
-        return say("now scored: {share} units fail", share=_share(new))
-    if _share(old).args == _share(new).args:
-        return say("the same faults; other rules shifted its weight or the rounding")
-    return say("failing units went from {old} to {new}", old=_share(old), new=_share(new))
+        return say("now scored, and {share} of its units fail", share=_share(new))
+    if _share(old) == _share(new):
+        return say("the same share fails; other rules shifted its weight or the rounding")
+    return say("the share of its units that fail went from {old} to {new}", old=_share(old), new=_share(new))
 
 
-def _share(rule: RuleScore) -> Message:
-    return say("{count} of {total}", count=f"{round(rule.failed, 1):g}", total=f"{round(rule.units, 1):g}")
+def _share(rule: RuleScore) -> str:
+    """A severe fault weighs several units, so the quotient can pass 1."""
+    return f"{round(100 * min(1, rule.failed / rule.units), 1):g}%"

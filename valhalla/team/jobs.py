@@ -15,13 +15,14 @@ import msgspec
 from msgspec.structs import replace
 
 from valhalla import pipeline
-from valhalla.model.errors import ValhallaError
+from valhalla.model.errors import TargetError, ValhallaError
 from valhalla.model.review import Review
 from valhalla.model.settings import SettingsFile
 from valhalla.model.snapshot import Snapshot
 from valhalla.scan.pool import worker_environment
-from valhalla.scan.scanner import is_wanted
+from valhalla.scan.scanner import MAX_BULKY_FILE_BYTES, is_wanted
 from valhalla.source import open_target
+from valhalla.source.address import parse_address
 
 COMMAND = (sys.executable, "-P", "-m", "valhalla.team.jobs")
 _GRACE_SECONDS = 5
@@ -60,16 +61,24 @@ def failure(reason: str) -> bytes:
 
 def with_parcel(job: Job) -> Job:
     """The job, carrying its files if its target is on this machine."""
-    if not job.target.startswith(("/", "file://")):
+    if not _is_local(job.target):
         return job
     with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch:
         snapshot = open_target(job.target, ref=job.ref, wanted=is_wanted, cache_dir=Path(scratch))
         contents = {}
         for file in snapshot.files:
-            if file.size is not None and is_wanted(file.path):
+            if file.size is not None and file.size <= MAX_BULKY_FILE_BYTES and is_wanted(file.path):
                 with suppress(OSError):  # the review lists the file as unreadable
                     contents[file.path] = (snapshot.root / file.path).read_bytes()
     return replace(job, parcel=Parcel(msgspec.msgpack.encode(snapshot, enc_hook=lambda _root: ""), contents))
+
+
+def _is_local(target: str) -> bool:
+    try:
+        address = None if target.startswith("/") else parse_address(target)
+    except TargetError:  # the review will say what is wrong with it
+        return False
+    return address is None or address.local_path is not None
 
 
 def _unpacked(parcel: Parcel, root: Path) -> Snapshot:

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from valhalla import pipeline
-from valhalla.model.errors import ValhallaError
+from valhalla.model.errors import TargetError, ValhallaError
 from valhalla.model.notes import Note
 from valhalla.model.review import Review
+from valhalla.model.text import Message, say
 from valhalla.render.storage import load_review
 from valhalla.team.anchors import sightings_in
 from valhalla.team.log import with_notes
@@ -43,32 +45,44 @@ def open_saved(saved: Path, notes: Path | None = None) -> Review:
     return with_notes(review, read_notes(notes or notes_beside(saved)))
 
 
-def notes_for(target: str, named: Path | None, output: Path | None) -> list[Note]:
+def notes_for(
+    target: str, named: Path | None, output: Path | None, warn: Callable[[Message], object] = lambda _: None
+) -> list[Note]:
     """The notes that a new review takes up: those named, else those where its reports go."""
     if named:
         return read_notes(named)
-    if output and (beside := output / NOTES_FILE).exists() and not is_inside(beside, target):
-        return read_notes(beside)
-    return []
+    if output is None or not (beside := output / NOTES_FILE).exists():
+        return []
+    if is_inside(beside, target):
+        warn(
+            say(
+                "{path} lies inside the reviewed repo, so it counts only if named with --notes.",
+                path=str(beside),
+            )
+        )
+        return []
+    return read_notes(beside)
 
 
 def annotated(review: Review, notes: list[Note], target: str, ref: str | None, cache: bool = True) -> Review:
-    """A new review with its notes, and with each line that they cite looked up in the source."""
+    """A new review with its notes, and with each line that they cite looked up in the source.
+
+    Where the source cannot be read again as it was reviewed, those notes say that they are unchecked.
+    """
     if not notes:
         return review
-    # A branch may have moved on since the review. A folder with no ref is read as it is on disk.
-    is_as_on_disk = ref is None and os.path.isdir(Path(target).expanduser())  # noqa: PTH112
-    pinned = ref if is_as_on_disk or review.target.subfolder else review.target.commit
-    return with_notes(replace(review, sightings=sightings_in(target, pinned, notes, cache)), notes)
+    with suppress(TargetError):
+        review = replace(review, sightings=sightings_in(target, ref, review.target.commit, notes, cache))
+    return with_notes(review, notes)
 
 
 def is_saved(name: str) -> bool:
-    """Whether an argument names a saved review, as opposed to something to review."""
-    return os.path.isfile(name) or os.path.isfile(Path(name, "review.json")) or _is_lost_review(name)  # noqa: PTH113
-
-
-def _is_lost_review(name: str) -> bool:
-    return name.endswith(".json") and ":" not in name and not os.path.lexists(name)
+    """Whether an argument names a saved review. A repo cannot pass for one by holding a review.json."""
+    if not os.path.isdir(name):  # noqa: PTH112
+        return os.path.lexists(name) or (name.endswith(".json") and ":" not in name)
+    folder = Path(name)
+    signs_of_a_repo = (path for pattern in (".git", "README*", "**/*.py") for path in folder.glob(pattern))
+    return os.path.isfile(folder / "review.json") and not any(signs_of_a_repo)  # noqa: PTH113
 
 
 def open_any(name: str, *, settings: str | None, snippets: bool, progress: Callable[[str], None]) -> Review:

@@ -43,7 +43,7 @@ def run_on_cluster(jobs: Mapping[str, Job], address: str, progress: Callable[[st
     distributed = _dask()
     waiting, running = deque(jobs.items()), dict[Any, str]()
     try:
-        with distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
+        with distributed.Client(address, timeout=_CONNECT_SECONDS) as client:
             while waiting or running:
                 threads = sum(client.nthreads().values())
                 if not threads:

@@ -1,0 +1,43 @@
+import contextlib
+
+import msgspec
+import pytest
+from typer.testing import CliRunner
+
+from tests.team.repos import FILES
+from valhalla.cli import app
+from valhalla.extract.readers import extract
+from valhalla.model.errors import ValhallaError
+from valhalla.scan.pool import WorkerPool
+
+
+@pytest.fixture
+def before(reviewed):
+    return reviewed(FILES)
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Reviews read files in this process, which saves starting a worker for each."""
+    monkeypatch.setattr(
+        WorkerPool, "extract", lambda _, data, kind: msgspec.msgpack.encode(extract(data, kind))
+    )
+
+
+@pytest.fixture
+def valhalla(tmp_path, in_process):
+    """Run a command in this process, from an empty folder, and check its exit status."""
+    (tmp_path / "team").mkdir()
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(app, list(map(str, arguments)))
+        if isinstance(result.exception, ValhallaError):
+            assert status == 2, result.exception
+            return str(result.exception)
+        assert result.exit_code == status, (result.output, result.exception)
+        assert status == 0 or isinstance(result.exception, SystemExit)
+        return result.stderr if status else result.stdout
+
+    with contextlib.chdir(tmp_path / "team"):
+        run.folder = tmp_path / "team"
+        yield run

@@ -1,0 +1,122 @@
+import csv
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import msgspec
+import pytest
+
+from tests.team.repos import FILES
+from valhalla import ValhallaError, review
+from valhalla.render.team_formats import batch_texts
+from valhalla.team import jobs
+from valhalla.team.batch import run_batch
+from valhalla.team.batch_list import read_list
+
+
+@pytest.fixture
+def listed(tmp_path, write_repo):
+    names = [write_repo(FILES | {"requirements.txt": pin}).name for pin in ("torch", "torch==2.6.0")]
+    (tmp_path / "list.txt").write_text("\n".join(["# candidates", "=missing", *names, names[0]]))
+    return tmp_path / "list.txt"
+
+
+def here(pending):
+    for name, job in pending.items():
+        yield name, msgspec.json.encode(jobs.result_of(job))
+
+
+def test_one_bad_repo_fails_alone(valhalla, listed):
+    assert "1 of 3 could not be reviewed" in valhalla("batch", listed, "-o", "out", status=2)
+    with (valhalla.folder / "out/batch.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["target"] for row in rows] == ["repo1", "repo0", "'=missing"]
+    assert int(rows[0]["score"]) > int(rows[1]["score"])
+    assert "no folder" in rows[2]["error"]
+    assert (valhalla.folder / "out" / rows[0]["report"]).is_file()
+
+
+@pytest.mark.usefixtures("in_process")
+def test_an_interrupted_batch_resumes(listed, tmp_path):
+    repos, asked = read_list(listed), []
+
+    def interrupted(pending):
+        yield from here({"repo0": pending["repo0"]})
+        raise KeyboardInterrupt
+
+    def watched(pending):
+        asked.append(list(pending))
+        yield from here(pending)
+
+    with pytest.raises(KeyboardInterrupt):
+        run_batch(repos, tmp_path / "out", interrupted)
+    resumed = run_batch(repos, tmp_path / "out", watched)
+    assert resumed == run_batch(repos, tmp_path / "out", watched, resume=False)
+    run_batch(repos, tmp_path / "out", watched, snippets=False)
+    assert asked == [["_missing", "repo1"], list(repos), list(repos)]
+
+
+@pytest.mark.parametrize(
+    ("code", "timeout", "cause"),
+    [("import os; os._exit(9)", 60, "status 9"), ("import signal; signal.pause()", 0.1, "took over 0.1 s")],
+)
+def test_a_crash_or_a_hang_is_that_repos_failure(monkeypatch, code, timeout, cause):
+    monkeypatch.setattr(jobs, "COMMAND", (sys.executable, "-c", code))
+    assert cause in json.loads(jobs.run_isolated(b"", timeout))["error"]
+
+
+@pytest.mark.usefixtures("in_process")
+def test_a_parcel_is_reviewed_like_the_folder_that_it_came_from(write_repo):
+    repo = write_repo(FILES | {"weights.bin": "0" * 99})
+    expected, job = review(repo), jobs.with_parcel(jobs.Job(str(repo), None, None, True, 60))
+    shutil.rmtree(repo)
+    assert "weights.bin" not in job.parcel.contents
+    assert jobs.result_of(job).review == expected
+
+
+def test_the_list_gives_each_repo_a_folder_and_shows_no_credentials(tmp_path):
+    lines = [
+        "https://me:hunter2@a.invalid/o/n.git v1 # why",
+        "https://a.invalid/o/m",
+        "https://b.invalid/o/m",
+    ]
+    (tmp_path / "list").write_text("\n".join(lines))
+    repos = read_list(tmp_path / "list")
+    assert [re.sub(r"-\w{6}$", "-", name) for name in repos] == ["o+n@v1", "o+m-", "o+m-"]
+    assert repos["o+n@v1"][1:] == ("v1", "https://a.invalid/o/n.git")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("# none", "lists no repo"), ("a\nb c d", "list:2"), ("'a", "list:1")]
+)
+def test_a_wrong_list_is_refused(tmp_path, text, cause):
+    (tmp_path / "list").write_text(text)
+    with pytest.raises(ValhallaError, match=cause):
+        read_list(tmp_path / "list")
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.usefixtures("in_process")
+def test_the_page_sorts_under_its_own_policy(listed, tmp_path):
+    page = batch_texts(run_batch(read_list(listed), tmp_path / "out", here))["html"]
+    # The policy is enforced from its tag on, so a script before that tag can stand in for the reader.
+    click = "<script>onload = () => document.querySelector('[aria-sort] button').click()</script>"
+    (tmp_path / "page.html").write_text(page.replace("<head>", f"<head>{click}"), encoding="utf-8")
+    flags = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+    ]
+    command = [
+        "chromium",
+        *flags,
+        f"--user-data-dir={tmp_path / 'browser'}",
+        "--dump-dom",
+        tmp_path / "page.html",
+    ]
+    shown = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    assert re.findall(r'href="./(\w+)/', page) == ["repo1", "repo0"]
+    assert re.findall(r'href="./(\w+)/', shown) == ["repo0", "repo1"]

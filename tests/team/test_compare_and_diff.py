@@ -1,0 +1,81 @@
+import pytest
+from msgspec.structs import replace
+
+from tests.team.repos import FILES, MODEL, SECOND_LOAD
+from valhalla.model.comparison import Change
+from valhalla.model.terms import Dimension
+from valhalla.render.team_formats import comparison_texts, diff_texts
+from valhalla.team.compare import compare
+from valhalla.team.diff import diff
+
+SAFE = MODEL.replace("pickle.load(file)", "file.read()")
+
+
+def changes(old, new, rule="unsafe-load"):
+    found = diff(old, new).changes
+    return [change for change, entries in found.items() for entry in entries if entry.finding.rule == rule]
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        ("\n\n" + MODEL, [Change.UNCHANGED]),
+        (MODEL.replace("def load", "def read"), [Change.UNCHANGED]),
+        (SAFE, [Change.FIXED]),
+        (MODEL + SECOND_LOAD, [Change.NEW, Change.UNCHANGED]),
+        ("def (", [Change.NO_LONGER_ASSESSED]),
+    ],
+)
+def test_what_became_of_a_finding(before, reviewed, model, expected):
+    assert changes(before, reviewed(FILES | {"net/model.py": model})) == expected
+
+
+def test_a_moved_file_is_no_change_and_a_further_place_is(before, reviewed):
+    moved = {path.replace("model", "network"): text for path, text in FILES.items()}
+    later = reviewed(moved | {"legacy/a.py": "import requests\n"})
+    assert changes(before, later) == [Change.UNCHANGED]
+    assert changes(before, later, "dependency-undeclared") == [Change.WORSE]
+
+
+def test_a_dimension_left_out_is_neither_fixed_nor_new(before, reviewed):
+    part = reviewed(FILES, dimensions=[Dimension.TESTING])
+    assert changes(before, part) == [Change.NO_LONGER_ASSESSED]
+    assert changes(part, before) == [Change.NEWLY_ASSESSED]
+    assert "reviewed for testing alone" in diff_texts(diff(before, part))["md"]
+
+
+def test_the_moves_add_up_to_the_change_of_score(before, reviewed):
+    later = reviewed(FILES | {"net/model.py": SAFE, "requirements.txt": "torch==2.6.0\nrequests==2.32.0\n"})
+    moves = diff(before, later).moves
+    assert round(sum(move.points for move in moves), 1) == later.score.total - before.score.total > 0
+    why = {move.rule: move.why.text for move in moves}
+    assert why["dependency-unpinned"] == "the share of its units that fail went from 100% to 0%"
+
+
+def test_candidates_are_ranked_only_on_what_all_have(before, reviewed):
+    better = reviewed(
+        FILES | {"requirements.txt": "torch==2.6.0\nrequests==2.32.0\n"}, dimensions=[Dimension.DEPENDENCIES]
+    )
+    compared = compare([before, better])
+    assert compared.common_totals == (before.score.dimensions[Dimension.DEPENDENCIES], better.score.total)
+    assert compared.conclusion.text.startswith(f"{better.target.name} scores highest")
+    assert "count only what all have a score in: dependencies" in compared.conclusion.text
+    assert {row.rule for row in compared.contrasts} >= {"dependency-unpinned"}
+
+
+def test_equals_are_not_ranked_and_have_labels_of_their_own(before, reviewed):
+    compared = compare([before, before])
+    assert "too close to rank" in compared.conclusion.text
+    assert len({candidate.label for candidate in compared.candidates}) == 2
+    unscored = reviewed({"notes.txt": "Nothing."})
+    assert "cannot be ranked" in comparison_texts(compare([before, unscored]))["html"]
+    assert "has no score" in diff_texts(diff(before, unscored))["html"]
+
+
+def test_a_repos_name_stays_text(before):
+    hostile = replace(before, target=replace(before.target, name="<img src=x>|y", licence="<img src=x>"))
+    for texts in (comparison_texts(compare([before, hostile])), diff_texts(diff(before, hostile))):
+        assert "&lt;img" in texts["html"]
+        assert "<img" not in texts["html"]
+        assert "<img" not in texts["md"].replace("\\<", "")
+        assert "|y" not in texts["md"].replace("\\|", "")
