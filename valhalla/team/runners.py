@@ -62,7 +62,8 @@ def run_on_cluster(jobs: Mapping[str, Job], address: str, progress: Callable[[st
                     if (result := _collected(future)) is not None:
                         yield running.pop(future), result
     except (OSError, ValueError, RuntimeError, distributed.CancelledError) as error:
-        cause = (str(error).splitlines() or [type(error).__name__])[0].rstrip(".")
+        is_lost = isinstance(error, distributed.CancelledError) or not str(error)
+        cause = "the connection was lost" if is_lost else str(error).splitlines()[0].rstrip(".")
         raise ValhallaError(
             masked(f"Cannot work with the scheduler at {address}: {cause}. Run the batch again to resume it.")
         ) from error
@@ -73,7 +74,8 @@ def _dask() -> Any:
         import distributed
     except ImportError as error:
         raise ValhallaError("--scheduler needs Dask: pip install 'valhalla-review[cluster]'.") from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its tracebacks would bury our one line
+    for name in ("distributed", "distributed.client"):  # their tracebacks would bury our one line
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     return distributed
 
 
