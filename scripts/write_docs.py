@@ -11,6 +11,7 @@ from valhalla.knowledge.policy import policy
 from valhalla.model.rules import RuleText
 from valhalla.model.terms import Dimension
 from valhalla.pipeline import rule_texts
+from valhalla.render.schema import review_schema
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = "neglected"
@@ -29,6 +30,7 @@ def pages(sample: valhalla.Review) -> dict[str, str]:
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     return {
         "docs/rules.md": rule_reference(),
+        "docs/review.schema.json": review_schema(),
         f"reports/examples/{SAMPLE}.md": valhalla.render_report(sample, "markdown"),
         "README.md": _README_OUTPUT.sub(lambda _: valhalla.render_report(sample, "text"), readme, count=1),
     }

@@ -16,6 +16,7 @@ from valhalla.model.errors import ValhallaError
 from valhalla.model.review import Coverage, Evidence, Review, Target
 from valhalla.model.rules import RuleText
 from valhalla.model.secrets import masked_throughout
+from valhalla.model.snapshot import Snapshot
 from valhalla.model.terms import Dimension, RepoKind
 from valhalla.model.text import Message, say
 from valhalla.probes.outcome import run
@@ -24,8 +25,11 @@ from valhalla.scan.cache import FactCache, cache_folder
 from valhalla.scan.excerpts import Excerpts
 from valhalla.scan.pool import WorkerPool
 from valhalla.scan.scanner import Scanner, is_wanted
+from valhalla.scan.settings import SettingsSource, early, settings_for
 from valhalla.scoring.evidence import findings_of, measures_of, strengths_of
+from valhalla.scoring.ignoring import disclosure, without_ignored
 from valhalla.scoring.points import score_of
+from valhalla.scoring.provenance import with_digests
 from valhalla.scoring.summary import summary_of
 from valhalla.scoring.triage import triage_of
 from valhalla.source import open_target
@@ -35,11 +39,12 @@ _MOST_DEFAULT_JOBS = 8
 
 
 def review(
-    target: str | os.PathLike[str],
+    target: str | os.PathLike[str] | Snapshot,
     *,
     ref: str | None = None,
     only: Iterable[str] = (),
     exclude: Iterable[str] = (),
+    settings: SettingsSource = None,
     snippets: bool = True,
     jobs: int | None = None,
     cache: bool = True,
@@ -52,7 +57,8 @@ def review(
     """
     dimensions = _dimensions(_as_list(only))
     report = progress or (lambda _line: None)
-    with _indexed(os.fspath(target), ref, _as_list(exclude), jobs, cache, report) as repo:
+    settings = early(settings, all_rules())
+    with _indexed(target, ref, _as_list(exclude), settings, jobs, cache, report) as repo:
         report("Checking rules")
         return review_of(repo, dimensions, snippets)
 
@@ -75,14 +81,28 @@ def _dimensions(names: Sequence[str]) -> list[Dimension]:
 
 @contextmanager
 def _indexed(
-    target: str, ref: str | None, exclude: Sequence[str], jobs: int | None, cache: bool, progress: Progress
+    target: str | os.PathLike[str] | Snapshot,
+    ref: str | None,
+    exclude: Sequence[str],
+    settings: SettingsSource,
+    jobs: int | None,
+    cache: bool,
+    progress: Progress,
 ) -> Iterator[RepoIndex]:
     """The index of a target, whose files stay readable while the context lasts."""
     if jobs is not None and jobs < 1:
         raise ValhallaError(f"The number of jobs must be at least 1, not {jobs}.")
     with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch:
         folder = (cache_folder() if cache else None) or Path(scratch)
-        snapshot = open_target(target, ref=ref, wanted=is_wanted, cache_dir=folder, progress=progress)
+        snapshot = (
+            target
+            if isinstance(target, Snapshot)
+            else open_target(
+                os.fspath(target), ref=ref, wanted=is_wanted, cache_dir=folder, progress=progress
+            )
+        )
+        chosen = settings_for(settings, snapshot, all_rules())
+        exclude = [*exclude, *(entry.path for entry in (chosen.settings.exclude if chosen else ()))]
         facts = FactCache(folder) if cache else None
         with WorkerPool() as pool:
             jobs = jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)
@@ -90,7 +110,7 @@ def _indexed(
         if facts:
             facts.trim()
         paths = [file.path for file in snapshot.files]
-        yield RepoIndex(snapshot, scanned, {pattern: matching(pattern, paths) for pattern in exclude})
+        yield RepoIndex(snapshot, scanned, {pattern: matching(pattern, paths) for pattern in exclude}, chosen)
 
 
 def review_of(
@@ -99,7 +119,8 @@ def review_of(
     """Run the rules over an index. All of them run, since the triage draws on every dimension."""
     every = {name: run(rule, repo) for name, rule in all_rules().items()}
     outcomes = [outcome for outcome in every.values() if outcome.rule.text.dimension in dimensions]
-    findings = findings_of(outcomes, Excerpts(repo.snapshot.root).snippet if snippets else lambda *_: "")
+    outcomes, snippet = without_ignored(outcomes, repo.settings), Excerpts(repo.snapshot.root).snippet
+    findings = with_digests(findings_of(outcomes, snippet if snippets else lambda *_: ""), snippet)
     score = score_of(outcomes, coverage.unread_units(repo), _unscored(repo, dimensions))
     layout = layout_of(repo)
     idle = [pattern for pattern, paths in repo.exclusions.items() if not paths]
@@ -128,6 +149,7 @@ def review_of(
             ),
         ),
         skipped=coverage.skipped_files(repo),
+        settings=disclosure(repo.settings, repo, every),
     )
     return masked_throughout(result)
 

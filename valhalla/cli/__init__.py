@@ -8,7 +8,12 @@ from typing import Annotated
 
 import typer
 
+from valhalla.cli.batch import batch
+from valhalla.cli.compare import compare
+from valhalla.cli.diff import diff
 from valhalla.cli.explain import explain
+from valhalla.cli.note import note
+from valhalla.cli.report import report
 from valhalla.cli.review import review
 from valhalla.cli.triage import triage
 from valhalla.model.errors import ValhallaError
@@ -16,8 +21,9 @@ from valhalla.model.errors import ValhallaError
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for _command in (review, triage, explain):
+for _command in (review, triage, explain, report, compare, diff, batch):
     app.command()(_command)
+app.add_typer(note, name="note")
 
 
 def _print_version(is_asked: bool) -> None:

@@ -1,16 +1,13 @@
 """`valhalla review`."""
 
 import re
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from valhalla.cli import options
+from valhalla.cli import options, team_options
 from valhalla.cli.output import emit, progress_line, show
-from valhalla.model.review import Review
 from valhalla.model.terms import Dimension, Severity
 
 
@@ -22,7 +19,7 @@ def review(
         typer.Option("-o", "--output", metavar="DIR", help="Where to write. [default: reports/NAME]"),
     ] = None,
     format: Annotated[
-        Literal["text", "json", "markdown", "html"] | None,
+        Literal["text", "json", "markdown", "html", "sarif"] | None,
         typer.Option(help="Print this format, and write no report unless -o is given."),
     ] = None,
     only: Annotated[
@@ -36,21 +33,28 @@ def review(
     fail_on: Annotated[
         Severity | None, typer.Option(help="Exit with 1 on a finding this severe or worse.")
     ] = None,
+    baseline: team_options.Baseline = None,
+    settings: team_options.Settings = None,
+    notes: team_options.Notes = None,
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
 ) -> None:
     """Score a repo in five dimensions, and write its reports."""
     from valhalla import pipeline
     from valhalla.render import formats, storage, terminal
+    from valhalla.team import gates, opening
 
     if output:
         storage.check_destination(output)  # before the work, not after it
+    earlier = storage.load_review(baseline) if baseline else None
+    opening.notes_for(target, notes, output)  # a damaged file is reported before the work too
     with progress_line() as progress:
         result = pipeline.review(
             target,
             ref=ref,
             only=only or (),
             exclude=exclude or (),
+            settings=settings,
             snippets=not no_snippets,
             jobs=jobs,
             cache=not no_cache,
@@ -58,23 +62,15 @@ def review(
         )
     if format is None:
         output = output or Path("reports", re.sub(r"[^\w+.-]|^\.", "_", result.target.name) or "review")
+    taken_up = opening.notes_for(target, notes, output, team_options.warn)
+    result = opening.annotated(result, taken_up, target, ref, not no_cache)
+    result = gates.against_baseline(result, earlier) if earlier else result
     written = storage.write_reports(result, output) if output else []
     if format in (None, "text"):
         show(terminal.summary(result))
         emit(f"Full report: {written[-1]}\n" if written else "")
     else:
         emit(formats.render_report(result, str(format)))
-    if failures := list(_failed_gates(result, fail_under, fail_on)):
-        print(f"valhalla: {' '.join(failures)}", file=sys.stderr)
+    if failures := list(gates.failed_gates(result, fail_under, fail_on)):
+        team_options.warn(*failures)
         raise typer.Exit(1)
-
-
-def _failed_gates(result: Review, fail_under: int | None, fail_on: Severity | None) -> Iterator[str]:
-    total, gated = result.score.total, result.score.gated
-    if fail_under and gated is None:
-        yield f"There is no score to hold against --fail-under {fail_under}."
-    elif fail_under and gated is not None and gated < fail_under:
-        counting = "" if gated == total else ", counting what could not be analysed as failing,"
-        yield f"The score{counting} is {gated}, below --fail-under {fail_under}."
-    if fail_on and (count := sum(finding.severity.rank >= fail_on.rank for finding in result.findings)):
-        yield f"{count} {'finding is' if count == 1 else 'findings are'} {fail_on} or worse."

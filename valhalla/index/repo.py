@@ -14,10 +14,12 @@ from valhalla.index.modules import Resolver
 from valhalla.index.profile import Profile
 from valhalla.index.suite import Suite
 from valhalla.index.tree import ModuleTree
+from valhalla.index.zone_overrides import overridden_zones
 from valhalla.index.zones import zone_of
 from valhalla.model.facts.files import ScannedFile
 from valhalla.model.facts.python import PythonFacts
 from valhalla.model.review import Ratio
+from valhalla.model.settings import SettingsFile
 from valhalla.model.snapshot import Snapshot
 from valhalla.model.terms import Zone
 
@@ -28,7 +30,11 @@ class RepoIndex:
     """Every view of one repo. Views are built when first asked for."""
 
     def __init__(
-        self, snapshot: Snapshot, scanned: Mapping[str, ScannedFile], exclusions: Mapping[str, set[str]]
+        self,
+        snapshot: Snapshot,
+        scanned: Mapping[str, ScannedFile],
+        exclusions: Mapping[str, set[str]],
+        settings: SettingsFile | None = None,
     ) -> None:
         self.snapshot = snapshot
         self.scanned = scanned
@@ -41,9 +47,11 @@ class RepoIndex:
         self._unjudged = set(self.aside).union(*exclusions.values())
         #: First-party files of every format.
         self.files = {path: file for path, file in scanned.items() if self.is_judged(path)}
+        self.settings = settings
+        zones = overridden_zones(settings, self.files)
         #: First-party Python files and notebooks that could be read.
         self.code = {
-            path: CodeFile(file, file.facts.python, zone_of(path, file.facts.python))
+            path: CodeFile(file, file.facts.python, zones.get(path) or zone_of(path, file.facts.python))
             for path, file in self.files.items()
             if file.facts.python
         }

@@ -4,8 +4,11 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from valhalla.model.baseline import Baseline
 from valhalla.model.config import ConfigTable
+from valhalla.model.notes import Sighting, TeamLog
 from valhalla.model.places import Location as Location
+from valhalla.model.settings import AppliedSettings
 from valhalla.model.terms import Confidence, Dimension, ModelHome, RepoKind, Severity, Zone
 from valhalla.model.text import Message
 
@@ -47,6 +50,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     impact: str
     fix: str
     wording: Wording
+    digest: str = ""  # of the text of every line that it cites
+    failed_units: float = 0  # its part of its rule's `failed`
 
     @property
     def is_blocker(self) -> bool:
@@ -100,6 +105,8 @@ class RuleScore(Struct, frozen=True, kw_only=True):
     failed: float = 0
     units: float = 0
     points_lost: float = 0
+    tolerance: float = 1
+    decides: bool = False
 
 
 class DimensionDetail(Struct, frozen=True):
@@ -119,6 +126,7 @@ class Score(Struct, frozen=True):
     details: dict[Dimension, DimensionDetail]
     rules: tuple[RuleScore, ...]
     policy_version: int
+    weights: dict[Dimension, float] = {}
 
 
 class Target(Struct, frozen=True, kw_only=True):
@@ -281,6 +289,10 @@ class Review(Struct, frozen=True, kw_only=True):
     config: ConfigTable = ConfigTable()
     coverage: Coverage
     skipped: tuple[Skipped, ...]
+    settings: AppliedSettings | None = None
+    baseline: Baseline | None = None
+    team: TeamLog | None = None
+    sightings: dict[str, Sighting] = {}  # of the lines that notes cite, by note
 
     @property
     def first_findings(self) -> list[Finding]:

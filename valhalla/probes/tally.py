@@ -35,6 +35,7 @@ class Tally:
     passed: Counter[Zone | None] = field(default_factory=Counter)
     failed: Counter[Grade] = field(default_factory=Counter)
     faults: list[Fault] = field(default_factory=list)
+    grades: dict[int, list[Grade]] = field(default_factory=dict)  # the units of each counted fault, by index
     strengths: list[Evidence] = field(default_factory=list)
     unknowns: list[Evidence] = field(default_factory=list)
     shares: dict[str, tuple[Message, bool, dict[Zone, Ratio]]] = field(default_factory=dict)
@@ -50,9 +51,10 @@ class Tally:
 
     def fail(self, fault: Fault, zones: Iterable[Zone | None] | None = None) -> None:
         """Report a fault, and count a failing unit in its zone or in each of `zones`."""
+        counted = [fault.site.zone] if zones is None else zones
+        grades = self.grades[len(self.faults)] = [(z, fault.severity, fault.confidence) for z in counted]
+        self.failed.update(grades)
         self.report(fault)
-        for zone in [fault.site.zone] if zones is None else zones:
-            self.failed[zone, fault.severity, fault.confidence] += 1
 
     def report(self, fault: Fault) -> None:
         """Report a fault without counting it."""

@@ -10,6 +10,7 @@ from valhalla.model.errors import ValhallaError
 from valhalla.model.review import Review
 from valhalla.render import terminal
 from valhalla.render.pages import page
+from valhalla.render.sarif import sarif
 
 _TEXT_WIDTH = 100
 _Renderers = dict[str, Callable[[Review], str]]
@@ -32,6 +33,7 @@ _REVIEW: _Renderers = {
     "json": as_json,
     "markdown": lambda review: page("report.md.jinja", review),
     "html": lambda review: page("report.html.jinja", review),
+    "sarif": sarif,
 }
 _TRIAGE: _Renderers = {
     "text": lambda review: as_text(terminal.triage(review)),
@@ -44,7 +46,7 @@ _TRIAGE: _Renderers = {
 
 
 def render_report(review: Review, format: str) -> str:
-    """The review as "text", "json", "markdown" or "html"."""
+    """The review as "text", "json", "markdown", "html" or "sarif"."""
     return _render(_REVIEW, review, format)
 
 

@@ -8,16 +8,22 @@ from markupsafe import Markup
 from valhalla.model.review import Location, Review, Target
 from valhalla.model.terms import Dimension, Zone
 from valhalla.model.text import say
-from valhalla.render import phrases
+from valhalla.render import phrases, team_phrases
 from valhalla.render.escaping import Markdown, html_prose, markdown_code, markdown_prose, plain
 from valhalla.render.links import link_to
 
 
 def page(template: str, review: Review) -> str:
     """One template, filled from the review."""
+    cite = partial(_html_citation if ".html" in template else _markdown_citation, review.target)
+    return fill(template, review=review, cite=cite)
+
+
+def fill(template: str, **values: object) -> str:
+    """One template, filled from any values. `cite_in(target, location)` cites a place in any repo."""
     is_html = ".html" in template
-    cite = partial(_html_citation if is_html else _markdown_citation, review.target)
-    return _environment(is_html).get_template(template).render(review=review, cite=cite)
+    cite_in = _html_citation if is_html else _markdown_citation
+    return _environment(is_html).get_template(template).render(cite_in=cite_in, **values)
 
 
 @cache
@@ -34,6 +40,7 @@ def _environment(is_html: bool) -> Environment:
     )
     environment.filters |= {"prose": html_prose, "plain": plain, "code": markdown_code}
     environment.globals |= {"say": say, "phrases": phrases, "Zone": Zone, "Dimension": Dimension}
+    environment.globals["team_phrases"] = team_phrases
     return environment
 
 

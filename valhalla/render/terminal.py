@@ -8,7 +8,7 @@ from rich.text import Text
 
 from valhalla.model.review import Evidence, Finding, Review
 from valhalla.model.rules import RuleText
-from valhalla.render import phrases
+from valhalla.render import phrases, team_phrases
 from valhalla.render.escaping import plain
 
 _STYLES = {
@@ -26,6 +26,8 @@ def summary(review: Review) -> RenderableType:
     total = "" if score.total is None else f", {score.total}/100"
     judged = Text.assemble((f"{verdict}{total}.", _style(verdict)), " ", plain(review.summary.reason))
     head.add_row("Verdict", judged)
+    for heading, message in team_phrases.headlines(review):
+        head.add_row(str(heading), Text(plain(message)))
     first = _grid(*((f"{n}.", _finding(finding)) for n, finding in enumerate(review.first_findings, 1)))
     gaps = Text.assemble(("Not analysed: ", "bold"), f"{plain(phrases.not_analysed(review))}.")
     known = f"Know first ({len(review.first_findings)} of {len(review.findings):,} findings)"

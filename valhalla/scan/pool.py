@@ -83,7 +83,7 @@ class WorkerPool:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env=_environment(),
+                env=worker_environment(),
             )
         except OSError as error:
             raise ValhallaError(f"Cannot start a worker: {error.strerror}.") from error
@@ -105,7 +105,7 @@ def _exchange(worker: subprocess.Popen[bytes], request: bytes | None, deadline: 
         timer.cancel()
 
 
-def _environment() -> dict[str, str]:
+def worker_environment() -> dict[str, str]:
     """PYTHONPATH may name the reviewed folder, so only folders of installed packages are handed on."""
     home = Path(__file__).parents[2]
     inherited = map(Path, os.environ.get("PYTHONPATH", "").split(os.pathsep))

@@ -11,27 +11,30 @@ from valhalla.model.terms import Confidence
 from valhalla.model.text import verbatim
 from valhalla.probes.outcome import Outcome
 from valhalla.probes.tally import Fault
+from valhalla.scoring.provenance import failed_units
 
 SnippetReader = Callable[[str, int | None], str]
 
 
 def findings_of(outcomes: Iterable[Outcome], snippet: SnippetReader) -> tuple[Finding, ...]:
     """Every fault as a finding, the most important first."""
-    faults = [(outcome.rule.text, fault) for outcome in outcomes for fault in outcome.tally.faults]
+    faults = [
+        (o.rule.text, *pair) for o in outcomes for pair in zip(o.tally.faults, failed_units(o), strict=True)
+    ]
     # In source order, so that twins are numbered alike in each run and each file is read once.
     faults.sort(key=lambda pair: (pair[1].site.location.path, pair[1].site.location.line or 0))
     seen: Counter[str] = Counter()
     findings, reach = [], {}
-    for rule, fault in faults:
+    for rule, fault, failed in faults:
         identity = "\0".join((rule.id, fault.site.location.path, fault.site.symbol, fault.subject))
         seen[identity] += 1
         digest = hashlib.sha256(f"{identity}\0{seen[identity]}".encode(errors="replace")).hexdigest()
-        findings.append(_finding(digest[:12], rule, fault, snippet))
+        findings.append(_finding(digest[:12], rule, fault, failed, snippet))
         reach[digest[:12]] = fault.reach
     return _in_order(findings, reach)
 
 
-def _finding(finding_id: str, rule: RuleText, fault: Fault, snippet: SnippetReader) -> Finding:
+def _finding(finding_id: str, rule: RuleText, fault: Fault, failed: float, snippet: SnippetReader) -> Finding:
     location = fault.site.location
     wording = Wording(
         fault.observation, fault.impact or verbatim(rule.impact), fault.fix or verbatim(rule.fix)
@@ -51,6 +54,7 @@ def _finding(finding_id: str, rule: RuleText, fault: Fault, snippet: SnippetRead
         impact=wording.impact.text,
         fix=wording.fix.text,
         wording=wording,
+        failed_units=round(failed, 6),
     )
 
 

@@ -55,6 +55,7 @@ def score_of(outcomes: Sequence[Outcome], unread: Unread, unscored: Mapping[Dime
         },
         rules=tuple(_rule_score(o, lost, unscored.get(o.rule.text.dimension)) for o in outcomes),
         policy_version=policy().version,
+        weights=policy().dimensions,
     )
 
 
@@ -145,4 +146,6 @@ def _rule_score(outcome: Outcome, lost: Mapping[str, float], unscored: Message |
         failed=round(share.failed, 3),
         units=round(share.units, 3),
         points_lost=lost[text.id],
+        tolerance=policy().rules[text.id].tolerance,
+        decides=policy().rules[text.id].decides,
     )
