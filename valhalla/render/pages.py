@@ -3,36 +3,40 @@
 import base64
 import hashlib
 import re
+from collections.abc import Callable
 from functools import cache, partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from valhalla.model.capacity import Capacity
-from valhalla.model.review import Location, Review
+from valhalla.model.review import WHOLE_REPO, Location, Review, Target
 from valhalla.model.terms import Dimension, Zone
 from valhalla.model.text import Message, say
 from valhalla.render import capacity as sizing
-from valhalla.render import config, deployment, graph, hardware, phrases
+from valhalla.render import config, deployment, graph, hardware, phrases, team_phrases
 from valhalla.render.escaping import Markdown, html_prose, markdown_code, markdown_prose, plain
 from valhalla.render.languages import speaking
 from valhalla.render.links import link_to
 from valhalla.render.plot import plot_of
 
+_Citer = Callable[..., str]
+
 
 def page(template: str, review: Review) -> str:
     """One template, filled from the review."""
-    is_html = ".html" in template
-    cite = partial(_html_citation if is_html else _markdown_citation, review)
     with speaking(review.language):
-        return _environment(is_html).get_template(template).render(review=review, cite=cite)
+        return fill(template, review=review, cite=partial(_in_review, _citer(template), review))
 
 
 def capacity_page(template: str, capacity: Capacity) -> str:
     """One template, filled from an estimate that belongs to no review."""
-    is_html = ".html" in template
-    cite = partial(_html_citation if is_html else _markdown_citation, None)
-    return _environment(is_html).get_template(template).render(capacity=capacity, cite=cite)
+    return fill(template, capacity=capacity, cite=partial(_citer(template), None))
+
+
+def fill(template: str, **values: object) -> str:
+    """One template, filled from any values. `cite_in(target, location)` cites a place in any repo."""
+    return _environment(".html" in template).get_template(template).render(cite_in=_citer(template), **values)
 
 
 @cache
@@ -54,6 +58,7 @@ def _environment(is_html: bool) -> Environment:
         "phrases": phrases,
         "config": config,
         "graph": graph,
+        "team_phrases": team_phrases,
         "hardware": hardware,
         "sizing": sizing,
         "plot_of": plot_of,
@@ -77,20 +82,22 @@ def _script_hash(name: str) -> str:
     return f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}"
 
 
-def _cited(review: Review | None, location: Location | None) -> tuple[str, str | None]:
-    """The place as text, and the page that shows it."""
-    if location is None:
-        return "", None
-    return phrases.place(location), link_to(*deployment.home_of(review, location)) if review else None
+def _citer(template: str) -> _Citer:
+    return _html_citation if ".html" in template else _markdown_citation
 
 
-def _html_citation(review: Review | None, location: Location | None) -> Markup:
-    place, link = _cited(review, location)
+def _in_review(citer: _Citer, review: Review, location: Location | None) -> str:
+    """A place in a joined model is shown with its prefix, and linked to the model's own repo."""
+    return citer(*deployment.home_of(review, location), location) if location else citer(None, WHOLE_REPO)
+
+
+def _html_citation(target: Target | None, location: Location, shown: Location | None = None) -> Markup:
+    place, link = plain(phrases.place(shown or location)), target and link_to(target, location)
     if link:
-        return Markup('<a class="place" href="{}">{}</a>').format(link, plain(place))
-    return Markup('<span class="place">{}</span>').format(plain(place)) if place else Markup()
+        return Markup('<a class="place" href="{}">{}</a>').format(link, place)
+    return Markup('<span class="place">{}</span>').format(place) if place else Markup()
 
 
-def _markdown_citation(review: Review | None, location: Location | None) -> Markdown:
-    place, link = _cited(review, location)
-    return Markdown(f"[{markdown_code(place)}]({link})") if link else markdown_code(place)
+def _markdown_citation(target: Target | None, location: Location, shown: Location | None = None) -> Markdown:
+    place, link = markdown_code(phrases.place(shown or location)), target and link_to(target, location)
+    return Markdown(f"[{place}]({link})") if link else place

@@ -9,7 +9,7 @@ from rich.text import Text
 from valhalla.model.review import Evidence, Finding, Review
 from valhalla.model.rules import RuleText
 from valhalla.model.text import Message, say
-from valhalla.render import phrases
+from valhalla.render import phrases, team_phrases
 from valhalla.render.escaping import plain
 from valhalla.render.languages import speaking
 
@@ -29,6 +29,8 @@ def summary(review: Review) -> RenderableType:
             (str(phrases.judged(review)), _style(review.summary.verdict)), " ", plain(review.summary.reason)
         )
         head.add_row(Text(str(say("Verdict"))), judged)
+        for heading, message in team_phrases.headlines(review):
+            head.add_row(Text(str(heading)), Text(plain(message)))
         title = say(
             "Know first ({count} of {total:finding/findings})",
             count=len(known),

@@ -118,6 +118,7 @@ def _moved_finding(finding: Finding) -> Finding:
     return replace(
         finding,
         id=hashlib.sha256(f"{MODEL_PREFIX}{finding.id}".encode()).hexdigest()[: len(finding.id)],
+        failed_units=0,  # they take no part in the repo's score
         location=in_model(finding.location),
         related=tuple(map(in_model, finding.related)),
     )

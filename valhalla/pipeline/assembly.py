@@ -1,0 +1,132 @@
+"""From an index to a review."""
+
+from collections.abc import Callable, Collection, Sequence
+from importlib.metadata import version
+from typing import TypeVar
+
+from valhalla.hardware.machine import Machine
+from valhalla.hardware.targets import sizing_gpu
+from valhalla.index import coverage
+from valhalla.index.config.table import config_table
+from valhalla.index.layout import layout_of
+from valhalla.index.matrix import hardware_of, with_branches
+from valhalla.index.repo import RepoIndex
+from valhalla.model.config import ConfigTable
+from valhalla.model.deployment import Deployment
+from valhalla.model.review import Coverage, Evidence, Review, Target
+from valhalla.model.secrets import masked_throughout
+from valhalla.model.terms import Dimension, RepoKind
+from valhalla.model.text import Message, say
+from valhalla.probes.outcome import run
+from valhalla.probes.rule import all_rules
+from valhalla.scan.excerpts import Excerpts
+from valhalla.scoring.deployment import deployment_of
+from valhalla.scoring.evidence import findings_of, measures_of, strengths_of
+from valhalla.scoring.ignoring import disclosure, without_ignored
+from valhalla.scoring.points import score_of
+from valhalla.scoring.provenance import with_digests
+from valhalla.scoring.summary import summary_of
+from valhalla.scoring.triage import triage_of
+
+_Section = TypeVar("_Section")
+
+
+def review_of(
+    repo: RepoIndex,
+    dimensions: Collection[Dimension] = tuple(Dimension),
+    snippets: bool = True,
+    machines: Sequence[Machine] = (),
+) -> Review:
+    """Run the rules over an index. All of them run, since the triage draws on every dimension."""
+    every = {name: run(rule, repo) for name, rule in all_rules().items()}
+    asked = [outcome for outcome in every.values() if outcome.rule.text.dimension in dimensions]
+    outcomes, source = without_ignored(asked, repo.settings), Excerpts(repo.snapshot.root)
+    findings = with_digests(findings_of(outcomes, source if snippets else None), source.snippet)
+    score, layout = (
+        score_of(outcomes, coverage.unread_units(repo), _unscored(repo, dimensions)),
+        layout_of(repo),
+    )
+    unknowns = [unknown for outcome in outcomes for unknown in outcome.tally.unknowns]
+
+    def section(name: Message, build: Callable[[], _Section], empty: _Section) -> _Section:
+        try:
+            return build()
+        except Exception as error:  # noqa: BLE001
+            cause = f"{type(error).__name__}: {error}"[:160]
+            unknowns.append(
+                Evidence(
+                    say("The section “{name}” crashed ({error}), and is left out.", name=name, error=cause)
+                )
+            )
+            return empty
+
+    def deployment() -> Deployment:
+        of_release = findings_of(every.values(), None) if repo.release.evidence else ()
+        return deployment_of(repo, repo, of_release, sizing_gpu(machines))
+
+    hardware = section(say("On your hardware"), lambda: hardware_of(repo, machines, snippets), None)
+    result = Review(
+        tool={"name": "valhalla", "version": version("valhalla-review")},
+        target=_target(repo),
+        summary=summary_of(score, findings, repo.profile.kind, len(dimensions) == len(Dimension)),
+        score=score,
+        triage=triage_of(repo, layout, every, findings),
+        findings=with_branches(findings, hardware),
+        strengths=strengths_of(outcomes),
+        measures=measures_of(outcomes),
+        layout=layout,
+        modules=coverage.modules_of(repo),
+        environments=coverage.environments_of(repo),
+        config=section(say("Settings"), lambda: config_table(repo), ConfigTable()),
+        hardware=hardware,
+        deployment=section(say("Deployment checklist"), deployment, Deployment()),
+        coverage=_coverage(repo, dimensions, unknowns),
+        skipped=coverage.skipped_files(repo),
+        settings=disclosure(repo.settings, repo, every),
+    )
+    return masked_throughout(result)
+
+
+def _unscored(repo: RepoIndex, dimensions: Collection[Dimension]) -> dict[Dimension, Message]:
+    reasons = {}
+    if repo.profile.kind is RepoKind.RELEASE:
+        reasons[Dimension.TESTING] = say("not expected of a model release")
+    elif not repo.code:
+        reasons = dict.fromkeys(Dimension, say("no readable Python code"))
+    elif repo.profile.kind is RepoKind.DOCS:
+        reasons[Dimension.ARCHITECTURE] = say("docs and demos have no architecture to judge")
+    return reasons | {
+        dimension: say("not asked for") for dimension in Dimension if dimension not in dimensions
+    }
+
+
+def _coverage(repo: RepoIndex, dimensions: Collection[Dimension], unknowns: list[Evidence]) -> Coverage:
+    idle = [pattern for pattern, paths in repo.exclusions.items() if not paths]
+    return Coverage(
+        dimensions=tuple(dimensions),
+        zones=coverage.zone_sizes(repo),
+        set_aside=coverage.left_out(repo),
+        other_languages=coverage.other_languages(repo),
+        excluded={pattern: len(paths) for pattern, paths in repo.exclusions.items()},
+        unknowns=(
+            *(Evidence(say("The pattern `{glob}` excludes no file.", glob=glob)) for glob in idle),
+            *unknowns,
+        ),
+    )
+
+
+def _target(repo: RepoIndex) -> Target:
+    snapshot, profile = repo.snapshot, repo.profile
+    return Target(
+        name=snapshot.name,
+        url=snapshot.url,
+        commit=snapshot.commit,
+        ref=snapshot.ref,
+        subfolder=snapshot.subfolder,
+        kind=profile.kind,
+        kind_evidence=profile.kind_with_evidence[1],
+        licence=profile.licence[0],
+        licence_evidence=profile.licence[1],
+        model_home=profile.model_home[0],
+        model_evidence=profile.model_home[1],
+    )

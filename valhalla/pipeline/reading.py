@@ -1,0 +1,90 @@
+"""From a target's name to its index."""
+
+import gc
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from valhalla.index.exclusions import matching
+from valhalla.index.repo import RepoIndex
+from valhalla.model.errors import ValhallaError
+from valhalla.model.facts.files import ScannedFile
+from valhalla.model.snapshot import Snapshot
+from valhalla.probes.rule import all_rules
+from valhalla.scan.cache import FactCache, cache_folder
+from valhalla.scan.model_configs import with_lone_config
+from valhalla.scan.pool import WorkerPool
+from valhalla.scan.scanner import Scanner, is_wanted
+from valhalla.scan.settings import SettingsSource, settings_for
+from valhalla.source import open_model, open_target
+
+Progress = Callable[[str], None]
+_MOST_DEFAULT_JOBS = 8
+_OBJECTS_PER_COLLECTION = 500_000
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Opens targets, whose files stay readable for as long as `reading` lasts."""
+
+    folder: Path
+    jobs: int
+    facts: FactCache | None
+    progress: Progress
+
+    def repo(
+        self,
+        target: str | os.PathLike[str] | Snapshot,
+        ref: str | None,
+        exclude: Sequence[str] = (),
+        settings: SettingsSource = None,
+    ) -> RepoIndex:
+        """The index of a folder, a git URL or a Hub repo."""
+        if not isinstance(target, Snapshot):
+            target = open_target(
+                os.fspath(target), ref=ref, wanted=is_wanted, cache_dir=self.folder, progress=self.progress
+            )
+        chosen = settings_for(settings, target, all_rules())
+        patterns = [*exclude, *(entry.path for entry in (chosen.settings.exclude if chosen else ()))]
+        paths = [file.path for file in target.files]
+        return RepoIndex(
+            target, self._scan(target), {pattern: matching(pattern, paths) for pattern in patterns}, chosen
+        )
+
+    def model(self, name: str) -> RepoIndex:
+        """The index of a Hub id, a model folder or a lone config.json."""
+        snapshot = open_model(name, ref=None, wanted=is_wanted, cache_dir=self.folder, progress=self.progress)
+        return RepoIndex(snapshot, with_lone_config(snapshot, self._scan(snapshot)), {})
+
+    def _scan(self, snapshot: Snapshot) -> dict[str, ScannedFile]:
+        with WorkerPool() as pool:
+            scanned = Scanner(snapshot, pool.extract, self.facts).scan(self.jobs, self.progress)
+        if self.facts:
+            self.facts.trim()
+        return scanned
+
+
+@contextmanager
+def reading(jobs: int | None, cache: bool, progress: Progress | None) -> Iterator[Reader]:
+    """A reader that uses the cache, or else a folder that is gone afterwards."""
+    if jobs is not None and jobs < 1:
+        raise ValhallaError(f"The number of jobs must be at least 1, not {jobs}.")
+    jobs = jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)
+    with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch, _seldom_collecting():
+        folder = (cache_folder() if cache else None) or Path(scratch)
+        yield Reader(folder, jobs, FactCache(folder) if cache else None, progress or (lambda _line: None))
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A review makes millions of objects that all stay alive, so looking for garbage among them is wasted."""
+    before = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION, *before[1:])
+    try:
+        yield
+    finally:
+        if before[0] != _OBJECTS_PER_COLLECTION:  # else another thread's review will restore it
+            gc.set_threshold(*before)

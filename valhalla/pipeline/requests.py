@@ -1,0 +1,97 @@
+"""One function for each thing that a user can ask of a target."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from valhalla.capacity.estimate import Workload
+from valhalla.hardware.targets import machines_for, sizing_gpu
+from valhalla.index.model_capacity import capacity_of, chosen_config, require_model
+from valhalla.index.release import Release
+from valhalla.model.capacity import Capacity
+from valhalla.model.errors import ValhallaError
+from valhalla.model.review import Review
+from valhalla.model.rules import RuleText
+from valhalla.model.secrets import masked_throughout
+from valhalla.model.snapshot import Snapshot
+from valhalla.model.terms import Dimension
+from valhalla.pipeline.assembly import review_of
+from valhalla.pipeline.reading import Progress, reading
+from valhalla.probes.rule import all_rules
+from valhalla.render.languages import catalogue, translated
+from valhalla.scan.model_configs import may_describe_model, scan_configs
+from valhalla.scan.settings import SettingsSource, early
+from valhalla.scoring.deployment import joined_review
+from valhalla.source import open_model
+
+
+def review(
+    target: str | os.PathLike[str] | Snapshot,
+    *,
+    ref: str | None = None,
+    model: str | os.PathLike[str] | None = None,
+    only: Iterable[str] = (),
+    exclude: Iterable[str] = (),
+    settings: SettingsSource = None,
+    gpus: Iterable[str] = (),
+    env: str | os.PathLike[str] | None = None,
+    versions: Iterable[str] = (),
+    lang: str = "en",
+    snippets: bool = True,
+    jobs: int | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Review:
+    """Review a folder, a git URL or a Hub repo. Nothing in it is run, imported or changed.
+
+    The arguments are those of `valhalla review`; `progress` is called with a line of text at each step.
+    Raises `TargetError` where the target cannot be read, and `ValhallaError` for a wrong argument.
+    """
+    # Every argument is checked first, so that a mistyped name costs no scan.
+    dimensions, settings = _dimensions(_as_list(only)), early(settings, all_rules())
+    machines = machines_for(_as_list(gpus), env, _as_list(versions))
+    catalogue(lang)
+    with reading(jobs, cache, progress) as reader:
+        release = None if model is None else reader.model(os.fspath(model))
+        if release:
+            require_model(release.snapshot.name, release.release)
+        repo = reader.repo(target, ref, _as_list(exclude), settings)
+        reader.progress("Checking rules")
+        result = review_of(repo, dimensions, snippets, machines)
+        if release:
+            own = review_of(release, snippets=snippets)
+            result = masked_throughout(joined_review(result, repo, own, release, sizing_gpu(machines)))
+    return translated(result, lang)
+
+
+def capacity(
+    target: str,
+    workload: Workload,
+    *,
+    ref: str | None = None,
+    config: str | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Capacity:
+    """Size a model from its config. The arguments are those of `valhalla capacity`."""
+    with reading(1, cache, progress) as reader:
+        snapshot = open_model(
+            target, ref=ref, wanted=may_describe_model, cache_dir=reader.folder, progress=progress
+        )
+        release = Release(snapshot, scan_configs(snapshot))
+    return capacity_of(snapshot.name, release, chosen_config(snapshot.name, release, config), workload)
+
+
+def rule_texts() -> dict[str, RuleText]:
+    """The documentation of every rule, by id."""
+    return {name: rule.text for name, rule in all_rules().items()}
+
+
+def _as_list(values: Iterable[str]) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)
+
+
+def _dimensions(names: Sequence[str]) -> list[Dimension]:
+    for name in names:
+        if name not in list(Dimension):
+            raise ValhallaError(f"There is no dimension {name!r}; choose from {', '.join(Dimension)}.")
+    return [dimension for dimension in Dimension if dimension in names or not names]
