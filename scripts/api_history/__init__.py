@@ -1,0 +1,1 @@
+"""Builds the API history tables from released wheels, which are read and never imported."""

@@ -1,0 +1,106 @@
+"""Reads unpacked wheels, and keeps what was read."""
+
+import hashlib
+import re
+import sqlite3
+import tempfile
+from email.parser import BytesHeaderParser
+from pathlib import Path
+
+import msgspec
+from packaging.version import Version
+
+from scripts.api_history.clients import Target, unpack
+from scripts.api_history.libraries import Library
+from scripts.api_history.outline import Outline, outline_of
+
+_TESTS = re.compile(r"/tests?/")
+COMPILED, UNREAD = "compiled", "unread"
+
+
+class Wheel(msgspec.Struct):
+    """What was read from one release."""
+
+    version: str
+    python: str
+    requires: list[str]
+    files: dict[str, str]  # each module's path, with the digest of its outline, COMPILED or UNREAD
+    numpy_abi: int  # the newest numpy major version that its binaries can load; 0 where they use none
+
+
+class Cache:
+    """Outlines by content and wheels by version, so that a run can stop anywhere and resume."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(folder / "wheels.sqlite", timeout=600)
+        self._db.executescript(
+            "pragma journal_mode=wal;"
+            "create table if not exists outlines (digest text primary key, data blob);"
+            "create table if not exists pythons (name text primary key, data blob);"
+            "create table if not exists wheels (name text, version text, data blob, unique (name, version));"
+        )
+
+    def wheels(self, library: Library) -> dict[Version, Wheel]:
+        """The releases read so far."""
+        rows = self._db.execute("select version, data from wheels where name = ?", [library.name])
+        return {Version(version): msgspec.msgpack.decode(data, type=Wheel) for version, data in rows}
+
+    def note_pythons(self, library: Library, pythons: dict[str, str]) -> None:
+        """Keep the newest Python of each release."""
+        self._db.execute(
+            "insert or replace into pythons values (?, ?)", [library.name, msgspec.json.encode(pythons)]
+        )
+        self._db.commit()
+
+    def newest_pythons(self, library: Library) -> dict[str, str]:
+        """What `note_pythons` kept."""
+        row = self._db.execute("select data from pythons where name = ?", [library.name]).fetchone()
+        return msgspec.json.decode(row[0], type=dict[str, str]) if row else {}
+
+    def outline(self, digest: str) -> Outline:
+        """The outline of the file with this digest."""
+        (data,) = self._db.execute("select data from outlines where digest = ?", [digest]).fetchone()
+        return msgspec.msgpack.decode(data, type=Outline)
+
+    def read(self, library: Library, version: Version, target: Target) -> None:
+        """Unpack one wheel, record it and delete it."""
+        with tempfile.TemporaryDirectory(prefix="api-history-") as folder:
+            unpack(f"{library.name}=={version}", target, folder)
+            wheel = self.wheel_in(Path(folder), library)
+        self._db.execute(
+            "insert or replace into wheels values (?, ?, ?)",
+            [library.name, str(version), msgspec.msgpack.encode(wheel)],
+        )
+        self._db.commit()
+
+    def wheel_in(self, root: Path, library: Library) -> Wheel:
+        """Read an unpacked wheel."""
+        metadata = BytesHeaderParser().parsebytes(next(root.glob("*.dist-info/METADATA")).read_bytes())
+        files, abi = {}, 0
+        for file in sorted(root.rglob("*")):
+            # TensorFlow 1.15 and 2.0 forward `tensorflow` to a second package.
+            path = file.relative_to(root).as_posix().replace("tensorflow_core/", "tensorflow/", 1)
+            if path.partition("/")[0] not in library.modules or _TESTS.search(path) or not file.is_file():
+                continue
+            if file.suffix in (".py", ".pyi"):
+                files[path] = UNREAD if re.match(library.unread, path) else self._digest(file.read_bytes())
+            elif file.suffix in (".so", ".dylib"):
+                abi = max(abi, _numpy_abi(file.read_bytes()))
+                files |= {path: COMPILED} if file.suffix == ".so" else {}
+        requires = metadata.get_all("Requires-Dist", [])
+        return Wheel(metadata["Version"], metadata.get("Requires-Python", ""), requires, files, abi)
+
+    def _digest(self, data: bytes) -> str:
+        digest = hashlib.sha256(data).hexdigest()[:24]
+        if not self._db.execute("select 1 from outlines where digest = ?", [digest]).fetchone():
+            encoded = msgspec.msgpack.encode(outline_of(data))
+            self._db.execute("insert into outlines values (?, ?)", [digest, encoded])
+        return digest
+
+
+def _numpy_abi(binary: bytes) -> int:
+    """numpy's C header imports `numpy.core` before version 2, and tries `numpy._core` first since."""
+    if b"numpy._core._multiarray_umath" in binary:
+        return 2
+    return int(b"numpy.core._multiarray_umath" in binary or b"numpy.core.multiarray" in binary)

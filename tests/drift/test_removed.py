@@ -1,0 +1,147 @@
+"""`removed-api` and `upgrade-blocker`, against the shipped tables."""
+
+import pytest
+
+ADAMW = "from transformers import AdamW\n"
+
+
+def subjects(findings):
+    return [finding.subject for finding in findings]
+
+
+def test_open_range_breaks_today_and_names_the_last_good_version(found):
+    (finding,) = found("removed-api", {"requirements.txt": "transformers>=4.30\n", "train.py": ADAMW})
+    assert (finding.subject, finding.severity, finding.confidence) == ("transformers.AdamW", "high", "high")
+    assert "breaks today" in finding.observation and "removed in transformers 4.50" in finding.observation
+    assert "`transformers<4.50`: 4.49.0" in finding.fix
+    assert [place.path for place in finding.related] == ["requirements.txt"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.txt": "transformers==4.37.2\n"},
+        {"requirements.txt": "transformers<4.50\n"},
+        {"requirements.txt": "transformers\n", "README.md": "```\npip install transformers==4.40.0\n```\n"},
+        {
+            "requirements.txt": "transformers\n",
+            "uv.lock": '[[package]]\nname = "transformers"\nversion = "4.40.0"\n',
+        },
+    ],
+)
+def test_a_pin_makes_it_an_upgrade_blocker(reviewed, files):
+    rules = [
+        f.rule for f in reviewed({**files, "train.py": ADAMW}).findings if f.subject == "transformers.AdamW"
+    ]
+    assert rules == ["upgrade-blocker"]
+
+
+def test_each_file_is_judged_by_its_own_environment(found):
+    files = {"requirements.txt": "transformers\n", "old/requirements.txt": "transformers==4.30.0\n"}
+    (finding,) = found("removed-api", {**files, "old/train.py": ADAMW, "train.py": ADAMW})
+    assert [finding.location.path, *(place.path for place in finding.related)] == [
+        "train.py",
+        "requirements.txt",
+    ]
+
+
+def test_another_library_can_hold_the_version_back(found):
+    files = {"requirements.txt": "transformers==4.37.2\n", "a.py": "from huggingface_hub import HfFolder\n"}
+    assert found("removed-api", files) == []
+    assert "transformers 4.37.2 holds it there" in found("upgrade-blocker", files)[0].observation
+
+
+def test_a_pinned_package_without_a_table_lowers_the_confidence(found):
+    (finding,) = found("removed-api", {"requirements.txt": "transformers\nvllm==0.4.0\n", "train.py": ADAMW})
+    assert finding.confidence == "medium" and "unless `vllm==0.4.0`" in finding.observation
+
+
+def test_an_old_python_keeps_a_fresh_install_working(found):
+    environment = "dependencies:\n  - python=3.7\n  - numpy\n"
+    (finding,) = found(
+        "removed-api", {"environment.yml": environment, "a.py": "import numpy as np\nnp.float(1)\n"}
+    )
+    assert finding.severity == "low" and "the last for Python 3.7" in finding.observation
+
+
+@pytest.mark.parametrize(
+    ("code", "subject"),
+    [
+        ("import numpy as np\nx = np.float_(1)", "numpy.float_"),
+        ("from transformers import Trainer\nTrainer(tokenizer=1)", "transformers.Trainer(tokenizer=)"),
+        ("from torch._six import inf, string_classes\nprint(inf)", "torch._six"),
+        ("import pkg_resources", "pkg_resources"),
+        ("from PIL import Image\ndef f(i):\n    return i.resize(1, Image.ANTIALIAS)", "PIL.Image.ANTIALIAS"),
+        (
+            "import gradio as gr\nwith gr.Blocks() as d:\n    d.queue(concurrency_count=1)",
+            "gradio.Blocks.queue(concurrency_count=)",
+        ),
+        (
+            "import openai\ntry:\n    openai.ChatCompletion.create()\nexcept Exception as e:\n    print(e)",
+            "openai.ChatCompletion",
+        ),
+    ],
+)
+def test_kinds_of_use(found, code, subject):
+    assert subjects(found("removed-api", {"run.py": code + "\n"})) == [subject]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "try:\n    from transformers import AdamW\nexcept ImportError:\n    AdamW = None\nAdamW()",
+        "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from transformers import AdamW",
+        "import numpy as np\nif np.__version__ < '2':\n    np.float_(1)",
+        "import numpy as np\nx = np.float_ if hasattr(np, 'float_') else float",
+        "import numpy as np\nBEFORE = np.__version__ < '2'\nif BEFORE:\n    np.float_(1)",
+        "import numpy as np\ndef f():\n    if np.__version__ >= '2':\n        return 1\n    return np.float_",
+        "import numpy as np\ntry:\n    x = np.float_\nexcept AttributeError:\n    x = float",
+        "import numpy as np\nnp.float = float\nnp.float(1)",
+        "import numpy as np\ndef f(np):\n    return np.float_",
+        "import numpy as np\nnp.bool(1)",  # it left and came back
+        "from PIL import Image\nImage.BICUBIC",  # set in a loop
+        "import numpy as np\nnp.never_existed",
+        "from transformers import BertTokenizerFast",  # made up on request
+        "import torch\ntorch.float32, torch.matmul",  # compiled
+    ],
+)
+def test_silent_where_guarded_or_undecided(found, code):
+    assert found("removed-api", {"run.py": code + "\n"}) == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"transformers/__init__.py": "AdamW = 1\n"},
+        {"requirements.txt": "git+https://github.com/huggingface/transformers@cae78c46\n"},
+        {"requirements.txt": "transformers==1.0.0\n"},
+    ],
+)
+def test_silent_where_the_tables_do_not_describe_the_package(found, files):
+    assert found("removed-api", {**files, "train.py": ADAMW}) == []
+
+
+def test_a_rewrite_is_one_finding(found):
+    code = "import tensorflow as tf\ntf.Session, tf.placeholder, tf.get_variable, tf.layers, tf.ConfigProto\n"
+    (finding,) = found("removed-api", {"model.py": code})
+    assert "tensorflow 2.0" in finding.observation and "and 1 more" in finding.observation
+
+
+def test_changed_default_needs_a_range_on_both_sides(found):
+    code = {"run.py": "import torch\ntorch.load('a')\ntorch.load('b', weights_only=False)\n"}
+    (finding,) = found("default-changed", {**code, "requirements.txt": "torch>=2.0\n"})
+    assert (finding.location.line, finding.related) == (2, ())
+    assert found("default-changed", {**code, "requirements.txt": "torch==2.1.0\n"}) == []
+
+
+def test_an_installer_goes_back_to_a_release_that_fits_the_pins(found):
+    files = {
+        "requirements.txt": "transformers==4.27.1\ngradio\n",
+        "a.py": "from huggingface_hub import Repository\n",
+    }
+    assert found("removed-api", files) == []
+
+
+def test_older_pythons_bring_a_setuptools_of_their_own(found):
+    files = {"README.md": "```\nconda create -n a python=3.10\n```\n", "a.py": "import pkg_resources\n"}
+    assert found("removed-api", files) == []

@@ -1,0 +1,57 @@
+"""`dependency-skew`."""
+
+import pytest
+
+
+@pytest.fixture
+def skews(found):
+    def find(requirements, code, **more):
+        files = {"requirements.txt": requirements.replace(" ", "\n"), "train.py": code + "\n", **more}
+        return found("dependency-skew", files)
+
+    return find
+
+
+def test_loose_package_beside_an_old_pin(skews):
+    (finding,) = skews("transformers==4.37.2 peft", "import peft")
+    assert (finding.subject, finding.location.line, finding.severity) == ("peft", 2, "high")
+    assert "transformers 4.37.2 lacks" in finding.observation and "`peft<=0." in finding.fix
+
+
+def test_a_pin_in_an_image_does_not_protect_the_manifest(skews):
+    assert skews(
+        "transformers==4.37.2 peft", "import peft", Dockerfile="FROM x\nRUN pip install peft==0.4.0\n"
+    )
+
+
+def test_old_package_beside_a_loose_dependency(skews):
+    (finding,) = skews("diffusers==0.21.4", "import diffusers")
+    assert "diffusers 0.21.4 needs `huggingface_hub." in finding.observation
+    assert finding.fix == "Add `huggingface-hub<0.20`."
+
+
+def test_torchvision_for_another_torch(skews):
+    (finding,) = skews("torch==2.1.0 torchvision==0.18.0 numpy<2", "import torchvision")
+    assert "requires `torch==2.3.*`" in finding.observation
+
+
+def test_old_torch_with_numpy_2(skews):
+    (finding,) = skews("torch==2.1.2 numpy", "import torch")
+    assert finding.fix == "Add `numpy<2`."
+
+
+@pytest.mark.parametrize(
+    ("requirements", "code"),
+    [
+        ("transformers==4.37.2 peft==0.10.0", "import peft"),
+        ("transformers peft torch numpy", "import peft, torch"),
+        ("torch==2.1.0 torchvision numpy<2", "import torch, torchvision"),  # the installer goes back to 0.16
+        ("torch==2.1.0 torchvision==0.16.0 numpy<2", "import torchvision"),
+        ("torch==2.3.1 numpy", "import torch"),
+        ("torch==2.1.2", "import torch"),  # nothing brings numpy
+        ("transformers==4.37.2 peft", "import transformers"),
+        ("transformers==4.37.2 peft", "try:\n    import peft\nexcept ImportError:\n    pass"),
+    ],
+)
+def test_sets_that_work(skews, requirements, code):
+    assert skews(requirements, code) == []

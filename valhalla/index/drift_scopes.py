@@ -1,0 +1,116 @@
+"""Finds the install and the Python range that govern each file."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from valhalla.index.drift_install import Install, has_table
+from valhalla.index.environments import Declaration, Environment, Environments, Role
+from valhalla.index.files import Site, locate, stem_of
+from valhalla.knowledge import history, packages
+from valhalla.model.facts.manifests import BUILD_GROUP
+
+_STATES_PYTHON = (Role.NOTEBOOK, Role.MANIFEST, Role.GUIDE, Role.IMAGE)
+_BUILDS = ("-gpu", "-cpu", "-simd", "-macos", "-rocm")
+
+
+class PythonRange(NamedTuple):
+    """A statement of the Python versions that the code is for."""
+
+    versions: SpecifierSet
+    site: Site
+    is_enforced: bool  # it stands in a manifest
+
+    @property
+    def releases(self) -> int:
+        """The minor versions that it admits, as releases of the standard library's table."""
+        table = history.releases_of(history.PYTHON)
+        series = (SpecifierSet(f"=={table.series(i)}.*") for i in range(len(table.versions)))
+        return sum(1 << i for i, one in enumerate(series) if not one.is_disjoint(self.versions))
+
+
+class Scopes:
+    """Files that the same environments cover share one install."""
+
+    def __init__(self, environments: Environments) -> None:
+        self._environments = environments
+        self._installs: dict[tuple[Environment, ...], Install] = {}
+        self._covering = cache(lambda path: tuple(environments.covering(path)))
+        self._pythons = cache(_pythons)
+
+    def install(self, path: str) -> Install:
+        """What a user of the file installs."""
+        covering = self._covering(path)
+        if covering not in self._installs:
+            self._installs[covering] = Install(self._declared(path, covering), self._chosen_python(path))
+        return self._installs[covering]
+
+    def python(self, path: str) -> PythonRange | None:
+        """The most authoritative statement of the file's Python."""
+        return next(iter(self._pythons(self._covering(path))), None)
+
+    def _chosen_python(self, path: str) -> str | None:
+        """The newest Python under the first statement that has an upper end, such as `python=3.10`."""
+        table = history.releases_of(history.PYTHON)
+        ends = (
+            stated.releases.bit_length()
+            for stated in self._pythons(self._covering(path))
+            if stated.is_enforced or stated.releases.bit_count() == 1
+        )
+        return next((table.series(end - 1) for end in ends if 0 < end < len(table.versions)), None)
+
+    def _declared(self, path: str, covering: Sequence[Environment]) -> dict[str, list[Declaration]]:
+        by_name: dict[str, list[Declaration]] = defaultdict(list)
+        for environment in covering:
+            for declaration in environment.declarations:
+                if declaration.requirement.group != BUILD_GROUP:
+                    by_name[declaration.name].append(declaration)
+        declared = {
+            name: self._governing(path, found)
+            for name, found in by_name.items()
+            if name not in self._environments.projects and (has_table(name) or any(map(_is_installed, found)))
+        }
+        for name in list(declared):  # `tensorflow-gpu==1.15` bounds `tensorflow`
+            if name.endswith(_BUILDS) and has_table(original := name.rpartition("-")[0]):
+                declared[original] = declared.get(original) or declared[name]
+        return declared
+
+    def _governing(self, path: str, found: list[Declaration]) -> list[Declaration]:
+        """The bounds that a user gets. A doubtful one counts, since it can only withhold a finding."""
+        if locked := [d for d in found if d.home.role is Role.LOCK and d.is_bounded]:
+            return [d for d in locked if d.home is locked[0].home]
+        listed = [d for d in found if d.home.role is Role.MANIFEST]
+        if from_urls := [d for d in listed or found if d.requirement.url]:
+            return from_urls
+        deciding = [d for d in self._environments.deciding(path, found[0].name) if d in found]
+        if listed:  # a pin in an image does nothing for those who install the manifest
+            deciding = [d for d in deciding if d.home.role is not Role.IMAGE]
+        advised = [d for d in found if d.is_bounded and not d.is_firm]
+        return deciding or advised or (listed or [d for d in found if not d.is_bounded])[:1]
+
+
+def _is_installed(declaration: Declaration) -> bool:
+    return declaration.is_firm and not packages.is_tool(declaration.name)
+
+
+def _pythons(covering: Sequence[Environment]) -> list[PythonRange]:
+    stating = [
+        environment
+        for environment in covering
+        if environment.role in _STATES_PYTHON
+        if environment.role is not Role.GUIDE
+        or stem_of(environment.path).lower().startswith(("readme", "install"))
+    ]
+    found = []
+    for environment in sorted(stating, key=lambda e: (-len(e.scope), _STATES_PYTHON.index(e.role))):
+        for mention in environment.facts.python[:1]:
+            try:
+                versions = SpecifierSet(mention.text)
+            except InvalidSpecifier:
+                continue
+            site = Site(locate(environment.file, mention.line))
+            found.append(PythonRange(versions, site, environment.role is Role.MANIFEST))
+    return found

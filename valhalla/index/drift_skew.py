@@ -1,0 +1,138 @@
+"""Pairs of libraries that an install leaves at releases that cannot work together."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from valhalla.index.drift_install import Install, has_table, required
+from valhalla.index.environments import Declaration, Role
+from valhalla.index.files import CodeFile
+from valhalla.knowledge import history
+from valhalla.knowledge.history import Presence, history_of, releases_of
+from valhalla.knowledge.history_format import positions
+from valhalla.model.facts.usage import Use
+
+_NUMPY = "numpy"
+Users = Sequence[tuple[CodeFile, Use]]
+
+
+class Cause(Enum):
+    """How two libraries fall out."""
+
+    IMPORT = auto()  # one takes a name that the other lacks
+    REQUIREMENT = auto()  # one requires a version of the other that the repo rules out
+    BINARY = auto()  # one was compiled for numpy 1
+
+
+@dataclass(frozen=True)
+class Skew:
+    """`library` fails beside `other`."""
+
+    cause: Cause
+    library: str
+    other: str
+    detail: str = ""  # the missing name, or the required range
+    users: Users = ()
+    last_good: int | None = None  # the newest release of `library` that works beside `other` as it is
+    other_cap: str = ""  # the version of `other` that removed the name
+
+
+def skews_of(install: Install, library: str, users: Users) -> Iterator[Skew]:
+    """What goes wrong inside a library that these places use."""
+    fresh = install.fresh(library)
+    if not fresh:
+        return
+    if clashes := list(_unsatisfiable(install, library, users)):
+        yield from clashes
+        return
+    names = sorted({use.name for _, use in users})
+    failures = [_missing(install, library, names, position) for position in positions(fresh)]
+    others = [other for other in failures[-1] if all(other in found for found in failures)]
+    if others:
+        yield _import_skew(install, library, others[0], failures[-1][others[0]], users)
+    is_old_binary = all(releases_of(library)[i].numpy_abi == 1 for i in positions(fresh))
+    numpy = install.fresh(_NUMPY)
+    if (
+        is_old_binary
+        and library != _NUMPY
+        and install.has(_NUMPY)
+        and numpy
+        and not numpy & ~releases_of(_NUMPY).since("2")
+    ):
+        yield Skew(Cause.BINARY, library, _NUMPY, users=users)
+
+
+def _import_skew(install: Install, library: str, other: str, needed: Presence, users: Users) -> Skew:
+    names, newest = sorted({use.name for _, use in users}), install.newest(library)
+    failing = {name for name in names if other in _missing(install, library, [name], newest)}
+    users = [(file, use) for file, use in users if use.name in failing]
+    had = needed.present & install.allowed(other) & (1 << install.newest(other)) - 1
+    if had:
+        return Skew(
+            Cause.IMPORT,
+            library,
+            other,
+            needed.name,
+            users,
+            other_cap=releases_of(other).start(had.bit_length()),
+        )
+    good = next((i for i in reversed(range(newest)) if _works(install, library, names, i)), None)
+    return Skew(Cause.IMPORT, library, other, needed.name, users, good)
+
+
+def _unsatisfiable(install: Install, library: str, users: Users) -> Iterator[Skew]:
+    """Requirements that every admitted release has and the repo's own declarations rule out."""
+    declarations = install.declared.get(library, ())
+    if not any(d.is_bounded for d in declarations):
+        return
+    table, allowed = releases_of(library), install.allowed(library)
+    for other, versions in install.clashes(library, allowed.bit_length() - 1):
+        # A patch release that was not read may ask for less, but hardly for less than the series before it.
+        is_read = table.versions[allowed.bit_length() - 1] in (install.range_of(library) or ())
+        is_lockstep = str(versions).startswith("==") and has_table(other)
+        suspects = allowed if is_read or is_lockstep else allowed | allowed >> 1
+        if not (is_read or table.is_sharp(allowed.bit_length() - 1)):
+            continue
+        is_together = any(_go_together(a, b) for a in declarations for b in install.declared[other])
+        if is_together and all(other in dict(install.clashes(library, i)) for i in positions(suspects)):
+            yield Skew(Cause.REQUIREMENT, library, other, str(versions), users=users)
+
+
+def _go_together(one: Declaration, other: Declaration) -> bool:
+    """Whether one installer run gets both. Separate commands only warn, and the later one wins."""
+    groups = {one.requirement.group, other.requirement.group} - {""}
+    is_conditional = one.requirement.marker or other.requirement.marker
+    return (
+        one.home is other.home and one.home.role is Role.MANIFEST and len(groups) < 2 and not is_conditional
+    )
+
+
+def _works(install: Install, library: str, names: Sequence[str], position: int) -> bool:
+    table = history_of(library)
+    has_names = not any(table.presence(name).absent >> position & 1 for name in names)
+    fits = all(
+        releases_of(other).admitted_by(versions) & install.allowed(other)
+        for other, versions in required(library, position).items()
+        if has_table(other) and install.allowed(other)
+    )
+    return has_names and fits and not _missing(install, library, names, position)
+
+
+def _missing(install: Install, library: str, names: Sequence[str], position: int) -> dict[str, Presence]:
+    """For each other library, the missing name that it has been without the longest."""
+    found: dict[str, Presence] = {}
+    for name in names:
+        for needed, waits in history_of(library).needs(name, position):
+            other = history.libraries().get(needed.partition(".")[0])
+            if other is None or not all(_is_there(install, p) for p in waits):
+                continue
+            fresh = install.fresh(other)
+            for step in history_of(other).steps(needed) if fresh else ():
+                if step.present and not fresh & ~step.absent:
+                    found[other] = min(found.get(other, step), step, key=lambda p: p.present.bit_length())
+    return found
+
+
+def _is_there(install: Install, package: str) -> bool:
+    """Whether `is_<package>_available()` holds. Those for other packages may test a version as well."""
+    return package in ("torch", "transformers") and install.has(package)

@@ -1,0 +1,228 @@
+"""In which releases of a library a module, name, method or keyword exists.
+
+Sets of releases are integers: bit `i` stands for the library's `i`th release.
+"""
+
+import lzma
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import NamedTuple
+
+import msgspec
+
+from valhalla.knowledge.history_curated import curated
+from valhalla.knowledge.history_format import CATALOGUE, Catalogue, Kind, Rows, from_ranges
+from valhalla.knowledge.releases import Releases
+
+PYTHON = "python"  # the standard library has a table like any other
+LOADS = "<"  # starts the rows that say what a module imports or reads while it loads
+_MODULES = (Kind.MODULE, Kind.OPEN_MODULE)
+_CLASSES = (Kind.CLASS, Kind.OPEN_CLASS)
+_DEEPEST_BASE = 20
+_Load = tuple[str, tuple[str, ...]]  # a name, and the packages without which it is not loaded
+
+
+class Presence(NamedTuple):
+    """The releases that certainly have a name, and those that certainly lack it."""
+
+    name: str
+    present: int = 0
+    absent: int = 0
+    advice: str = ""  # what replaced it, where the curated table says
+
+    @property
+    def removed(self) -> int:
+        """The releases that lack it although an earlier one had it."""
+        return self.absent & -(self.present & -self.present)
+
+    @property
+    def unborn(self) -> int:
+        """The releases before it first appeared."""
+        return self.absent & ((self.present & -self.present) - 1) if self.present else 0
+
+
+class _Node(NamedTuple):
+    """What a name stands for in some releases."""
+
+    releases: int
+    kind: str
+    words: tuple[str, ...] = ()
+    module: str = ""
+    path: str = ""
+
+
+class History:
+    """One library's table."""
+
+    def __init__(self, name: str, releases: Releases, modules: Mapping[str, msgspec.Raw]) -> None:
+        self.name, self.releases, self._modules = name, releases, modules
+        self._rows = cache(self._decode)
+        self.steps, self.needs, self._loads = cache(self._steps), cache(self._needs), cache(self._loads_of)
+
+    def _decode(self, module: str) -> Rows:
+        return msgspec.json.decode(self._modules.get(module, b"{}"), type=Rows)
+
+    def presence(self, dotted: str, keyword: str = "") -> Presence:
+        """Where the whole name, or the keyword of a call to it, exists."""
+        steps = self.steps(dotted, keyword)
+        absent = 0
+        for step in steps:
+            absent |= step.absent if step.present else 0  # the table leaves out names that never changed
+        return steps[-1]._replace(present=steps[-1].present & ~absent, absent=absent)
+
+    def _steps(self, dotted: str, keyword: str = "") -> list[Presence]:
+        """One answer for each part of the name. A release is absent only at the first part that it lacks."""
+        top, *rest = dotted.split(".")
+        nodes = list(self._at(top, "", self.releases.every))
+        nodes.append(_Node(self.releases.every & ~_union(nodes), Kind.ABSENT))
+        name, steps = top, [self._judged(top, nodes)]
+        for depth, part in enumerate(rest, 1):
+            name += f".{part}"
+            alive = [node._replace(releases=node.releases & ~steps[-1].absent) for node in nodes]
+            nodes = [c for node in alive if node.releases for c in self._child(node, part, depth < len(rest))]
+            steps.append(self._judged(name, nodes))
+        if keyword:
+            alive = [node._replace(releases=node.releases & ~steps[-1].absent) for node in nodes]
+            taken = [answer for node in alive if node.releases for answer in self._takes(node, keyword)]
+            steps.append(self._judged(f"{name}({keyword}=)", taken))
+        return steps
+
+    def _judged(self, name: str, nodes: list[_Node]) -> Presence:
+        absent = _union([node for node in nodes if node.kind == Kind.ABSENT])
+        present = _union([node for node in nodes if node.kind not in (Kind.ABSENT, Kind.UNKNOWN)])
+        for made_up in curated().undecided:
+            if absent and re.fullmatch(made_up.names, name):
+                absent &= ~self.releases.between(made_up.since, made_up.until)
+        if row := curated().removals.get(name):
+            broken = self.releases.between(row.since, row.until) & _union(nodes)
+            if row.lazy:
+                earlier = present & ~self.releases.since(row.since)
+                present = _union(nodes) & -(earlier & -earlier or 1)
+            return Presence(name, present & ~broken, absent & ~present | broken, row.instead)
+        return Presence(name, present, absent)
+
+    def _at(self, module: str, path: str, releases: int) -> Iterator[_Node]:
+        """What one row holds in these releases, with aliases followed."""
+        for entry, ranges in self._rows(module).get(path, {}).items():
+            if shared := releases & from_ranges(ranges):
+                kind, *words = entry.split()
+                if kind == Kind.ALIAS:
+                    yield from self._follow(words[0], shared)
+                else:
+                    yield _Node(shared, kind, tuple(words), module, path)
+
+    def _follow(self, target: str, releases: int) -> Iterator[_Node]:
+        module, _, path = target.partition(":")
+        found = list(self._at(module, path, releases))
+        yield from found
+        if rest := releases & ~_union(found):
+            yield _Node(rest, Kind.VALUE)
+
+    def _child(self, node: _Node, name: str, has_more: bool) -> list[_Node]:
+        if node.kind in _CLASSES:
+            return list(self._member(node, name))
+        if node.kind not in _MODULES or name.startswith("__"):
+            return [_Node(node.releases, Kind.UNKNOWN)]
+        bound = list(self._at(node.module, name, node.releases))
+        below = list(self._at(f"{node.module}.{name}", "", node.releases))
+        # `from .tool import tool` hides a module that `from package.tool import x` still reaches.
+        hidden = _union([b for b in bound if b.kind not in _MODULES]) & _union(below) if has_more else 0
+        found = [b._replace(releases=b.releases & ~hidden) for b in bound]
+        found += [b._replace(releases=b.releases & ~_union(bound)) for b in below]
+        found += [b._replace(releases=b.releases & hidden, kind=Kind.OPEN_MODULE) for b in below]
+        rest = _Node(
+            node.releases & ~_union(found), Kind.ABSENT if node.kind == Kind.MODULE else Kind.UNKNOWN
+        )
+        return [child for child in (*found, rest) if child.releases]
+
+    def _member(self, node: _Node, name: str, depth: int = 0) -> Iterator[_Node]:
+        own = list(self._at(node.module, f"{node.path}.{name}", node.releases))
+        yield from own
+        left = node.releases & ~_union(own)
+        for target in node.words if depth < _DEEPEST_BASE else ():
+            for base in list(self._follow(target, left)) if left else ():
+                unknown = [_Node(base.releases, Kind.UNKNOWN)]
+                for inherited in self._member(base, name, depth + 1) if base.kind in _CLASSES else unknown:
+                    if inherited.kind != Kind.ABSENT:
+                        left &= ~inherited.releases
+                        yield inherited
+        if left:
+            is_closed = node.kind == Kind.CLASS and not name.startswith("__")
+            yield _Node(left, Kind.ABSENT if is_closed or (depth and name == "__init__") else Kind.UNKNOWN)
+
+    def _takes(self, node: _Node, keyword: str) -> Iterator[_Node]:
+        for function in self._member(node, "__init__") if node.kind in _CLASSES else [node]:
+            if function.kind in (Kind.FUNCTION, Kind.OPEN_FUNCTION) and keyword in function.words:
+                yield _Node(function.releases, Kind.VALUE)
+            else:
+                yield _Node(
+                    function.releases, Kind.ABSENT if function.kind == Kind.FUNCTION else Kind.UNKNOWN
+                )
+
+    def _needs(self, dotted: str, release: int) -> list[_Load]:
+        """What reaching a name takes from other libraries in one release."""
+        parts = dotted.split(".")
+        nodes = list(self._at(parts[0], "", 1 << release))
+        modules = [node.module for node in nodes]
+        for depth, part in enumerate(parts[1:], 2):
+            nodes = [child for node in nodes for child in self._child(node, part, depth < len(parts))]
+            modules += [node.module for node in nodes if node.module]
+        return [load for module in dict.fromkeys(modules) for load in self._loads(module, release)]
+
+    def _loads_of(self, start: str, release: int) -> list[_Load]:
+        pending: list[_Load] = [(start, ())]
+        taken: list[_Load] = []
+        seen = set(pending)
+        for module, waits in pending:
+            entries = self._rows(module).get(LOADS, {})
+            loaded = [
+                entry.split() for entry, ranges in entries.items() if from_ranges(ranges) >> release & 1
+            ]
+            for name, *packages in [[module.rpartition(".")[0] or module], *loaded]:
+                load = name, tuple(sorted({*waits, *packages}))
+                if load not in seen and (name, ()) not in seen:
+                    seen.add(load)
+                    (pending if name.partition(".")[0] in self._tops else taken).append(load)
+        return taken
+
+    @cached_property
+    def _tops(self) -> set[str]:
+        return {module for module in self._modules if "." not in module}
+
+
+def _union(nodes: list[_Node]) -> int:
+    releases = 0
+    for node in nodes:
+        releases |= node.releases
+    return releases
+
+
+def _read(file_name: str) -> bytes:
+    return lzma.decompress(files("valhalla.knowledge").joinpath("api_history", file_name).read_bytes())
+
+
+@cache
+def catalogue() -> Catalogue:
+    """The libraries that have a table, and the tables' date."""
+    return msgspec.json.decode(_read(CATALOGUE), type=Catalogue)
+
+
+@cache
+def libraries() -> dict[str, str]:
+    """The distribution behind each top-level module that has a table."""
+    return {top: name for name, listing in catalogue().libraries.items() for top in listing.modules}
+
+
+@cache
+def releases_of(library: str) -> Releases:
+    """A library's releases, without its names."""
+    return Releases(catalogue().libraries[library].releases)
+
+
+@cache
+def history_of(library: str) -> History:
+    """A library's table, which is read when first asked for."""
+    modules = msgspec.json.decode(_read(f"{library}.json.xz"), type=dict[str, msgspec.Raw])
+    return History(library, releases_of(library), modules)

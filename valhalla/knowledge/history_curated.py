@@ -1,0 +1,53 @@
+"""What reading wheels cannot show: names that stay as stubs that raise, and defaults that changed."""
+
+from functools import cache
+from importlib.resources import files
+
+import msgspec
+import tomli
+
+
+class Removal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A name that fails from some version on, although the source does not show it missing."""
+
+    since: str
+    source: str
+    until: str = ""  # the version that brought it back
+    instead: str = ""
+    lazy: bool = False  # until then it was served by `__getattr__` or `**kwargs`
+
+
+class Undecided(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Names that a library makes up when asked for them, so that they only look removed."""
+
+    names: str  # a pattern
+    since: str
+    source: str
+    until: str = ""
+
+
+class Default(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A keyword whose default changed."""
+
+    calls: str  # a pattern for the dotted names
+    library: str
+    keywords: tuple[str, ...]  # the keyword, then any that stand in for it
+    since: str
+    old: str
+    new: str
+    source: str
+
+
+class Curated(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The whole table."""
+
+    removals: dict[str, Removal]
+    undecided: tuple[Undecided, ...]
+    defaults: tuple[Default, ...]
+
+
+@cache
+def curated() -> Curated:
+    """The curated table."""
+    text = files("valhalla.knowledge").joinpath("history_curated.toml").read_text(encoding="utf-8")
+    return msgspec.convert(tomli.loads(text), Curated)

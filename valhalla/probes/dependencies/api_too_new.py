@@ -1,0 +1,87 @@
+"""Names that the oldest declared version does not have yet."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from valhalla.index.drift import Need
+from valhalla.index.environments import Declaration
+from valhalla.index.repo import RepoIndex
+from valhalla.knowledge.history import PYTHON
+from valhalla.model.terms import Dimension, Severity, Zone
+from valhalla.model.text import say
+from valhalla.probes import drift_words as words
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("api-too-new", Dimension.DEPENDENCIES, Severity.MEDIUM)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The code uses a name that is newer than the declared floor.
+
+    Impact: An environment that satisfies the declared range fails when the code gets there.
+    Fix: Raise the floor to the version that introduced the name.
+    Counts: Libraries with a declared floor. Low where a fresh install gets a version that has the name;
+    otherwise as for `removed-api`.
+    Limits: Uses inside functions pass where the repo tests that library's version anywhere. Tests are not
+    held to the floor, and a floor that another dependency raises passes.
+    """
+    groups: dict[tuple[Declaration, bool], list[Need]] = defaultdict(list)
+    for need in repo.drift.needs:
+        if (
+            need.library != PYTHON
+            and (floor := _floor(need.declarations))
+            and (short := _too_new(repo, need))
+        ):
+            groups[floor, need.is_missing_today].append(short)
+    for (floor, _), needs in groups.items():
+        needs.sort(key=lambda need: (-need.presence.unborn, -len(need.sites), need.name))
+        tally.fail(_fault(floor, needs), [None])
+    floors = {
+        _floor(repo.drift.scopes.install(file.path).declared.get(library, ()))
+        for library, uses in repo.drift.uses.items()
+        for file in dict.fromkeys(file for file, _ in uses)
+    }
+    tally.ok(count=len(floors - {None, *(floor for floor, _ in groups)}))
+    if not any(floors):
+        tally.not_applicable(say("no library with a history table has a declared floor"))
+
+
+def _floor(declarations: Sequence[Declaration]) -> Declaration | None:
+    has_floor = (d for d in declarations if any(s.operator in (">=", ">", "==", "~=") for s in d.versions))
+    return next((d for d in has_floor if d.is_firm), None)
+
+
+def _too_new(repo: RepoIndex, need: Need) -> Need | None:
+    """The need at those places where the oldest release that can be installed would fail."""
+    oldest = need.install.oldest(need.library)
+    users = [
+        (f, u) for f, u in need.users if f.zone is not Zone.TESTS and not repo.drift.is_gated(need.library, u)
+    ]
+    if not users or not oldest & need.presence.unborn:
+        return None
+    return Need(need.library, need.presence, need.install, users)
+
+
+def _fault(floor: Declaration, needs: Sequence[Need]) -> Fault:
+    need, sites = needs[0], words.sites_of(needs)
+    present = need.presence.present
+    first = need.releases.series((present & -present).bit_length() - 1)
+    lacking = need.releases.series(need.presence.unborn.bit_length() - 1)
+    message = say(
+        "{path} asks for `{declared}`, but `{name}` is missing up to {library} {lacking}.",
+        path=floor.home.path,
+        declared=str(floor),
+        name=need.name,
+        library=need.library,
+        lacking=lacking,
+    )
+    if need.is_missing_today:
+        message = say("A fresh install breaks today: {message}", message=message)
+    return Fault(
+        sites[0],
+        need.name,
+        words.with_the_rest(message, needs, say("Also newer than that floor:")),
+        [*sites[1:], floor.site],
+        words.severity_of(needs) if need.is_missing_today else Severity.LOW,
+        fix=say("Ask for `{library}>={first}`.", library=need.library, first=first),
+    )

@@ -1,0 +1,124 @@
+"""Two dependencies that the declared ranges leave at versions that do not fit each other."""
+
+from collections import defaultdict
+
+from valhalla.index.drift_install import Install
+from valhalla.index.drift_skew import Cause, Skew, Users, skews_of
+from valhalla.index.files import CodeFile
+from valhalla.index.repo import RepoIndex
+from valhalla.knowledge.history import PYTHON, releases_of
+from valhalla.model.facts.usage import Use
+from valhalla.model.terms import Confidence, Dimension, Severity, Zone
+from valhalla.model.text import Message, listing, say
+from valhalla.probes import drift_words as words
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first
+
+
+@probe("dependency-skew", Dimension.DEPENDENCIES, Severity.HIGH)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A fresh install gets two libraries that cannot work together.
+
+    Impact: The failure is inside a dependency, so the traceback points at none of the repo's own code.
+    Fix: Pin both libraries to releases of the same period; `valhalla lock` finds them.
+    Counts: Libraries with a history table that the code imports, once for each environment. Medium where
+    only tools or tests import the library.
+    Limits: Only what a library requires, or takes from another as it loads, is seen. Packages without a
+    table may hold a library at an older release than predicted.
+    """
+    faults: dict[tuple[str, str], Fault] = {}
+    for (install, library), users in _users(repo).items():
+        skews = list(skews_of(install, library, users))
+        for skew in skews:
+            fault = _fault(repo, install, skew)
+            twin = faults.setdefault((fault.subject, fault.observation.text), fault)
+            if fault.severity is Severity.HIGH and twin.severity is not Severity.HIGH:
+                faults[fault.subject, fault.observation.text] = fault
+        tally.ok(count=not skews and bool(install.fresh(library)))
+    for fault in faults.values():
+        tally.fail(fault, [None])
+    if not faults and not tally.passed.total():
+        tally.not_applicable(say("no declared library has a history table"))
+
+
+def _users(repo: RepoIndex) -> dict[tuple[Install, str], Users]:
+    found: dict[tuple[Install, str], list[tuple[CodeFile, Use]]] = defaultdict(list)
+    for library, uses in repo.drift.uses.items():
+        for file, use in uses if library != PYTHON else ():
+            install = repo.drift.scopes.install(file.path)
+            if library in install.declared:
+                found[install, library].append((file, use))
+    return dict(found)
+
+
+def _fault(repo: RepoIndex, install: Install, skew: Skew) -> Fault:
+    uses = core_first(file.at(use.lines[0], use.symbol) for file, use in skew.users if use.is_import)
+    declared = [d.site for name in (skew.library, skew.other) for d in install.declared.get(name, ())]
+    message, fix = _wording(install, skew)
+    holders = []
+    if skew.cause is not Cause.REQUIREMENT:
+        holders = [
+            d for name in (skew.library, skew.other) for d in repo.drift.possible_holders(install, name)
+        ]
+    if holders:
+        message = say(
+            "{message} That is unless {holders} holds one of them back.",
+            message=message,
+            holders=listing(map(str, holders), 2),
+        )
+    is_core = any(file.zone not in (Zone.TOOLS, Zone.TESTS) for file, _ in skew.users)
+    first, *related = [*declared, *uses] or [skew.users[0][0].at(skew.users[0][1].lines[0])]
+    return Fault(
+        first,
+        skew.library,
+        message,
+        related,
+        Severity.HIGH if is_core or skew.cause is Cause.REQUIREMENT else Severity.MEDIUM,
+        Confidence.MEDIUM if holders else Confidence.HIGH,
+        fix=fix,
+        reach=len(uses),
+    )
+
+
+def _wording(install: Install, skew: Skew) -> tuple[Message, Message | None]:
+    release = words.fresh_release(install, skew.library)
+    if skew.cause is Cause.REQUIREMENT:
+        message = say(
+            "The declarations cannot be installed together: {release} requires `{other}{required}`, but the "
+            "repo asks for `{declared}`.",
+            release=release,
+            other=skew.other,
+            required=skew.detail,
+            declared=f"{skew.other}{install.range_of(skew.other)}",
+        )
+        return message, say("Move one of the two pins so that the requirement holds.")
+    other = words.fresh_release(install, skew.other)
+    if skew.cause is Cause.BINARY:
+        message = say(
+            "A fresh install gets {other} beside {release}, which was compiled for numpy 1 and cannot "
+            "exchange arrays with it.",
+            other=other,
+            release=release,
+        )
+        return message, say("Add `numpy<2`.")
+    message = say(
+        "A fresh install breaks today: {release} needs `{name}` as it loads, which {other} lacks.",
+        release=release,
+        name=skew.detail,
+        other=other,
+    )
+    return message, _import_fix(install, skew)
+
+
+def _import_fix(install: Install, skew: Skew) -> Message | None:
+    if skew.other_cap:
+        return say("Add `{other}<{cap}`.", other=skew.other, cap=skew.other_cap)
+    if skew.last_good is None:
+        return None
+    return say(
+        "Ask for `{library}<={version}`, the last release known to need nothing that {other} lacks. `valhalla lock` finds "
+        "the versions of the repo's own time.",
+        library=skew.library,
+        version=releases_of(skew.library)[skew.last_good].version,
+        other=words.fresh_release(install, skew.other),
+    )

@@ -1,0 +1,117 @@
+"""Code that some Python in the declared range cannot run."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from valhalla.index.drift import usage_in
+from valhalla.index.drift_scopes import PythonRange
+from valhalla.index.files import CodeFile, Site
+from valhalla.index.repo import RepoIndex
+from valhalla.knowledge.history import PYTHON, releases_of
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.python import Guard
+from valhalla.model.facts.usage import Construct
+from valhalla.model.terms import Dimension, Severity, Zone
+from valhalla.model.text import listing, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first, repeated
+
+_SINCE = {
+    Construct.WALRUS: "3.8",
+    Construct.POSITIONAL_ONLY: "3.8",
+    Construct.BUILTIN_GENERIC: "3.9",
+    Construct.STRIP_AFFIX: "3.9",
+    Construct.MATCH: "3.10",
+    Construct.UNION: "3.10",
+    Construct.STRICT_ZIP: "3.10",
+    Construct.EXCEPT_STAR: "3.11",
+    Construct.TYPE_PARAMETERS: "3.12",
+    Construct.TYPE_STATEMENT: "3.12",
+}
+
+
+class _Misfit(NamedTuple):
+    subject: str
+    site: Site
+    lacking: int  # the Pythons that cannot run it
+    on_load: bool
+
+
+@probe("python-floor", Dimension.DEPENDENCIES, Severity.MEDIUM, Unit.MODULE)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The code needs a newer Python than it declares, or a module that a declared Python has dropped.
+
+    Impact: pip accepts that Python, and the code then fails with a SyntaxError, TypeError or ImportError.
+    Fix: Narrow the declared range, or write the code in a form that all of it can run.
+    Counts: Files outside the tests that a stated Python covers. Low where some Python in the range works.
+    Limits: Methods of built-in types are mostly not seen, nor are names that depend on the platform.
+    `distutils` passes where setuptools, which supplies it, is installed.
+    """
+    stated = {file: python for file in repo.shipped if (python := repo.drift.scopes.python(file.path))}
+    if not stated:
+        tally.not_applicable(say("no Python version is stated"))
+        return
+    groups: dict[tuple[PythonRange, str], list[_Misfit]] = defaultdict(list)
+    for file, misfit in (*_features(repo), *_library_names(repo)):
+        if file in stated and stated[file].releases & misfit.lacking:
+            groups[stated[file], "" if misfit.lacking & 1 else misfit.subject].append(misfit)
+    failing: set[str] = set()
+    for (python, _), misfits in groups.items():
+        zones = {m.site.location.path: m.site.zone for m in misfits if m.site.location.path not in failing}
+        tally.fail(_fault(python, misfits), zones.values())
+        failing.update(zones)
+    for file in stated:
+        tally.ok(file.zone, file.path not in failing)
+
+
+def _features(repo: RepoIndex) -> Iterator[tuple[CodeFile, _Misfit]]:
+    table = releases_of(PYTHON)
+    lacking = {construct: table.every & ~table.since(version) for construct, version in _SINCE.items()}
+    for file in repo.shipped:
+        for construct, line, symbol, on_load in (
+            (f.construct, f.line, f.symbol, f.on_load) for f in usage_in(file).features
+        ):
+            yield file, _Misfit(construct.value, file.at(line, symbol), lacking[construct], on_load)
+
+
+def _library_names(repo: RepoIndex) -> Iterator[tuple[CodeFile, _Misfit]]:
+    for need in repo.drift.needs:
+        too_old = (1 << need.presence.unborn.bit_length()) - 1
+        for file, use in need.users if need.library == PYTHON else ():
+            if repo.drift.is_gated(PYTHON, use) or repo.drift.is_backported(file, use.name):
+                continue
+            for line, lacking in product(use.lines, filter(None, (too_old, need.presence.removed))):
+                yield file, _Misfit(need.name, file.at(line, use.symbol), lacking, use.guard == Guard.NONE)
+
+
+def _fault(python: PythonRange, misfits: list[_Misfit]) -> Fault:
+    table, worst = releases_of(PYTHON), max(misfit.lacking for misfit in misfits)
+    leading = {misfit.site: misfit for misfit in misfits if misfit.lacking == worst}
+    first = leading[core_first(leading)[0]]
+    sites = list(dict.fromkeys([first.site, *core_first(misfit.site for misfit in misfits)]))
+    words = {"path": python.site.location.path, "declared": str(python.versions), "subject": first.subject}
+    if worst & 1:
+        version = table.series(worst.bit_length())
+        message = say(
+            "{path} states Python `{declared}`, but `{subject}` needs {version}.", version=version, **words
+        )
+        fix = say("Use Python {version} or later, and declare that.", version=version)
+    else:
+        version = table.series((worst & -worst).bit_length() - 1)
+        message = say(
+            "{path} states Python `{declared}`, but {version} removed `{subject}`.", version=version, **words
+        )
+        fix = say(
+            "Use a Python before {version}, or replace `{subject}`.", version=version, subject=first.subject
+        )
+    if others := sorted({misfit.subject for misfit in misfits} - {first.subject}):
+        message = say("{message} Also too new: {names}.", message=message, names=listing(others, 3))
+    severity = Severity.LOW
+    if not python.releases & ~worst:
+        is_fatal = first.on_load and first.site.zone is not Zone.TOOLS and python.is_enforced
+        severity = Severity.HIGH if is_fatal else Severity.MEDIUM
+    return Fault(
+        first.site, first.subject, repeated(message, sites), [*sites[1:], python.site], severity, fix=fix
+    )

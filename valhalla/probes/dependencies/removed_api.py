@@ -1,0 +1,117 @@
+"""Names that a library has dropped, in a release that the repo admits."""
+
+from collections.abc import Sequence
+
+from valhalla.index.drift import Need
+from valhalla.index.repo import RepoIndex
+from valhalla.knowledge.history import PYTHON
+from valhalla.model.facts.files import Unit
+from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.text import Message, listing, say
+from valhalla.probes import drift_words as words
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("removed-api", Dimension.DEPENDENCIES, Severity.HIGH, Unit.MODULE)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The code uses a name that a version it admits has removed.
+
+    Impact: A fresh install fails with an ImportError, AttributeError or TypeError when it gets there.
+    Fix: Cap the library at the last version that has the name, or move to its replacement.
+    Counts: Files that use a library with a history table. High where core code fails on import, medium
+    where it fails later or in a tool, low in tests or where a fresh install still gets a version that works.
+    Limits: Uses under a version test, `hasattr` or an import fallback pass. Methods are seen only on
+    objects whose class is plain in the same function. Whether the line is ever reached is not known.
+    """
+    users = {file: None for name, uses in repo.drift.uses.items() if name != PYTHON for file, _ in uses}
+    if not users:
+        tally.not_applicable(say("no library with a history table is used"))
+        return
+    broken = [need for need in repo.drift.needs if need.library != PYTHON and _is_at_risk(need)]
+    counted: set[str] = set()
+    for needs in words.by_release(broken):
+        fault = _breaks_today(repo, needs) if needs[0].is_missing_today else _may_break(needs)
+        files = {file.path: file.zone for need in needs for file, _ in need.users if file.path not in counted}
+        tally.fail(fault, files.values())
+        counted.update(files)
+    for file in users:
+        tally.ok(file.zone, file.path not in counted)
+
+
+def _is_at_risk(need: Need) -> bool:
+    fresh = need.install.fresh(need.library)
+    if need.is_missing_today:
+        return not fresh & ~need.presence.removed
+    # Only the stated Python keeps a fresh install from the release that lacks it.
+    newest = need.install.beside_any_python(need.library)
+    return (
+        bool(fresh and newest) and not fresh & ~need.presence.present and not newest & ~need.presence.removed
+    )
+
+
+def _breaks_today(repo: RepoIndex, needs: Sequence[Need]) -> Fault:
+    need, sites = needs[0], words.sites_of(needs)
+    holders = repo.drift.possible_holders(need.install, need.library)
+    message = say(
+        "A fresh install breaks today: {removal}. It gets {release}, as {bound}.",
+        removal=words.removal(need),
+        release=words.fresh_release(need.install, need.library),
+        bound=words.bound(need.install, need.library),
+    )
+    if holders:
+        message = say(
+            "{removal}, and {bound}. A fresh install breaks today unless {holders} holds {library} back.",
+            removal=words.removal(need),
+            bound=words.bound(need.install, need.library),
+            holders=listing(map(str, holders), 2),
+            library=need.library,
+        )
+    return Fault(
+        sites[0],
+        need.name,
+        words.with_the_rest(message, needs),
+        [*sites[1:], *words.declared_at(need)],
+        words.severity_of(needs),
+        Confidence.MEDIUM if holders else Confidence.HIGH,
+        None if sites[0] in need.load_sites else say("The code fails when it reaches this line."),
+        _fix(need),
+        reach=len(sites),
+    )
+
+
+def _may_break(needs: Sequence[Need]) -> Fault:
+    need, sites = needs[0], words.sites_of(needs)
+    message = say(
+        "{removal}, and {bound}. A fresh install still works, since it gets {release}.",
+        removal=words.removal(need),
+        bound=words.bound(need.install, need.library),
+        release=words.fresh_release(need.install, need.library),
+    )
+    impact = say("Under a newer Python the same install gets a version that lacks the name.")
+    related = [*sites[1:], *words.declared_at(need)]
+    return Fault(
+        sites[0],
+        need.name,
+        words.with_the_rest(message, needs),
+        related,
+        Severity.LOW,
+        impact=impact,
+        fix=_fix(need),
+    )
+
+
+def _fix(need: Need) -> Message:
+    releases = need.releases
+    last = (need.presence.present & (1 << words.first_without(need)) - 1).bit_length() - 1
+    fix = say(
+        "Install `{library}<{cap}`: {version} is the last version known to have it.",
+        library=need.library,
+        cap=releases.start(last + 1),
+        version=releases[last].version,
+    )
+    if not need.install.allowed(need.library) >> last & 1:
+        fix = say("{fix} The declared range must change for that.", fix=fix)
+    if need.presence.advice:
+        return say("{fix} Or move to `{instead}`.", fix=fix, instead=need.presence.advice)
+    return fix

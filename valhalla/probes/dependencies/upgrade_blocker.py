@@ -1,0 +1,44 @@
+"""Names that are safe as pinned, and gone from the newest release."""
+
+from valhalla.index.drift import Need
+from valhalla.index.repo import RepoIndex
+from valhalla.knowledge.history import PYTHON
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes import drift_words as words
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+
+@probe("upgrade-blocker", Dimension.DEPENDENCIES, Severity.INFO)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """The pinned version has a name that a later one removes.
+
+    Impact: You cannot share an environment with anything that needs the newer version.
+    Fix: Replace the name before you lift the pin.
+    Counts: Nothing: the pin does its job.
+    Limits: As for `removed-api`. A name that has come back in the newest release passes.
+    """
+    tally.not_applicable(say("evidence only"))
+    for needs in words.by_release(filter(_is_protected, repo.drift.needs)):
+        need, sites = needs[0], words.sites_of(needs)
+        message = say(
+            "{removal}. It is safe in {release}, as {bound}.",
+            removal=words.removal(need),
+            release=words.fresh_release(need.install, need.library),
+            bound=words.bound(need.install, need.library),
+        )
+        fix = say("Move to `{instead}` before you lift the pin.", instead=need.presence.advice)
+        related = [*sites[1:], *words.declared_at(need)]
+        observation = words.with_the_rest(message, needs)
+        tally.report(
+            Fault(sites[0], need.name, observation, related, fix=fix if need.presence.advice else None)
+        )
+
+
+def _is_protected(need: Need) -> bool:
+    if need.library == PYTHON or need.presence.removed.bit_length() != need.releases.every.bit_length():
+        return False
+    fresh = need.install.fresh(need.library)
+    is_present = bool(fresh) and not fresh & ~need.presence.present
+    return is_present and not need.install.beside_any_python(need.library) & need.presence.removed
