@@ -88,3 +88,20 @@ def test_window_stands_beside_the_declared_range(reviewed):
     assert (window.floor_name, window.ceiling_name) == ("transformers.DynamicCache", "transformers.AdamW")
     for kind in ("markdown", "html"):
         assert f"API tables of {review.windows.tables_date}" in render_report(review, kind).replace("\\", "")
+
+
+def test_the_floor_to_ask_for_has_the_whole_name(found):
+    code = "from torch.nn.attention.flex_attention import flex_attention\n"
+    (finding,) = found("api-too-new", {"requirements.txt": "torch>=1.13", "model.py": code})
+    assert finding.fix == "Ask for `torch>=2.5`."
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.txt": "torch==1.13.1; sys_platform == 'darwin'\ntorch; sys_platform == 'linux'\n"},
+        {"old/requirements.txt": "torch==1.13.1\n", "install.sh": "pip install -r old/requirements.txt\n"},
+    ],
+)
+def test_a_pin_for_another_platform_or_folder_is_no_floor(found, files):
+    assert found("api-too-new", {**files, "model.py": ATTEND}) == []

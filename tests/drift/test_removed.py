@@ -145,3 +145,11 @@ def test_an_installer_goes_back_to_a_release_that_fits_the_pins(found):
 def test_older_pythons_bring_a_setuptools_of_their_own(found):
     files = {"README.md": "```\nconda create -n a python=3.10\n```\n", "a.py": "import pkg_resources\n"}
     assert found("removed-api", files) == []
+
+
+def test_copied_code_counts_where_the_repo_imports_it(found):
+    copied = {"video.py": "# Copied from https://github.com/some/project\n" + ADAMW}
+    assert found("removed-api", {**copied, "run.py": "print(1)\n"}) == []
+    optional = "try:\n    import video\nexcept ImportError:\n    pass\n"
+    assert found("removed-api", {**copied, "run.py": optional}) == []
+    assert found("removed-api", {**copied, "run.py": "import video\n"})[0].location.path == "video.py"

@@ -27,7 +27,7 @@ def test_a_pin_in_an_image_does_not_protect_the_manifest(skews):
 def test_old_package_beside_a_loose_dependency(skews):
     (finding,) = skews("diffusers==0.21.4", "import diffusers")
     assert "diffusers 0.21.4 needs `huggingface_hub." in finding.observation
-    assert finding.fix == "Add `huggingface-hub<0.20`."
+    assert finding.fix == "Add `huggingface-hub<0.26`."
 
 
 def test_torchvision_for_another_torch(skews):
@@ -47,6 +47,7 @@ def test_old_torch_with_numpy_2(skews):
         ("transformers peft torch numpy", "import peft, torch"),
         ("torch==2.1.0 torchvision numpy<2", "import torch, torchvision"),  # the installer goes back to 0.16
         ("torch==2.1.0 torchvision==0.16.0 numpy<2", "import torchvision"),
+        ("torch==2.0.1 transformers numpy<2", "from transformers import AutoTokenizer"),
         ("torch==2.3.1 numpy", "import torch"),
         ("torch==2.1.2", "import torch"),  # nothing brings numpy
         ("transformers==4.37.2 peft", "import transformers"),
@@ -55,3 +56,10 @@ def test_old_torch_with_numpy_2(skews):
 )
 def test_sets_that_work(skews, requirements, code):
     assert skews(requirements, code) == []
+
+
+def test_rival_manifests_are_not_mixed(skews):
+    project = {"pyproject.toml": "[project]\nname = 'toy'\ndependencies = ['peft', 'transformers']\n"}
+    assert skews("transformers==4.37.2", "import peft", **project) == []
+    (finding,) = skews("transformers==4.37.2 peft", "import peft", **project)
+    assert finding.location.path == "requirements.txt" and "from requirements.txt" in finding.observation

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from valhalla.index.drift_install import Install
 from valhalla.index.drift_scopes import Scopes
 from valhalla.index.environments import Declaration, Environments
@@ -14,7 +16,7 @@ from valhalla.index.supply import Supply
 from valhalla.knowledge import history, packages
 from valhalla.knowledge.history import PYTHON, Presence, history_of
 from valhalla.knowledge.releases import Releases
-from valhalla.model.facts.files import Format
+from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.python import Guard
 from valhalla.model.facts.usage import UsageFacts, Use
 
@@ -63,6 +65,29 @@ class Need:
 def usage_in(file: CodeFile) -> UsageFacts:
     """A file's usage facts."""
     return file.scanned.facts.usage or UsageFacts()
+
+
+def with_vendored(
+    code: Mapping[str, CodeFile], others: Mapping[str, ScannedFile], resolver: Resolver
+) -> dict[str, CodeFile]:
+    """The repo's code and the copied files that it imports, which break an install just the same."""
+    found = dict(code)
+    pending = list(code.values()) if others else []
+    for file in pending:
+        for item in (item for item in file.python.imports if not item.guard & Guard.TYPE_CHECKING):
+            path = resolver.resolve(file.path, item.module, item.name).file or ""
+            if path in others and path not in found and (python := others[path].facts.python):
+                scanned = _once_loaded(others[path]) if item.guard.is_optional else others[path]
+                found[path] = CodeFile(scanned, python, file.zone)
+                pending.append(found[path])
+    return found
+
+
+def _once_loaded(file: ScannedFile) -> ScannedFile:
+    """The file without the uses that its importer's fallback would catch."""
+    usage = file.facts.usage or UsageFacts()
+    later = tuple(use for use in usage.uses if use.guard & Guard.FUNCTION)
+    return replace(file, facts=replace(file.facts, usage=replace(usage, uses=later)))
 
 
 class Drift:

@@ -9,6 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from valhalla.index.environments import Declaration
+from valhalla.index.files import is_within
 from valhalla.knowledge import history
 from valhalla.knowledge.history import releases_of
 from valhalla.knowledge.history_format import positions
@@ -67,6 +68,10 @@ class Install:
             if has_table(name) and (allowed := self.allowed(name))
         ]
         return self.stated_python or min(filter(None, newest), key=Version, default=None)
+
+    def is_meant_for(self, library: str, path: str) -> bool:
+        """False where the library's range comes from another folder's manifest that a script mentions."""
+        return all(is_within(path, d.home.scope) for d in self.declared.get(library, ()))
 
     def clashes(self, library: str, position: int) -> Iterator[tuple[str, SpecifierSet]]:
         """The requirements of a release that the declarations rule out."""
@@ -149,6 +154,8 @@ class Install:
         if library == "setuptools" and Version(self.python or "3.12") < Version("3.12"):
             return 0  # until then, each new environment came with a copy of its own
         table = releases_of(library)
+        if self.python and not table.for_python(self.python) & self.allowed(library) and not versions:
+            return table.around_python(self.python)
         # Where the Python decides, the release may be one of those that were not read.
         is_gap = self.allowed(library) >> position + 1 & 1 and table.start(position + 1) != table.series(
             position + 1
@@ -157,7 +164,7 @@ class Install:
 
 
 def _propagate(left: dict[str, int], wanted: set[str]) -> None:
-    """Drop the releases that fit no release of another installed library, as an installer's backtracking does."""
+    """Drop the releases that fit no release of another installed library, as backtracking does."""
     before = None
     while left != before:
         before = dict(left)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from packaging.markers import Marker
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from valhalla.index.drift_install import Install, has_table
@@ -15,6 +16,16 @@ from valhalla.model.facts.manifests import BUILD_GROUP
 
 _STATES_PYTHON = (Role.NOTEBOOK, Role.MANIFEST, Role.GUIDE, Role.IMAGE)
 _BUILDS = ("-gpu", "-cpu", "-simd", "-macos", "-rocm")
+# Every variable that markers test in practice is given, so that results do not depend on the host.
+_LINUX = {
+    "implementation_name": "cpython",
+    "os_name": "posix",
+    "platform_machine": "x86_64",
+    "platform_python_implementation": "CPython",
+    "platform_release": "6.0.0",
+    "platform_system": "Linux",
+    "sys_platform": "linux",
+}
 
 
 class PythonRange(NamedTuple):
@@ -63,10 +74,13 @@ class Scopes:
         return next((table.series(end - 1) for end in ends if 0 < end < len(table.versions)), None)
 
     def _declared(self, path: str, covering: Sequence[Environment]) -> dict[str, list[Declaration]]:
+        python = self._chosen_python(path) or history.releases_of(history.PYTHON).series(-1)
         by_name: dict[str, list[Declaration]] = defaultdict(list)
         for environment in covering:
             for declaration in environment.declarations:
-                if declaration.requirement.group != BUILD_GROUP:
+                if declaration.requirement.group != BUILD_GROUP and _holds(
+                    declaration.requirement.marker, python
+                ):
                     by_name[declaration.name].append(declaration)
         declared = {
             name: self._governing(path, found)
@@ -90,6 +104,16 @@ class Scopes:
             deciding = [d for d in deciding if d.home.role is not Role.IMAGE]
         advised = [d for d in found if d.is_bounded and not d.is_firm]
         return deciding or advised or (listed or [d for d in found if not d.is_bounded])[:1]
+
+
+@cache
+def _holds(marker: str, python: str) -> bool:
+    """Whether a requirement applies on x86-64 Linux. One that cannot be evaluated does."""
+    try:
+        versions = {"python_version": python, "python_full_version": f"{python}.0"}
+        return not marker or "extra" in marker or Marker(marker).evaluate(_LINUX | versions)
+    except (ValueError, KeyError):
+        return True
 
 
 def _is_installed(declaration: Declaration) -> bool:

@@ -1,5 +1,6 @@
 """Pairs of libraries that an install leaves at releases that cannot work together."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -13,6 +14,8 @@ from valhalla.knowledge.history_format import positions
 from valhalla.model.facts.usage import Use
 
 _NUMPY = "numpy"
+# Beside a torch that is too old, transformers turns its models off, and these go on working.
+_WORKS_WITHOUT_TORCH = re.compile(r"transformers(\..*(Tokenizer|Config|logging|ArgumentParser|set_seed).*)?")
 Users = Sequence[tuple[CodeFile, Use]]
 
 
@@ -125,6 +128,8 @@ def _missing(install: Install, library: str, names: Sequence[str], position: int
         for needed, waits in history_of(library).needs(name, position):
             other = history.libraries().get(needed.partition(".")[0])
             if other is None or not all(_is_there(install, p) for p in waits):
+                continue
+            if waits and _WORKS_WITHOUT_TORCH.fullmatch(name):
                 continue
             fresh = install.fresh(other)
             for step in history_of(other).steps(needed) if fresh else ():

@@ -69,6 +69,11 @@ class Releases:
             and Version(python) <= Version(self[i].newest_python or python)
         )
 
+    def around_python(self, python: str) -> int:
+        """Where no release that was read installs under a Python: the two between which its own lies."""
+        too_old = [i for i in positions(self.every) if f"{python}.99" in SpecifierSet(self[i].python)]
+        return 3 << too_old[-1] & self.every if too_old else 0
+
     def describe(self, releases: int) -> list[str]:
         """Each unbroken run as a specifier, open where it reaches an end of the table."""
         described = []

@@ -32,7 +32,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             and (floor := _floor(need.declarations))
             and (short := _too_new(repo, need))
         ):
-            groups[floor, need.is_missing_today].append(short)
+            groups[floor, _is_too_old_today(need)].append(short)
     for (floor, _), needs in groups.items():
         needs.sort(key=lambda need: (-need.presence.unborn, -len(need.sites), need.name))
         tally.fail(_fault(floor, needs), [None])
@@ -57,9 +57,15 @@ def _too_new(repo: RepoIndex, need: Need) -> Need | None:
     users = [
         (f, u) for f, u in need.users if f.zone is not Zone.TESTS and not repo.drift.is_gated(need.library, u)
     ]
-    if not users or not oldest & need.presence.unborn:
+    users = [(file, use) for file, use in users if need.install.is_meant_for(need.library, file.path)]
+    is_private = "._" in need.name  # compiled ones reach the stubs late
+    if not users or is_private or not 0 < oldest <= need.presence.unborn:
         return None
     return Need(need.library, need.presence, need.install, users)
+
+
+def _is_too_old_today(need: Need) -> bool:
+    return 0 < need.install.fresh(need.library).bit_length() <= need.presence.unborn.bit_length()
 
 
 def _fault(floor: Declaration, needs: Sequence[Need]) -> Fault:
@@ -75,13 +81,13 @@ def _fault(floor: Declaration, needs: Sequence[Need]) -> Fault:
         library=need.library,
         lacking=lacking,
     )
-    if need.is_missing_today:
+    if _is_too_old_today(need):
         message = say("A fresh install breaks today: {message}", message=message)
     return Fault(
         sites[0],
         need.name,
         words.with_the_rest(message, needs, say("Also newer than that floor:")),
         [*sites[1:], floor.site],
-        words.severity_of(needs) if need.is_missing_today else Severity.LOW,
+        words.severity_of(needs) if _is_too_old_today(need) else Severity.LOW,
         fix=say("Ask for `{library}>={first}`.", library=need.library, first=first),
     )

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from valhalla.index.drift_install import Install
 from valhalla.index.drift_skew import Cause, Skew, Users, skews_of
+from valhalla.index.environments import Declaration
 from valhalla.index.files import CodeFile
 from valhalla.index.repo import RepoIndex
 from valhalla.knowledge.history import PYTHON, releases_of
@@ -28,7 +29,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     """
     faults: dict[tuple[str, str], Fault] = {}
     for (install, library), users in _users(repo).items():
-        skews = list(skews_of(install, library, users))
+        skews = [skew for skew in skews_of(install, library, users) if not _are_apart(install, skew)]
         for skew in skews:
             fault = _fault(repo, install, skew)
             twin = faults.setdefault((fault.subject, fault.observation.text), fault)
@@ -46,14 +47,32 @@ def _users(repo: RepoIndex) -> dict[tuple[Install, str], Users]:
     for library, uses in repo.drift.uses.items():
         for file, use in uses if library != PYTHON else ():
             install = repo.drift.scopes.install(file.path)
-            if library in install.declared:
+            if library in install.declared and install.is_meant_for(library, file.path):
                 found[install, library].append((file, use))
     return dict(found)
+
+
+def _are_apart(install: Install, skew: Skew) -> bool:
+    """Whether the library's manifest has a range of its own for the other, and the pin is in a rival one."""
+    homes = [d.home for d in install.declared.get(skew.library, ())]
+    lists_other = any(d.name == skew.other for home in homes for d in home.declarations)
+    return lists_other and not _source(install, skew)
+
+
+def _source(install: Install, skew: Skew) -> Declaration | None:
+    """The library's declaration in the file that bounds the other most tightly, if it has one there."""
+    others = sorted(install.declared.get(skew.other, ()), key=lambda d: not d.is_exact)
+    own = install.declared.get(skew.library, ())
+    beside = (d for other in others[:1] for d in other.home.declarations if d.name == skew.library)
+    including = (d for d in own if others and others[0] in d.home.declarations)
+    return next(beside, None) or next(including, None)
 
 
 def _fault(repo: RepoIndex, install: Install, skew: Skew) -> Fault:
     uses = core_first(file.at(use.lines[0], use.symbol) for file, use in skew.users if use.is_import)
     declared = [d.site for name in (skew.library, skew.other) for d in install.declared.get(name, ())]
+    source = _source(install, skew)
+    declared = [source.site, *declared] if source else declared
     message, fix = _wording(install, skew)
     holders = []
     if skew.cause is not Cause.REQUIREMENT:
@@ -102,12 +121,17 @@ def _wording(install: Install, skew: Skew) -> tuple[Message, Message | None]:
         )
         return message, say("Add `numpy<2`.")
     message = say(
-        "A fresh install breaks today: {release} needs `{name}` as it loads, which {other} lacks.",
+        "A fresh install from {path} breaks today: {release} needs `{name}`, which {other} lacks.",
         release=release,
         name=skew.detail,
+        path=source.home.path if (source := _source(install, skew)) else _declaring(install, skew),
         other=other,
     )
     return message, _import_fix(install, skew)
+
+
+def _declaring(install: Install, skew: Skew) -> str:
+    return next((d.home.path for d in install.declared[skew.library]), ".")
 
 
 def _import_fix(install: Install, skew: Skew) -> Message | None:
@@ -116,8 +140,8 @@ def _import_fix(install: Install, skew: Skew) -> Message | None:
     if skew.last_good is None:
         return None
     return say(
-        "Ask for `{library}<={version}`, the last release known to need nothing that {other} lacks. `valhalla lock` finds "
-        "the versions of the repo's own time.",
+        "Ask for `{library}<={version}`, the last release known to need nothing that {other} lacks. "
+        "`valhalla lock` finds the versions of the repo's own time.",
         library=skew.library,
         version=releases_of(skew.library)[skew.last_good].version,
         other=words.fresh_release(install, skew.other),
