@@ -4,13 +4,17 @@ import os
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 
 from valhalla.index import coverage
+from valhalla.index.drift_windows import windows_of
 from valhalla.index.exclusions import matching
 from valhalla.index.layout import layout_of
 from valhalla.index.repo import RepoIndex
+from valhalla.lock.document import Lock, lock_of
+from valhalla.lock.request import request_for
 from valhalla.model.errors import ValhallaError
 from valhalla.model.review import Coverage, Evidence, Review, Target
 from valhalla.model.rules import RuleText
@@ -54,6 +58,21 @@ def review(
     with _indexed(os.fspath(target), ref, _as_list(exclude), jobs, cache, report) as repo:
         report("Checking rules")
         return review_of(repo, dimensions, snippets)
+
+
+def lock(
+    target: str,
+    ref: str | None,
+    source: str | None,
+    as_of: date | None,
+    python: str | None,
+    progress: Progress,
+) -> Lock:
+    """Resolve one of a target's environments as of a day, and as of now."""
+    with _indexed(target, ref, (), None, True, progress) as repo:
+        request = request_for(repo, source, as_of, python)
+    progress("Resolving")
+    return lock_of(request)
 
 
 def rule_texts() -> dict[str, RuleText]:
@@ -114,6 +133,7 @@ def review_of(
         layout=layout,
         modules=coverage.modules_of(repo),
         environments=coverage.environments_of(repo),
+        windows=windows_of(repo.drift),
         coverage=Coverage(
             dimensions=tuple(dimensions),
             zones=coverage.zone_sizes(repo),

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from valhalla.cli.explain import explain
+from valhalla.cli.lock import lock
 from valhalla.cli.review import review
 from valhalla.cli.triage import triage
 from valhalla.model.errors import ValhallaError
@@ -16,7 +17,7 @@ from valhalla.model.errors import ValhallaError
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for _command in (review, triage, explain):
+for _command in (review, triage, lock, explain):
     app.command()(_command)
 
 

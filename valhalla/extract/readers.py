@@ -22,6 +22,7 @@ from valhalla.extract.markup import Block, markdown_blocks, rst_blocks
 from valhalla.extract.notebooks import read_notebook
 from valhalla.extract.python.module import python_facts
 from valhalla.extract.python.parse import parse
+from valhalla.extract.python.usage import usage_of
 from valhalla.extract.python.walk import Walk
 from valhalla.extract.shell import commands_in
 from valhalla.extract.text import decode
@@ -67,7 +68,8 @@ def census(text: str, file_format: Format, reason: Message) -> Census:
 def _code(tree: ast.Module, text: str) -> FileFacts:
     """What every reader of Python takes from one walk over the tree."""
     walk = Walk(tree)
-    return FileFacts(python=python_facts(walk, text))
+    python = python_facts(walk, text)
+    return FileFacts(python=python, usage=usage_of(walk, text, python.imports))
 
 
 def _python(text: str, _: ManifestBuilder) -> FileFacts:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from valhalla.index.aside import set_aside
 from valhalla.index.docs import Docs
+from valhalla.index.drift import Drift, with_vendored
 from valhalla.index.environments import Environments
 from valhalla.index.files import CodeFile, ancestors
 from valhalla.index.graph import ImportGraph
@@ -99,6 +100,13 @@ class RepoIndex:
     def loader(self) -> Loader:
         """What happens when a module is imported."""
         return Loader(self.code, self.graph, self.resolver)
+
+    @cached_property
+    def drift(self) -> Drift:
+        """What the code needs of other libraries."""
+        excluded = set[str]().union(*self.exclusions.values())
+        aside = {p: f for p, f in self.scanned.items() if p not in self.files and not _is_under(p, excluded)}
+        return Drift(with_vendored(self.code, aside, self.resolver), self.environments, self.resolver)
 
     @cached_property
     def suite(self) -> Suite:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from valhalla.model.terms import Confidence, Dimension, ModelHome, RepoKind, Severity, Zone
 from valhalla.model.text import Message
+from valhalla.model.windows import Windows
 
 SCHEMA_VERSION = 1
 
@@ -288,6 +289,7 @@ class Review(Struct, frozen=True, kw_only=True):
     layout: Layout
     modules: tuple[Module, ...]
     environments: tuple[EnvironmentSummary, ...]
+    windows: Windows
     coverage: Coverage
     skipped: tuple[Skipped, ...]
 

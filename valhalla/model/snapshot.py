@@ -1,5 +1,6 @@
 """The files of a target at one moment."""
 
+from datetime import date
 from pathlib import Path
 
 from msgspec import Struct
@@ -32,4 +33,5 @@ class Snapshot(Struct, frozen=True):
     url: str | None = None  # never holds credentials
     ref: str | None = None
     commit: str | None = None
+    committed: date | None = None
     subfolder: str | None = None  # where `root` lies in the repository, for a /tree/<ref>/<folder> page

@@ -12,6 +12,7 @@ from valhalla.model.snapshot import Omission, Snapshot, SourceFile
 from valhalla.model.text import say
 from valhalla.source.cache import Cache
 from valhalla.source.commit_tree import CommitTree
+from valhalla.source.dates import commit_object, day_of
 from valhalla.source.names import printable
 from valhalla.source.refs import Revision
 from valhalla.source.repository import Repository
@@ -44,6 +45,7 @@ def snapshot_of_commit(repository: Repository, cache: Cache, request: Request) -
         omitted=in_order(omitted + tree.unsafe),
         ref=revision.ref,
         commit=revision.commit,
+        committed=day_of(cache.listing(f"{revision.commit}-object") or b""),
         subfolder=revision.subfolder,
     )
 
@@ -55,6 +57,7 @@ def _open_tree(repository: Repository, cache: Cache) -> tuple[Revision, CommitTr
         # The branch may have moved since it was looked up: the commit that arrives is the one reviewed.
         revision = replace(revision, commit=repository.provide_trees(revision))
         listing = repository.git.output("ls-tree", "-r", "-z", "--full-tree", revision.commit)
+        cache.store_listing(f"{revision.commit}-object", commit_object(repository.git, revision.commit))
         cache.store_listing(revision.commit, listing)
     tree = CommitTree(listing, revision.subfolder, cache)
     if revision.subfolder and not tree.blobs:

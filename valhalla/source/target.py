@@ -11,10 +11,12 @@ from valhalla.model.snapshot import Snapshot
 from valhalla.source.address import Address, parse_address, without_credentials
 from valhalla.source.cache import open_cache
 from valhalla.source.commit import snapshot_of_commit
+from valhalla.source.dates import commit_object, day_of
 from valhalla.source.failures import explained
 from valhalla.source.folder import snapshot_of_folder
 from valhalla.source.local import LocalRepository, find_git_dir, head_commit, is_bare, origin_url
 from valhalla.source.names import printable
+from valhalla.source.process import Git
 from valhalla.source.refs import check_ref
 from valhalla.source.remote import RemoteRepository
 from valhalla.source.request import Request
@@ -58,7 +60,9 @@ def _open_path(target: str, request: Request) -> Snapshot:
     git_dir = find_git_dir(folder)
     if git_dir is None:
         return snapshot
-    return replace(snapshot, url=origin_url(git_dir), commit=head_commit(git_dir, request.timeout))
+    commit = head_commit(git_dir, request.timeout)
+    day = day_of(commit_object(Git(git_dir, request.timeout), commit)) if commit else None
+    return replace(snapshot, url=origin_url(git_dir), commit=commit, committed=day)
 
 
 def _open_remote(address: Address, request: Request) -> Snapshot:

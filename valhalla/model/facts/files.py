@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from valhalla.model.facts.manifests import ManifestFacts, Mention
 from valhalla.model.facts.python import PythonFacts
+from valhalla.model.facts.usage import UsageFacts
 from valhalla.model.text import Message
 
 
@@ -104,6 +105,7 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     """One file's facts. Lines count in the file as stored, except in a notebook: see `places`."""
 
     python: PythonFacts | None = None
+    usage: UsageFacts | None = None
     manifest: ManifestFacts | None = None
     document: DocumentFacts | None = None
     commands: tuple[Command, ...] = ()
