@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from valhalla.hardware.targets import machines_for
-from valhalla.index.matrix import hardware_of
+from valhalla.index.hardware.matrix import hardware_of
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from valhalla.extract.readers import extract
 from valhalla.hardware.evaluate import decide, evaluate
 from valhalla.hardware.machine import Machine
 from valhalla.hardware.values import Unknown
-from valhalla.index.links import Linker
+from valhalla.index.hardware.links import Linker
 from valhalla.index.modules import Resolver
 from valhalla.index.tree import ModuleTree
 from valhalla.model.facts.files import Format, ScannedFile

@@ -16,6 +16,7 @@ from valhalla.cli.diff import diff
 from valhalla.cli.env import env
 from valhalla.cli.explain import explain
 from valhalla.cli.gates import gates
+from valhalla.cli.lock import lock
 from valhalla.cli.note import note
 from valhalla.cli.report import report
 from valhalla.cli.review import review
@@ -25,7 +26,7 @@ from valhalla.model.errors import ValhallaError
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for _command in (review, triage, config, gates, env, capacity, explain, report, compare, diff, batch):
+for _command in (review, triage, config, gates, env, capacity, lock, explain, report, compare, diff, batch):
     app.command()(_command)
 app.add_typer(note, name="note")
 

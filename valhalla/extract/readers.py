@@ -27,6 +27,7 @@ from valhalla.extract.native import native_gates
 from valhalla.extract.notebooks import read_notebook
 from valhalla.extract.python.module import python_facts
 from valhalla.extract.python.parse import parse
+from valhalla.extract.python.usage import usage_of
 from valhalla.extract.python.walk import Walk
 from valhalla.extract.release.cards import read_card
 from valhalla.extract.release.settings import read_settings, read_tokenizer, read_weight_index
@@ -83,11 +84,13 @@ def census(text: str, file_format: Format, reason: Message) -> Census:
 def _code(tree: ast.Module, text: str) -> FileFacts:
     """What every reader of Python takes from one walk over the tree."""
     walk = Walk(tree)
+    python = python_facts(walk, text)
     return FileFacts(
-        python=python_facts(walk, text),
+        python=python,
         flow=flow_of(tree),
-        usage=usage_in_code(walk, text),
         gates=python_gates(walk, text),
+        usage=usage_of(walk, text, python.imports),
+        serving=usage_in_code(walk, text),
     )
 
 
@@ -164,7 +167,7 @@ def _document(split: Callable[[str], Iterable[Block]]) -> _Reader:
             commands=tuple(reader.commands),
             settings=page_mentions(blocks, text),
             release=read_card(text),
-            usage=usage_in_prose(text),
+            serving=usage_in_prose(text),
             gates=page_words(text),
         )
 

@@ -9,7 +9,7 @@ from valhalla.index.docs import Docs
 from valhalla.index.environments import Environment, Environments, Role
 from valhalla.index.files import CodeFile, locate, stem_of
 from valhalla.index.networks import main_network, networks_in
-from valhalla.index.release import Release
+from valhalla.index.release.files import Release
 from valhalla.index.zones import defines_network, trains
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.manifests import Voice

@@ -6,16 +6,17 @@ from typing import TypeVar, cast
 
 from valhalla.index.aside import set_aside
 from valhalla.index.docs import Docs
+from valhalla.index.drift.uses import Drift, with_vendored
 from valhalla.index.environments import Environments
 from valhalla.index.files import CodeFile, ancestors
-from valhalla.index.gates import Gates
 from valhalla.index.graph import ImportGraph
-from valhalla.index.links import Linker
+from valhalla.index.hardware.gates import Gates
+from valhalla.index.hardware.links import Linker
+from valhalla.index.hardware.needs import Needs
 from valhalla.index.loading import Loader
 from valhalla.index.modules import Resolver
-from valhalla.index.needs import Needs
 from valhalla.index.profile import Profile
-from valhalla.index.release import Release
+from valhalla.index.release.files import Release
 from valhalla.index.suite import Suite
 from valhalla.index.tree import ModuleTree
 from valhalla.index.zone_overrides import overridden_zones
@@ -121,6 +122,13 @@ class RepoIndex:
     def loader(self) -> Loader:
         """What happens when a module is imported."""
         return Loader(self.code, self.graph, self.resolver)
+
+    @cached_property
+    def drift(self) -> Drift:
+        """What the code needs of other libraries."""
+        excluded = set[str]().union(*self.exclusions.values())
+        aside = {p: f for p, f in self.scanned.items() if p not in self.files and not _is_under(p, excluded)}
+        return Drift(with_vendored(self.code, aside, self.resolver), self.environments, self.resolver)
 
     @cached_property
     def suite(self) -> Suite:

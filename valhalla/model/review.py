@@ -15,6 +15,7 @@ from valhalla.model.places import Location as Location
 from valhalla.model.settings import AppliedSettings
 from valhalla.model.terms import Confidence, Dimension, ModelHome, RepoKind, Severity, Zone
 from valhalla.model.text import Message
+from valhalla.model.windows import Windows
 
 SCHEMA_VERSION = 1
 
@@ -292,6 +293,7 @@ class Review(Struct, frozen=True, kw_only=True):
     modules: tuple[Module, ...]
     environments: tuple[EnvironmentSummary, ...]
     config: ConfigTable = ConfigTable()
+    windows: Windows | None = None
     coverage: Coverage
     skipped: tuple[Skipped, ...]
     deployment: Deployment = Deployment()

@@ -8,8 +8,9 @@ from valhalla.hardware.machine import Machine
 from valhalla.hardware.targets import sizing_gpu
 from valhalla.index import coverage
 from valhalla.index.config.table import config_table
+from valhalla.index.drift.windows import windows_of
+from valhalla.index.hardware.matrix import hardware_of, with_branches
 from valhalla.index.layout import layout_of
-from valhalla.index.matrix import hardware_of, with_branches
 from valhalla.index.repo import RepoIndex
 from valhalla.model.config import ConfigTable
 from valhalla.model.deployment import Deployment
@@ -79,6 +80,7 @@ def review_of(
         environments=coverage.environments_of(repo),
         config=section(say("Settings"), lambda: config_table(repo), ConfigTable()),
         hardware=hardware,
+        windows=section(say("Version windows"), lambda: windows_of(repo.drift), None),
         deployment=section(say("Deployment checklist"), deployment, Deployment()),
         coverage=_coverage(repo, dimensions, unknowns),
         skipped=coverage.skipped_files(repo),

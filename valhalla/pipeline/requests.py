@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from datetime import date
 
 from valhalla.capacity.estimate import Workload
 from valhalla.hardware.targets import machines_for, sizing_gpu
-from valhalla.index.model_capacity import capacity_of, chosen_config, require_model
-from valhalla.index.release import Release
+from valhalla.index.release.capacity import capacity_of, chosen_config, require_model
+from valhalla.index.release.files import Release
+from valhalla.lock.document import Lock, lock_of
+from valhalla.lock.request import request_for
 from valhalla.model.capacity import Capacity
 from valhalla.model.errors import ValhallaError
 from valhalla.model.review import Review
@@ -79,6 +82,21 @@ def capacity(
         )
         release = Release(snapshot, scan_configs(snapshot))
     return capacity_of(snapshot.name, release, chosen_config(snapshot.name, release, config), workload)
+
+
+def lock(
+    target: str,
+    ref: str | None,
+    source: str | None,
+    as_of: date | None,
+    python: str | None,
+    progress: Progress,
+) -> Lock:
+    """Resolve one of a target's environments as of a day, and as of now."""
+    with reading(None, True, progress) as reader:
+        request = request_for(reader.repo(target, ref), source, as_of, python)
+    progress("Resolving")
+    return lock_of(request)
 
 
 def rule_texts() -> dict[str, RuleText]:

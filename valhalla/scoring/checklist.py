@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from valhalla.capacity.context import context_limit
 from valhalla.capacity.role import Role
+from valhalla.index.release.serving import Seen, sightings
 from valhalla.index.repo import RepoIndex
-from valhalla.index.usage import Seen, sightings
 from valhalla.model.capacity import CacheState, Capacity
 from valhalla.model.deployment import ChecklistItem, Standing, in_model
 from valhalla.model.facts.release import Sign

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from valhalla.capacity.estimate import Workload
-from valhalla.index.model_capacity import capacity_of
+from valhalla.index.release.capacity import capacity_of
+from valhalla.index.release.serving import named_models, sightings
 from valhalla.index.repo import RepoIndex
-from valhalla.index.usage import named_models, sightings
 from valhalla.knowledge.gpus import Gpu
 from valhalla.model.capacity import Capacity
 from valhalla.model.deployment import MODEL_PREFIX, Deployment, JoinedModel, in_model
@@ -45,7 +45,7 @@ def deployment_of(
 
 def _generates_text(repo: RepoIndex) -> bool:
     return (
-        any(file.facts.usage and file.facts.usage.sampling for file in repo.files.values())
+        any(file.facts.serving and file.facts.serving.sampling for file in repo.files.values())
         or any("ForCausalLM" in name for file in repo.shipped for name in file.python.references)
         or any(sightings(repo, sign) for sign in _TEXT_SIGNS)
     )

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from valhalla.index.release.serving import sampling_in_code, sampling_in_docs
+from valhalla.index.release.tokens import GENERATION_CONFIG
 from valhalla.index.repo import RepoIndex
-from valhalla.index.tokens import GENERATION_CONFIG
-from valhalla.index.usage import sampling_in_code, sampling_in_docs
 from valhalla.model.deployment import Standing
 from valhalla.model.facts.release import Sampling, Stance
 from valhalla.model.places import Evidence, Location

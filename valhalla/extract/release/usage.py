@@ -4,14 +4,14 @@ from valhalla.extract.python.walk import Walk
 from valhalla.extract.release.model_names import linked_models, loaded_models
 from valhalla.extract.release.sampling import sampling_in_code, sampling_in_prose
 from valhalla.extract.release.signs import sightings_in
-from valhalla.model.facts.release import UsageFacts
+from valhalla.model.facts.release import ServingFacts
 
-_NOTHING = UsageFacts()
+_NOTHING = ServingFacts()
 
 
-def usage_in_code(walk: Walk, source: str) -> UsageFacts | None:
+def usage_in_code(walk: Walk, source: str) -> ServingFacts | None:
     """None for a file that has nothing to do with a model."""
-    facts = UsageFacts(
+    facts = ServingFacts(
         linked_models(source),
         loaded_models(source),
         sampling_in_code(walk, source),
@@ -20,7 +20,7 @@ def usage_in_code(walk: Walk, source: str) -> UsageFacts | None:
     return None if facts == _NOTHING else facts
 
 
-def usage_in_prose(text: str) -> UsageFacts | None:
+def usage_in_prose(text: str) -> ServingFacts | None:
     """None for a page that names no model and advises no sampling."""
-    facts = UsageFacts(linked_models(text), loaded_models(text), sampling_in_prose(text))
+    facts = ServingFacts(linked_models(text), loaded_models(text), sampling_in_prose(text))
     return None if facts == _NOTHING else facts

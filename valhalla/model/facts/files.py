@@ -7,8 +7,9 @@ from msgspec import Struct
 from valhalla.model.facts.gates import GateFacts
 from valhalla.model.facts.manifests import ManifestFacts, Mention
 from valhalla.model.facts.python import PythonFacts
-from valhalla.model.facts.release import ReleaseFacts, UsageFacts
+from valhalla.model.facts.release import ReleaseFacts, ServingFacts
 from valhalla.model.facts.settings import SettingFacts
+from valhalla.model.facts.usage import UsageFacts
 from valhalla.model.text import Message
 
 
@@ -121,6 +122,7 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     python: PythonFacts | None = None
     flow: bytes = b""  # the encoded bodies of facts/flow.py
     settings: SettingFacts | None = None
+    usage: UsageFacts | None = None
     manifest: ManifestFacts | None = None
     document: DocumentFacts | None = None
     gates: GateFacts | None = None
@@ -128,7 +130,7 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     targets: tuple[Mention, ...] = ()  # dotted names that a config instantiates
     licence: Mention | None = None
     release: ReleaseFacts | None = None
-    usage: UsageFacts | None = None
+    serving: ServingFacts | None = None
     places: tuple[tuple[int, int], ...] = ()  # for each line of a notebook's joined cells: stored line, cell
     unread: Census | None = None  # may stand beside other facts, when only part of the file is unread
 

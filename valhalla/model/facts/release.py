@@ -113,7 +113,7 @@ class Sighting(Struct, frozen=True, array_like=True):
     is_exported: bool = False  # it names a counter, gauge or histogram
 
 
-class UsageFacts(Struct, frozen=True, omit_defaults=True):
+class ServingFacts(Struct, frozen=True, omit_defaults=True):
     """How a file of code or docs uses a model."""
 
     linked: tuple[Mention, ...] = ()  # Hub models, by their address

@@ -8,7 +8,7 @@ from packaging.specifiers import SpecifierSet
 
 from valhalla.hardware.fragile import CAPABILITY, Flaw, Series, Witness, fixes_major, is_released, witnesses
 from valhalla.index.files import Site
-from valhalla.index.gates import LinkedGate
+from valhalla.index.hardware.gates import LinkedGate
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.conditions import TOOLS, Kind
 from valhalla.model.facts.files import Unit

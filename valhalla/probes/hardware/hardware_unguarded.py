@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from valhalla.index.needs import Exposure, FeatureUse
+from valhalla.index.hardware.needs import Exposure, FeatureUse
 from valhalla.index.repo import RepoIndex
 from valhalla.knowledge.gpus import generation_of
 from valhalla.model.facts.conditions import Fact, Kind

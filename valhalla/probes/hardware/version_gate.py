@@ -1,7 +1,7 @@
 """Branches on the environment, as evidence."""
 
 from valhalla.hardware.describe import in_words
-from valhalla.index.gates import LinkedGate, is_routine
+from valhalla.index.hardware.gates import LinkedGate, is_routine
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.gates import Form
 from valhalla.model.terms import Dimension, Severity

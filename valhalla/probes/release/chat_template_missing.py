@@ -2,8 +2,8 @@
 
 from valhalla.capacity.role import Role
 from valhalla.index.files import Site
+from valhalla.index.release.tokens import TOKENIZER_CONFIG
 from valhalla.index.repo import RepoIndex
-from valhalla.index.tokens import TOKENIZER_CONFIG
 from valhalla.model.places import Location
 from valhalla.model.terms import Confidence, Dimension, Severity
 from valhalla.model.text import say

@@ -1,8 +1,8 @@
 """A chat template whose turns end on a token that does not end generation."""
 
 from valhalla.index.files import Site
+from valhalla.index.release.tokens import Tokens
 from valhalla.index.repo import RepoIndex
-from valhalla.index.tokens import Tokens
 from valhalla.model.facts.release import ChatTemplate
 from valhalla.model.places import Location
 from valhalla.model.terms import Confidence, Dimension, Severity

@@ -4,8 +4,8 @@ from valhalla.capacity.config import ModelConfig
 from valhalla.capacity.context import furthest_reach, positions_of, scaling_of
 from valhalla.capacity.role import Role
 from valhalla.index.files import Site
+from valhalla.index.release.tokens import TOKENIZER_CONFIG
 from valhalla.index.repo import RepoIndex
-from valhalla.index.tokens import TOKENIZER_CONFIG
 from valhalla.model.places import Location
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import say

@@ -1,8 +1,8 @@
 """Special tokens whose ids differ from file to file."""
 
 from valhalla.index.files import NOWHERE, Site
+from valhalla.index.release.tokens import Claim, Tokens
 from valhalla.index.repo import RepoIndex
-from valhalla.index.tokens import Claim, Tokens
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import Message, joined, say
 from valhalla.probes.rule import probe

@@ -12,7 +12,7 @@ from valhalla.hardware.targets import common_machines, in_full, with_versions
 from valhalla.hardware.values import Unknown, truth_of
 from valhalla.index.environments import Declaration, Role
 from valhalla.index.files import folder_of
-from valhalla.index.gates import LinkedGate, is_routine
+from valhalla.index.hardware.gates import LinkedGate, is_routine
 from valhalla.index.repo import RepoIndex
 from valhalla.knowledge.features import arrival_of
 from valhalla.model.facts.conditions import Fact, Kind, facts_in

@@ -12,7 +12,7 @@ from valhalla.hardware.machine import NEWEST, imaginary, keys_of, module_key
 from valhalla.index.docs import Docs
 from valhalla.index.environments import Environments, Role
 from valhalla.index.files import CodeFile, Site, locate
-from valhalla.index.links import Linker
+from valhalla.index.hardware.links import Linker
 from valhalla.index.zones import zone_of
 from valhalla.model.facts.conditions import Fact, Kind, Term, facts_in
 from valhalla.model.facts.files import ScannedFile

@@ -5,7 +5,7 @@ import posixpath
 from valhalla.capacity.config import ModelConfig
 from valhalla.capacity.estimate import Workload, estimate
 from valhalla.index.files import folder_of
-from valhalla.index.release import Release
+from valhalla.index.release.files import Release
 from valhalla.model.capacity import Capacity
 from valhalla.model.errors import TargetError
 from valhalla.model.text import listing

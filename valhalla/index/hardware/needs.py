@@ -10,10 +10,10 @@ import networkx
 from valhalla.hardware.evaluate import decide
 from valhalla.hardware.machine import NEWEST, Machine, imaginary
 from valhalla.index.files import CodeFile, Site, stem_of
-from valhalla.index.gates import Gates, LinkedGate
 from valhalla.index.graph import ImportGraph
+from valhalla.index.hardware.gates import Gates, LinkedGate
+from valhalla.index.hardware.reach import Reach
 from valhalla.index.modules import Origin, Resolver
-from valhalla.index.reach import Reach
 from valhalla.index.zones import is_kernel
 from valhalla.knowledge.features import Feature, feature_of
 from valhalla.knowledge.gpus import generation_of, nvidia_capabilities

@@ -33,7 +33,7 @@ def named_models(repo: RepoIndex) -> tuple[NamedModel, ...]:
     places: dict[str, dict[str, Location]] = defaultdict(dict)
     spelling: dict[str, str] = {}
     for file in sorted(repo.files.values(), key=lambda file: (file.path.count("/"), file.format.is_code)):
-        usage, code = file.facts.usage, repo.code.get(file.path)
+        usage, code = file.facts.serving, repo.code.get(file.path)
         if usage is None or (code and code.zone is Zone.TESTS):
             continue
         loaded = [name for name in usage.loaded if not _may_be_path(name.text, repo)]
@@ -56,8 +56,8 @@ def sightings(repo: RepoIndex, sign: Sign) -> list[Seen]:
     found = [
         (file.zone is not Zone.INFERENCE, Seen(sighting, file.at(sighting.line).location, file.zone.is_core))
         for file in repo.shipped
-        if file.scanned.facts.usage
-        for sighting in file.scanned.facts.usage.sightings
+        if file.scanned.facts.serving
+        for sighting in file.scanned.facts.serving.sightings
         if sighting.sign is sign
     ]
     return [seen for _, seen in sorted(found, key=lambda pair: (pair[0], not pair[1].is_core))]
@@ -69,8 +69,8 @@ def sampling_in_code(repo: RepoIndex) -> list[tuple[Sampling, Location]]:
     return [
         (value, file.at(value.line).location)
         for file in sorted(files, key=lambda file: not file.zone.is_core)
-        if file.scanned.facts.usage
-        for value in file.scanned.facts.usage.sampling
+        if file.scanned.facts.serving
+        for value in file.scanned.facts.serving.sampling
     ]
 
 
@@ -79,6 +79,6 @@ def sampling_in_docs(repo: RepoIndex) -> list[tuple[Sampling, Location]]:
     return [
         (value, locate(file, value.line))
         for file, _ in repo.docs.pages
-        if file.facts.usage
-        for value in file.facts.usage.sampling
+        if file.facts.serving
+        for value in file.facts.serving.sampling
     ]

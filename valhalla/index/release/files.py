@@ -9,8 +9,8 @@ from typing import Any
 from valhalla.capacity.config import ModelConfig
 from valhalla.capacity.role import Role, role_of
 from valhalla.index.files import words_in
-from valhalla.index.tokens import Tokens
-from valhalla.index.weights import WeightFiles
+from valhalla.index.release.tokens import Tokens
+from valhalla.index.release.weights import WeightFiles
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.manifests import Mention
 from valhalla.model.facts.release import ChatTemplate, ReleaseFacts

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from valhalla.hardware import library
+from valhalla.index.hardware.simplify import as_test, rebuilt
 from valhalla.index.modules import Origin, Resolution, Resolver
-from valhalla.index.simplify import as_test, rebuilt
 from valhalla.model.facts.conditions import (
     OPAQUE,
     TRUE,

@@ -1,0 +1,1 @@
+"""Holds the code against the API history of its libraries."""

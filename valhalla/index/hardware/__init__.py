@@ -1,0 +1,1 @@
+"""Gates across files, and the hardware that the code needs."""

@@ -1,0 +1,1 @@
+"""A model release: its configs, tokens and weights, and how code serves it."""
