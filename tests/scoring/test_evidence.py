@@ -52,7 +52,7 @@ def test_a_crash_costs_that_rule_alone(rule, index, monkeypatch):
         raise KeyError("{half} done")
 
     rules = all_rules() | {rule: dataclasses.replace(all_rules()[rule], check=crash)}
-    monkeypatch.setattr(pipeline, "all_rules", lambda: rules)
+    monkeypatch.setattr(pipeline.assembly, "all_rules", lambda: rules)
     review = pipeline.review_of(index({"model.py": SWALLOWS}))
     assert [entry.rule for entry in review.score.rules if entry.state == "unknown"] == [rule]
     assert any(rule in unknown.message.text for unknown in review.coverage.unknowns)
