@@ -148,8 +148,11 @@ def test_older_pythons_bring_a_setuptools_of_their_own(found):
 
 
 def test_copied_code_counts_where_the_repo_imports_it(found):
-    copied = {"video.py": "# Copied from https://github.com/some/project\n" + ADAMW}
+    copied = {"vendor/video.py": ADAMW}
     assert found("removed-api", {**copied, "run.py": "print(1)\n"}) == []
-    optional = "try:\n    import video\nexcept ImportError:\n    pass\n"
+    optional = "try:\n    import vendor.video\nexcept ImportError:\n    pass\n"
     assert found("removed-api", {**copied, "run.py": optional}) == []
-    assert found("removed-api", {**copied, "run.py": "import video\n"})[0].location.path == "video.py"
+    assert (
+        found("removed-api", {**copied, "run.py": "import vendor.video\n"})[0].location.path
+        == "vendor/video.py"
+    )

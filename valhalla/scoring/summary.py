@@ -33,7 +33,7 @@ def summary_of(score: Score, findings: Sequence[Finding], kind: RepoKind, is_who
         reason = say("{reason} This judges the demos, not the model.", reason=reason)
     if kind is RepoKind.RELEASE:
         reason = say("{reason} This judges the release's files, not the model's quality.", reason=reason)
-    if score.total < policy().verdicts["risky_below"]:
+    if score.total < policy().verdicts["risky_with_blocker_below" if blockers else "risky_below"]:
         return Summary(Verdict.RISKY, reason, first)
     is_sound = score.gated >= policy().verdicts["sound_from"] and not blockers
     return Summary(Verdict.SOUND if is_sound else Verdict.CARE, reason, first)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from valhalla.index.files import locate
+from valhalla.index.files import locate, words_in
 from valhalla.index.repo import RepoIndex
 from valhalla.model.deployment import NamedModel
 from valhalla.model.facts.release import Sampling, Sighting, Sign
@@ -29,7 +29,7 @@ class Seen(NamedTuple):
 
 
 def named_models(repo: RepoIndex) -> tuple[NamedModel, ...]:
-    """The Hub models that docs and code name outside the tests, the most widely named first."""
+    """The Hub models that docs and code name outside the tests, those named like the repo first."""
     places: dict[str, dict[str, Location]] = defaultdict(dict)
     spelling: dict[str, str] = {}
     for file in sorted(repo.files.values(), key=lambda file: (file.path.count("/"), file.format.is_code)):
@@ -44,7 +44,9 @@ def named_models(repo: RepoIndex) -> tuple[NamedModel, ...]:
     named = [
         NamedModel(model, next(iter(at.values())), len(at)) for model, at in places.items() if model != own
     ]
-    return tuple(sorted(named, key=lambda model: -model.files)[:_MOST_NAMED])
+    # A repo also names the tokenizers and baselines of others.
+    words = {word for word in words_in(repo.snapshot.name) if len(word) > 2}
+    return tuple(sorted(named, key=lambda m: (-len(words & {*words_in(m.id)}), -m.files))[:_MOST_NAMED])
 
 
 def _may_be_path(name: str, repo: RepoIndex) -> bool:
