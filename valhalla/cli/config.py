@@ -1,5 +1,6 @@
 """`valhalla config`."""
 
+import sys
 from typing import Annotated, Literal
 
 import typer
@@ -20,8 +21,10 @@ def config(
     no_cache: options.NoCache = False,
 ) -> None:
     """List every setting with where it is defined, read and documented, and the entry commands."""
+    from rich.console import Group
+
     from valhalla import pipeline
-    from valhalla.render.config import as_csv, as_table
+    from valhalla.render.config import as_csv, as_lines
     from valhalla.render.formats import as_json
 
     with progress_line() as progress:
@@ -31,8 +34,10 @@ def config(
     table = result.config
     if status:
         table = replace(table, keys=tuple(key for key in table.keys if key.status in status), commands=())
-    if format == "text":
-        show(as_table(table))
+    if format == "text" and sys.stdout.isatty():
+        show(Group(*as_lines(table)))
+    elif format == "text":
+        emit("".join(f"{line.plain}\n" for line in as_lines(table)))
     elif format == "json":
         emit(as_json({"schema_version": result.schema_version, "target": result.target} | asdict(table)))
     else:

@@ -25,6 +25,12 @@ class Text(str):
         return text
 
 
+class Tagged(dict[str, Any]):
+    """A mapping that a custom tag turns into an object."""
+
+    tag: Text
+
+
 def table(value: Any, *keys: str) -> dict[str, Any]:
     """The mapping at `keys`, or an empty one where the file holds something else."""
     for key in keys:
@@ -72,7 +78,7 @@ def read_yaml(text: str) -> list[Any]:
 
 class _YamlBuilder:
     def __init__(self) -> None:
-        self.open: list[tuple[list[Any], str | None]] = [([], None)]
+        self.open: list[tuple[list[Any], Any]] = [([], None)]  # the items so far, and the opening event
         self.anchors: dict[str | None, Any] = {}
 
     def feed(self, event: Any) -> None:
@@ -85,13 +91,18 @@ class _YamlBuilder:
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(self.open) > _MAX_DEPTH:
                 raise UnreadableFileError(say("nested more than {most} levels deep", most=_MAX_DEPTH))
-            self.open.append(([], event.anchor))
+            self.open.append(([], event))
         elif isinstance(event, yaml.SequenceEndEvent):
-            self._add(*self.open.pop())
+            flat, start = self.open.pop()
+            self._add(flat, start.anchor)
         elif isinstance(event, yaml.MappingEndEvent):
-            flat, anchor = self.open.pop()
+            flat, start = self.open.pop()
             pairs = zip(flat[::2], flat[1::2], strict=True)
-            self._add({key: value for key, value in pairs if isinstance(key, str)}, anchor)
+            mapping = {key: value for key, value in pairs if isinstance(key, str)}
+            if start.tag and (start.tag.startswith("!") or "python/object" in start.tag):
+                mapping = Tagged(mapping)
+                mapping.tag = Text(start.tag, start.start_mark.line + 1)
+            self._add(mapping, start.anchor)
 
     def _add(self, value: Any, anchor: str | None) -> None:
         if anchor:

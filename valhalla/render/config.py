@@ -5,8 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Sequence
 
-from rich.console import Group, RenderableType
-from rich.table import Table
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from valhalla.model.config import ConfigKey, ConfigTable, KeyStatus
@@ -15,6 +14,7 @@ from valhalla.render.escaping import plain
 
 _COLUMNS = ("key", "source", "default", "defined_at", "read_at", "documented_at", "status", "note")
 _STYLES = {KeyStatus.UNDEFINED: "red", KeyStatus.UNUSED: "yellow"}
+_WIDEST_DEFAULT = 24
 # A report lists every key that needs attention, and this many of the rest.
 _MOST_SETTLED = 1000
 
@@ -46,61 +46,51 @@ def for_report(table: ConfigTable) -> tuple[list[ConfigKey], list[ConfigKey], in
     return faulty, others[:_MOST_SETTLED], len(others[_MOST_SETTLED:])
 
 
-def as_table(table: ConfigTable) -> RenderableType:
-    """The keys by the file that defines them, then the entry commands."""
-    parts: list[RenderableType] = []
+def as_lines(table: ConfigTable) -> list[Text]:
+    """The keys by the file that defines them, then the entry commands. No place is folded or cut."""
+    lines: list[Text] = []
     by_file: dict[str, list[ConfigKey]] = {}
     for key in table.keys:
         by_file.setdefault((key.defined_at or key.read_at[0]).path, []).append(key)
     for path, keys in by_file.items():
-        rows = _grid("Line", "Key", "Default", "Status", "Read at", "Documented at")
-        for key in keys:
-            cells = (key.defined_at.line if key.defined_at else "-", key.key, key.default or "")
-            documented = Text(plain(key.documented_at or ""))
-            rows.add_row(
-                *(Text(plain(cell)) for cell in cells),
-                Text(key.status, _STYLES.get(key.status, "")),
-                _read(key),
-                documented,
-            )
-        parts += [Text(plain(path), "bold"), rows, ""]
+        headers = ("Line", "Key", "Default", "Status", "Read at", "Documented at")
+        styles = [_STYLES.get(key.status, "") for key in keys]
+        lines += [Text(plain(path), "bold"), *_aligned(headers, list(map(_cells, keys)), styles), Text()]
     if table.commands:
-        rows = _grid("Entry command", "Parser", "Documented at")
-        for entry in table.commands:
-            rows.add_row(
-                *(Text(plain(cell or "")) for cell in (entry.command, entry.parser, entry.documented_at))
-            )
-        parts += [rows, ""]
+        rows = [(entry.command, entry.parser, entry.documented_at) for entry in table.commands]
+        lines += [*_aligned(("Entry command", "Parser", "Documented at"), rows, [""] * len(rows)), Text()]
     unread = [
-        Text(plain(say("{path} cannot be parsed, so its keys are unknown.", path=path)))
-        for path in table.unreadable
+        say("{path} cannot be parsed, so its keys are unknown.", path=path) for path in table.unreadable
     ]
-    return Group(*parts, *unread, Text(plain(counts(table))))
+    return [*lines, *(Text(plain(sentence)) for sentence in (*unread, counts(table)))]
 
 
-def _grid(*headers: str) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for header in headers:
-        table.add_column(
-            header,
-            overflow="fold",
-            no_wrap=header in ("Line", "Status"),
-            max_width=16 if header == "Default" else None,
-        )
-    return table
+def _cells(key: ConfigKey) -> Sequence[object]:
+    read = f"{key.read_at[0]}{' ...' * (len(key.read_at) > 1)}" if key.read_at else ""
+    default = key.default or ""
+    default = default if len(default) <= _WIDEST_DEFAULT else f"{default[: _WIDEST_DEFAULT - 3]}..."
+    line = key.defined_at.line if key.defined_at else "-"
+    return line, key.key, default, key.status, _note(key) or read, key.documented_at
 
 
-def _read(key: ConfigKey) -> Text:
-    if key.note:
-        return Text(plain(f"{key.note} ({key.noted_at})" if key.noted_at else key.note))
-    return Text(plain(f"{key.read_at[0]}{' ...' * (len(key.read_at) > 1)}") if key.read_at else "")
+def _aligned(headers: Sequence[str], rows: Sequence[Sequence[object]], styles: list[str]) -> list[Text]:
+    cells = [[plain(cell or "") for cell in row] for row in (headers, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return [
+        Text("  ".join(map(set_cell_size, row, widths)).rstrip(), style)
+        for row, style in zip(cells, ["dim", *styles], strict=True)
+    ]
+
+
+def _note(key: ConfigKey) -> str:
+    return f"{key.note} ({key.noted_at})" if key.noted_at else str(key.note or "")
 
 
 def as_csv(table: ConfigTable) -> str:
     """One row for each key, each entry command and each unreadable file."""
     rows: list[Sequence[object]] = [_COLUMNS]
     for key in table.keys:
-        note = f"{key.note} ({key.noted_at})" if key.noted_at else key.note
+        note = _note(key)
         reads = "; ".join(map(str, key.read_at))
         rows.append(
             (key.key, key.source, key.default, key.defined_at, reads, key.documented_at, key.status, note)

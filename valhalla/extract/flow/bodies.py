@@ -46,6 +46,9 @@ class _Builder(Lowering):
             for argument in ((arguments.vararg, arguments.kwarg) if arguments else (None, None))
         )
         names = [*(slot.name for slot in (*slots, star, double_star) if slot), *self.names]
+        names += [
+            keyword.arg for keyword in getattr(node, "keywords", ()) if keyword.arg
+        ]  # a class's options
         self._bodies[self._index] = Body(
             symbol=self._symbol,
             parent=self._parent,

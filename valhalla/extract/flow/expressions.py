@@ -134,7 +134,8 @@ class Lowering:
 
     def _dict(self, node: ast.Dict) -> Expr:
         pairs = zip(node.keys, node.values, strict=True)
-        return flow.Table(tuple((self.lower(k) if k else None, self.lower(v)) for k, v in pairs), node.lineno)
+        entries = tuple((self.lower(k) if k else None, self.lower(v)) for k, v in pairs)
+        return flow.Table(entries, node.lineno, tuple((key or node).lineno for key in node.keys))
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Expr:
         with self.binding() as bind:

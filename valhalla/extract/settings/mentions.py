@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from valhalla.extract.markup import Block, BlockKind
+from valhalla.model.facts.manifests import Mention
 from valhalla.model.facts.settings import NamedPath, SettingFacts, StatedDefault
 
 _TERM = re.compile(
@@ -16,6 +17,7 @@ _DEFAULT = re.compile(
     rf"(?i)(?:\bdefaults?(?: value)?(?: is| to|:| =|=)|默认值?(?:为|是|[:：]))\s*{_VALUE}", re.ASCII
 )
 _LINK = re.compile(r"(?<!!)\[[^\]\n]*\]\(([^()\s#?:<>]+)(?:[#?][^()\s]*)?\)")
+_PROJECT = re.compile(r"//(?:github|gitlab|gitee)\.com/[\w.-]+/([\w.-]*\w)")
 _ANY_LINK = re.compile(r"\[[^\]\n]*\]\([^)]*\)|<[^>]*>")
 _PATH = re.compile(r"(?<![^\s`(|*])((?:\./)?[\w-]+/[\w./-]+\.(?:py|sh|ya?ml|ipynb))(?![\w/]|\.\w)", re.ASCII)
 _FILE = re.compile(r"[\w.-]+\.(?:py|sh|ya?ml|json|toml|txt)\b", re.ASCII)
@@ -53,6 +55,7 @@ def page_mentions(blocks: Iterable[Block], text: str) -> SettingFacts:
         terms=terms_in(text),
         defaults=(*_defaults_in_sentences(prose), *_defaults_in_tables(prose)),
         paths=tuple(path for block in prose for path in _paths(block)),
+        projects=tuple(Mention(name, block.line) for block in prose for name in _PROJECT.findall(block.text)),
         created=created_in(text),
     )
 

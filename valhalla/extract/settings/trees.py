@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from valhalla.extract.located import Text, read_toml, read_yaml
+from valhalla.extract.located import Tagged, Text, read_toml, read_yaml
 from valhalla.model.errors import UnreadableFileError
 from valhalla.model.facts.manifests import Mention
 from valhalla.model.facts.settings import Entry, SettingFacts
@@ -63,6 +63,10 @@ class _Tree:
         self._listed.add(id(value))
         pairs = value.items() if isinstance(value, dict) else [("", item) for item in value]
         children = []
+        if isinstance(value, Tagged):  # hyperpyyaml's tags call a name, as Hydra's `_target_` does
+            children.append(
+                Entry("_target_", value.tag.line, re.sub(r"^!(?:new|name|apply):", "", value.tag))
+            )
         for key, item in pairs:
             inner = (*path, str(key)) if key else path
             key_line = key.line if isinstance(key, Text) else self._lines.get(inner, line)

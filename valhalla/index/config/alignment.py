@@ -1,5 +1,6 @@
 """Everything that the config rules and the look-up table read."""
 
+import gc
 import re
 from collections import defaultdict
 from functools import cached_property
@@ -12,6 +13,7 @@ from valhalla.index.config.keys import Key
 from valhalla.index.config.pairing import Pairing
 from valhalla.index.config.paths import Paths
 from valhalla.index.config.script_globals import ScriptGlobals
+from valhalla.index.config.terms import Terms, is_history
 from valhalla.index.config.trace import Trace
 from valhalla.index.config.undefined import Undefined
 from valhalla.index.config.variables import Variables
@@ -23,10 +25,8 @@ from valhalla.model.facts.files import Format, ScannedFile
 
 _CONFIG_FORMATS = (Format.YAML, Format.JSON, Format.TOML, Format.INI)
 _NOT_SETTINGS = re.compile(r"(?i)(?:^|/)(?:tests?|testing|testdata|fixtures|docs?|locales?|i18n)/")
-# These pages record the past, or speak to someone other than the user.
-_NOT_GUIDANCE = re.compile(
-    r"(?i)change[_-]?log|changes|history|news|release|migrat|template|/blog|^\.|deprecated|legacy|archive"
-)
+# These pages speak to someone other than the user.
+_NOT_GUIDANCE = re.compile(r"(?i)template|/blog|^\.")
 
 
 class Alignment:
@@ -39,7 +39,13 @@ class Alignment:
     def trace(self) -> Trace:
         """How config objects move."""
         repo = self._repo
-        return Trace(repo.scanned, repo.code, repo.graph, repo.resolver)
+        was_collecting = gc.isenabled()
+        gc.disable()  # the trace keeps nearly all that it allocates, so collecting only costs time
+        try:
+            return Trace(repo.scanned, repo.code, repo.graph, repo.resolver)
+        finally:
+            if was_collecting:
+                gc.enable()
 
     @cached_property
     def config_files(self) -> dict[str, ScannedFile]:
@@ -99,7 +105,8 @@ class Alignment:
             for f in self._repo.files.values()
             if f.format is Format.SHELL and f.path.endswith((".sh", ".bash", ".slurm", ".sbatch"))
         ]
-        return {file.path: Page(file, self.paths) for file in files if not _NOT_GUIDANCE.search(file.path)}
+        files = [file for file in files if not (_NOT_GUIDANCE.search(file.path) or is_history(file.path))]
+        return {file.path: Page(file, self.paths) for file in files}
 
     @cached_property
     def invocations(self) -> list[Invocation]:
@@ -118,20 +125,10 @@ class Alignment:
             locate(self._repo.scanned[place.path], place.line), place.symbol, code.zone if code else None
         )
 
-    def documented(self, name: str) -> Place | None:
-        """The first place in the docs that names a flag, key or variable."""
-        return self._terms.get(name) or self._terms.get(name.rpartition(".")[2])
-
     @cached_property
-    def _terms(self) -> dict[str, Place]:
-        notebooks = [file for file in self._repo.files.values() if file.format is Format.NOTEBOOK]
-        pages = [file for file, _ in self._repo.docs.pages]
-        others = [file for file in self._repo.files.values() if file.format.is_document and file not in pages]
-        return {
-            term: Place(file.path, line)
-            for file in reversed([*pages, *others, *notebooks])
-            for term, line in (file.facts.settings.terms.items() if file.facts.settings else ())
-        }
+    def terms(self) -> Terms:
+        """The names that the docs use."""
+        return Terms(self._repo, self.passed_flags)
 
     @cached_property
     def passed_flags(self) -> dict[str, dict[str, list[Place]]]:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 from valhalla.index.config.paths import Paths
@@ -17,6 +18,7 @@ _LAUNCHERS = re.compile(
 _LAUNCHER_MODULES = re.compile(
     r"torch\.distributed\.(?:launch|run)|paddle\.distributed\.launch|accelerate\.commands\.launch|pdb|cProfile"
 )
+_RUNNERS = ("uv", "poetry", "pdm", "pixi")
 _SHELLS = ("bash", "sh", "zsh", "sbatch")
 _RUNS_OWN_WAY = ("streamlit", "gradio", "modal")
 _FILE_ARGUMENT = re.compile(r"[\w./+-]+\.(?:ya?ml|json|toml|py|txt|gin)")
@@ -139,10 +141,14 @@ class Page:
 
     def _invocation(self, command: Command) -> Invocation | None:
         words = [Word(*pair) for pair in zip(command.words, command.lines, strict=True)]
+        if words[0].text in _RUNNERS and len(words) > 2 and words[1].text == "run":
+            words = words[2:] if words[2].text in self._paths.console_scripts else words
+        # After a colon, `mpirun` starts on another program.
+        words = list(takewhile(lambda word: word.text != ":", words)) or words
         program = words[0].text
         if entry := self._paths.console_scripts.get(program):
             return Invocation(self._file, words[0], False, *entry, tuple(words[1:]), self.folders)
-        position, is_module = _script_position(command.words)
+        position, is_module = _script_position([word.text for word in words])
         if position is None:
             return None
         named = words[position]

@@ -3,38 +3,26 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from valhalla.index.config.context import Context, References
 from valhalla.index.config.keys import Key
 from valhalla.index.config.pairing import HYDRA_KEYS, Pair, Pairing
+from valhalla.index.config.targets import Targets
 from valhalla.index.config.trace import TARGET_STYLES, Trace, target_of
 from valhalla.index.config.usage import Fate
 from valhalla.index.flow.values import Bag, Kind, Place, bags_in
-from valhalla.index.modules import Origin, Resolver
+from valhalla.index.modules import Resolver
 from valhalla.knowledge import outside_tools
 from valhalla.model.config import KeySource, KeyStatus
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.settings import Entry
 from valhalla.model.terms import Confidence
-from valhalla.model.text import Message, say
+from valhalla.model.text import say
 
 _STRUCTURE = ("_target_", "_partial_", "_recursive_", "_convert_", "_args_", "<<", "$schema")
 _NAME = re.compile(r"[A-Za-z_][\w./@-]*")
 _MOST_TOP_KEYS = 250
-_Verdict = tuple[KeyStatus, Message | None, Place | None]
-
-
-@dataclass(frozen=True)
-class _Context:
-    """Who sees a mapping: the bags that stand for it, and the verdict on any key that they do not read."""
-
-    path: str
-    trail: tuple[str, ...] = ()
-    bags: tuple[Bag, ...] = ()
-    otherwise: _Verdict | None = None
-    confidence: Confidence = Confidence.HIGH
-    receiver: Bag | None = None  # the arguments of the target that takes this mapping
-    defaults: tuple[Bag, ...] = ()  # the yacs nodes that it is merged into
 
 
 class FileKeys:
@@ -43,24 +31,10 @@ class FileKeys:
     def __init__(
         self, trace: Trace, pairing: Pairing, files: Mapping[str, ScannedFile], resolver: Resolver
     ) -> None:
-        self._trace, self._usage, self._pairing, self._files, self._resolver = (
-            trace,
-            trace.usage,
-            pairing,
-            files,
-            resolver,
-        )
+        self._trace, self._usage, self._pairing, self._files = trace, trace.usage, pairing, files
         #: The mappings that each bag was found to stand for.
         self.mappings: dict[Bag, list[tuple[Entry, str, bool]]] = defaultdict(list)
-        self._references: dict[str, list[tuple[list[str], Place]]] = defaultdict(list)
-        for path, file in files.items():
-            for mention in file.facts.settings.interpolated if file.facts.settings else ():
-                parts = [
-                    part
-                    for part in mention.text.replace("[", ".").replace("]", "").split(".")
-                    if part and not part.isdigit()
-                ]
-                self._references["".join(parts[-1:])].append((parts, Place(path, mention.line)))
+        self._references, self._targets = References(files), Targets(trace, pairing, resolver)
         self.keys = [
             key for path in files if path in trace.roots for key in self._file(path, trace.roots[path])
         ]
@@ -71,7 +45,7 @@ class FileKeys:
         if not pairs and not tool and _is_data(root):
             return
         confidence = Confidence.HIGH if any(pair.is_named for pair in pairs) else Confidence.MEDIUM
-        context = _Context(path, confidence=confidence)
+        context = Context(path, confidence=confidence)
         if tool:
             context = replace(
                 context, otherwise=(KeyStatus.EXTERNAL, say("a file for {tool}", tool=tool), None)
@@ -101,7 +75,7 @@ class FileKeys:
         )
         yield from self._mapping(context, Entry(root.name, root.line, None, own))
 
-    def _mounted(self, context: _Context, pair: Pair) -> _Context:
+    def _mounted(self, context: Context, pair: Pair) -> Context:
         context = replace(context, bags=(pair.load.bag,))
         for name in pair.mount or ():
             for bag in context.bags:
@@ -109,13 +83,15 @@ class FileKeys:
             context = self._inside(context, Entry(name, 1), self._usage.fate(context.bags, name))
         return context
 
-    def _mapping(self, context: _Context, entry: Entry) -> Iterator[Key]:
+    def _mapping(self, context: Context, entry: Entry) -> Iterator[Key]:
         for bag in context.bags:
             self.mappings[bag].append((entry, context.path, context.confidence is Confidence.HIGH))
         target = target_of(entry)
         holder = TARGET_STYLES[target.name] if target else None
         if target and holder is None:
-            context = self._for_target(context, target)
+            context = self._targets.context(context, target)
+        elif not target:
+            context = self._targets.inherited(context, entry)
         for child in entry.children:
             if child.name in _STRUCTURE or child is target:
                 continue
@@ -123,25 +99,11 @@ class FileKeys:
                 yield from self._mapping(context, child)
             elif target and child.name == holder:
                 inside = self._inside(context, child, self._usage.fate(context.bags, child.name))
-                yield from self._mapping(self._for_target(inside, target), child)
+                yield from self._mapping(self._targets.context(inside, target), child)
             else:
                 yield from self._key(context, child)
 
-    def _for_target(self, context: _Context, target: Entry) -> _Context:
-        name, place = str(target.value), Place(context.path, target.line)
-        if bag := self._trace.targets.get((context.path, name)):
-            return replace(
-                context, bags=(bag, *context.bags), otherwise=None, confidence=Confidence.HIGH, receiver=bag
-            )
-        if self._resolver.resolve_dotted(context.path, name).origin in (Origin.EXTERNAL, Origin.STANDARD):
-            return replace(
-                context, otherwise=(KeyStatus.EXTERNAL, say("passed to `{name}`", name=name), place)
-            )
-        return replace(
-            context, otherwise=(KeyStatus.UNKNOWN, say("`{name}` was not traced", name=name), place)
-        )
-
-    def _key(self, context: _Context, entry: Entry) -> Iterator[Key]:
+    def _key(self, context: Context, entry: Entry) -> Iterator[Key]:
         trail = (*context.trail, entry.name)
         fate = self._fate(context, entry)
         key = Key(
@@ -170,32 +132,23 @@ class FileKeys:
         is_dead = all(key.status is KeyStatus.UNUSED for key in inner)
         return [section] if is_dead and len(inner) > 3 else inner
 
-    def _fate(self, context: _Context, entry: Entry) -> Fate:
+    def _fate(self, context: Context, entry: Entry) -> Fate:
         fate = self._usage.fate(context.bags, entry.name)
-        if context.receiver:  # the mapping escapes into `instantiate`, but what that does is known
-            own = self._usage.fate([context.receiver], entry.name)
-            fate.escape, fate.refusal = own.escape, own.refusal
+        if context.receivers:  # the mapping escapes into `instantiate`, but what that does is known
+            own = self._usage.fate(context.receivers, entry.name)
+            fate.refusal = None if context.is_override else own.refusal
+            fate.escape = own.escape or (fate.escape if context.is_override and not own.targets else None)
         elif context.bags:
             fate.refusal = (
                 self._usage.fate(context.bags[:1], entry.name).refusal if not fate.targets else None
             )
-        fate.reads += self._referenced((*context.trail, entry.name))
-        fate.reads += [Place(context.path, entry.line)] if entry.is_anchor else []
+        fate.reads += self._references.to(context, entry)
         fate.targets += [
             d.place for bag in context.defaults for d in bag.definitions.values() if d.name == entry.name
         ]
         return fate
 
-    def _referenced(self, trail: tuple[str, ...]) -> list[Place]:
-        """The interpolations that may name this key. Files get mounted, so only the tails must agree."""
-        found = self._references.get(trail[-1], ())
-        return [
-            place
-            for parts, place in found
-            if all(a == b for a, b in zip(parts[::-1], trail[::-1], strict=False))
-        ]
-
-    def _judge_unread(self, key: Key, context: _Context, entry: Entry, fate: Fate) -> None:
+    def _judge_unread(self, key: Key, context: Context, entry: Entry, fate: Fate) -> None:
         if context.otherwise and not (fate.escape and context.otherwise[0] is KeyStatus.UNKNOWN):
             key.status, key.note, key.noted_at = context.otherwise
             key.reads = [key.noted_at] if key.status is KeyStatus.USED and key.noted_at else []
@@ -206,14 +159,11 @@ class FileKeys:
             note = say("`{name}` takes no such argument", name=receiver.body.symbol.removesuffix(".__init__"))
             key.mark(KeyStatus.UNDEFINED, note, receiver.at(receiver.body.line))
             key.near, key.is_certain_failure = [slot.name for slot in fate.refusal.slots], True
-            if (
+            if not context.receivers and (
                 place := self._trace.loosely_read(entry.name, fate.refusal.place.path)
-                if not context.receiver
-                else None
             ):
-                key.mark(
-                    KeyStatus.UNKNOWN, say("an object that was not traced is read under this name"), place
-                )
+                key.status = KeyStatus.UNUSED
+                key.doubt(place)
         elif context.defaults and not any(bag.is_open or entry.name in bag.slots for bag in context.defaults):
             key.mark(
                 KeyStatus.UNDEFINED,
@@ -224,24 +174,23 @@ class FileKeys:
         else:
             key.doubt(self._trace.loosely_read(entry.name))
 
-    def _inside(self, context: _Context, entry: Entry, fate: Fate) -> _Context:
+    def _inside(self, context: Context, entry: Entry, fate: Fate) -> Context:
         """The context of a section's own keys."""
         trail, otherwise = (*context.trail, entry.name), context.otherwise
         bags = tuple(bag.sections[entry.name] for bag in context.bags if entry.name in bag.sections)
         probe = Key("", KeySource.FILE, Place(context.path, entry.line)).settle(Fate(escape=fate.escape))
-        if copies := [
-            *self._referenced(trail),
-            *([Place(context.path, entry.line)] if entry.is_anchor else []),
-        ]:
+        if copies := self._references.to(context, entry):
             otherwise = (KeyStatus.USED, None, copies[0])
         elif fate.escape and not otherwise:
             otherwise = (probe.status, probe.note, probe.noted_at)
         elif fate.reads and not bags and not otherwise:
             otherwise = (KeyStatus.UNKNOWN, say("its section was not traced further"), fate.reads[0])
-        receiver = context.receiver.sections.get(entry.name) if context.receiver else None
+        receivers = tuple(bag.sections[entry.name] for bag in context.receivers if entry.name in bag.sections)
         cells = [bag.slots[entry.name] for bag in context.defaults if entry.name in bag.slots]
         defaults = tuple(bag for cell in cells for bag in bags_in(cell.values) if bag.kind is Kind.SETTINGS)
-        return _Context(context.path, trail, bags, otherwise, context.confidence, receiver, defaults)
+        return Context(
+            context.path, trail, bags, otherwise, context.confidence, receivers, defaults, context.is_override
+        )
 
 
 def _is_data(root: Entry) -> bool:

@@ -31,10 +31,6 @@ def _row(config: Alignment, key: Key) -> ConfigKey:
     def located(place: Place | None) -> Location | None:
         return config.site(place).location if place and place.path else None
 
-    spellings = [
-        key.name,
-        *(flag.lstrip("-").replace("-", "_") for flag in key.flags if flag.startswith("--")),
-    ]
     is_secret = _NAMES_SECRET.search(key.name.rpartition(".")[2]) and key.default not in (
         None,
         "",
@@ -47,7 +43,7 @@ def _row(config: Alignment, key: Key) -> ConfigKey:
         default="***" if is_secret else key.default and key.default[:_MAX_DEFAULT],
         defined_at=None if key.is_only_read else located(key.place),
         read_at=tuple(dict.fromkeys(filter(None, map(located, key.reads))))[:_MOST_READS],
-        documented_at=located(next(filter(None, map(config.documented, spellings)), None)),
+        documented_at=located(config.terms.documenting(key)),
         status=key.status,
         note=key.note,
         noted_at=located(key.noted_at),

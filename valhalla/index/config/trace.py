@@ -12,7 +12,7 @@ from valhalla.index.flow.calls import Arguments
 from valhalla.index.flow.heap import Heap
 from valhalla.index.flow.interpreter import Interpreter
 from valhalla.index.flow.program import Program
-from valhalla.index.flow.values import Bag, Cell, Class, Function, Kind, Place, Scope
+from valhalla.index.flow.values import Bag, Cell, Class, Function, Kind, Place, Scope, Task
 from valhalla.index.graph import ImportGraph
 from valhalla.index.modules import Resolver
 from valhalla.model.facts import flow
@@ -79,9 +79,12 @@ class Trace:
         self.loads, self.command_lines = interpreter.library.loaders.loads, interpreter.library.command_lines
         #: The bag that stands for the arguments of each in-repo target, by config file and dotted name.
         self.targets: dict[tuple[str, str], Bag] = {}
+        self._outside = Scope("", _NO_BODY, None, {flow.RESULT: Cell()})
+        self._outside.tasks = [Task(self._outside)]
         self._instantiate_targets()
         interpreter.run()
-        self.usage = Usage(self.heap, self.schemas, [*self.program.scopes, self._instantiate_targets()])
+        self._instantiate_targets()  # again, to record what the finished trace knows
+        self.usage = Usage(self.heap, self.schemas, [*self.program.scopes, self._outside])
         self._neighbours = cache(self._find_neighbours)
 
     def _sections(self) -> set[tuple[str, str]]:
@@ -94,10 +97,11 @@ class Trace:
                 found |= {(parent, entry.name), ("", entry.name)}
         return found
 
-    def _instantiate_targets(self) -> Scope:
-        """Call each target as its config would; the scope that is returned holds what happened."""
-        scope = Scope("", _NO_BODY, None, {flow.RESULT: Cell()})
-        self.heap.enter(scope)
+    def _instantiate_targets(self) -> None:
+        """Call each target as its config would, from a scope that stands for the code outside."""
+        scope = self._outside
+        scope.tasks[0].events = []
+        self.heap.enter(scope.tasks[0])
         callees: dict[Class | Function, Bag] = {}
         for path, root in self.roots.items():
             for entry, target in ((e, found) for _, e in _mappings(root, "") if (found := target_of(e))):
@@ -111,7 +115,6 @@ class Trace:
             self._calls.call(
                 [callee], Arguments(callee.scope.body.line, callee.scope.body.name, unpacked=[bag])
             )
-        return scope
 
     def _callee(self, path: str, name: str) -> Class | Function | None:
         found = self._resolver.definition(self._resolver.resolve_dotted(path, name))
@@ -130,8 +133,7 @@ class Trace:
         """The files that import this one, and all that they import."""
         graph = self._graph.whole
         found = {path, *(nx.ancestors(graph, path) if path in graph else ())}
-        python = self._resolver.python(path)
-        if len(found) == 1 and not (python and python.is_script):
+        if not any(python.is_script for python in map(self._resolver.python, found) if python):
             return set(self.program.modules)  # it is loaded by name, so any code may use it
         return found.union(*nx.bfs_layers(graph, [each for each in found if each in graph]))
 

@@ -1,5 +1,6 @@
 """Keys that code reads, or passes to a schema, and that nothing defines."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 
 from valhalla.index.config.keys import Key
@@ -12,6 +13,10 @@ from valhalla.model.facts.settings import Entry
 from valhalla.model.terms import Confidence
 from valhalla.model.text import say
 
+_ADDS_ATTRIBUTES = ("__getattr__", "model_config", "Config", "extra")
+_PYDANTIC = re.compile(
+    r"model_|parse_|from_orm|schema|update_forward_refs|(?:dict|json|copy|construct|validate)$"
+)
 _SOURCES = {
     Kind.PARSER: KeySource.FLAG,
     Kind.SETTINGS: KeySource.FIELD,
@@ -72,11 +77,7 @@ class Undefined:
         if bag.is_open or ANY_KEY in bag.slots or name in self._usage.names_on(bag):
             return False
         if bag.owner:
-            return (
-                bag.owner in self._schemas
-                and not bag.owner.outside_bases
-                and "__getattr__" not in bag.owner.cells
-            )
+            return bag.owner in self._schemas and not _may_inherit(bag.owner, name)
         if bag.kind is Kind.DOCUMENT:
             mappings = self._mappings.get(bag, [])
             is_named = any(is_named for _, _, is_named in mappings) and bag.place not in self._blind
@@ -124,6 +125,13 @@ class Undefined:
             else say("the config has no such key")
         )
         return key.mark(KeyStatus.UNDEFINED, note, first.place)
+
+
+def _may_inherit(owner: Scope, name: str) -> bool:
+    """Whether a hook or a library's base class may give the attribute. pydantic's own are known."""
+    if any(hook in owner.cells for hook in _ADDS_ATTRIBUTES):
+        return True
+    return any(not base.startswith("pydantic") or _PYDANTIC.match(name) for base in owner.outside_bases)
 
 
 def _may_have(mapping: Entry, name: str) -> bool:

@@ -15,6 +15,7 @@ from valhalla.index.flow.values import (
     Handover,
     Inclusion,
     Kind,
+    Loose,
     Loss,
     Mode,
     Place,
@@ -66,10 +67,11 @@ class Usage:
     def _file_scopes(self, scopes: list[Scope]) -> None:
         called = {callee for scope in scopes for callee in scope.callees}
         for scope in scopes:
-            for name, line in scope.loose.items():
-                self.loose[name].append(scope.at(line))
-            for event in scope.events:
-                self._file(event)
+            for event in (event for task in scope.tasks for event in task.events):
+                if type(event) is Loose:
+                    self.loose[event.name, event.is_written].append(scope.at(event.line))
+                else:
+                    self._file(event)
             results = bags_in(scope.cells[flow.RESULT].values) if scope not in called else []
             for bag in (bag for bag in results if not bag.owner):
                 self._escape(Escape(bag, scope.at(scope.body.line), Loss.RETURNED))

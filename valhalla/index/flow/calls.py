@@ -8,6 +8,7 @@ from valhalla.index.flow.members import Members, bound
 from valhalla.index.flow.schemas import Schemas, Style
 from valhalla.index.flow.values import (
     ANY_KEY,
+    DATA,
     UNKNOWN,
     Bag,
     Class,
@@ -19,6 +20,7 @@ from valhalla.index.flow.values import (
     Loss,
     Scope,
     Supplied,
+    Task,
     Value,
     ValueOf,
     Values,
@@ -45,11 +47,16 @@ class Arguments:
     """The values that one call passes."""
 
     line: int
-    written: str = ""
+    callee: flow.Expr | None = None
     positional: list[Values] = field(default_factory=list)
     named: dict[str, Values] = field(default_factory=dict)
     starred: list[Value] = field(default_factory=list)
     unpacked: list[Value] = field(default_factory=list)
+
+    @property
+    def written(self) -> str:
+        """The callee's name in the source."""
+        return flow.written(self.callee)
 
     def at(self, position: int, name: str = "") -> Values:
         """The argument at a position, or else by its keyword."""
@@ -70,8 +77,8 @@ class Calls:
     def __init__(self, heap: Heap, schemas: Schemas, members: Members) -> None:
         self.heap, self.schemas, self.members, self._program = heap, schemas, members, heap.program
         self.is_settled = False
-        #: Bodies that pass a bag to something not yet known.
-        self.undecided: dict[Scope, None] = {}
+        #: Steps that pass a bag to something not yet known.
+        self.undecided: dict[Task, None] = {}
 
     def call(self, callees: Values, arguments: Arguments, method: str | None = None) -> Values:
         """Call whatever `callees` may be. `method` is the attribute's name, where one is called."""
@@ -79,7 +86,9 @@ class Calls:
         own = [callee for callee in callees if isinstance(callee, Function | Class | Bag)]
         for callee in own:
             found += self._call_own(callee, arguments, is_only=len(callees) == 1)
-        if outside := [callee.name for callee in callees if isinstance(callee, External) and callee.name]:
+        if outside := [
+            each.name for each in callees if type(each) is External and each.name and each is not DATA
+        ]:
             found += self.leave(arguments, outside[0], is_library=True)
         elif not own:
             found += self._call_unknown(arguments, method)
@@ -103,8 +112,11 @@ class Calls:
         if not any(isinstance(value, Bag | ValueOf) for value in (*arguments.passed(), *arguments.unpacked)):
             return (UNKNOWN,)
         if not self.is_settled:
-            self.undecided[self.heap.scope] = None
+            self.undecided[self.heap.task] = None
             return ()
+        owner = self.heap.scope.parent
+        if owner and arguments.written.startswith("super.") and (bases := self._program.outside_bases(owner)):
+            return self.leave(arguments, f"{bases[0]}.{method}")
         namesakes = [] if not method or method.startswith("__") else self._program.methods.get(method, [])
         if not 0 < len(namesakes) <= _MOST_NAMESAKES:
             return self.leave(arguments, arguments.written)
@@ -122,6 +134,8 @@ class Calls:
         functions = [value for value in passed if isinstance(value, Function | Class)]
         if functions and _RUNS_FUNCTION.search(to):
             return self._call_later(functions, arguments)
+        if not any(isinstance(value, Bag | ValueOf) for value in (*passed, *arguments.unpacked)):
+            return (UNKNOWN,)
         if not _ONLY_RECORDS.search(to):
             self.heap.escape(passed, arguments.line, Loss.PASSED, to)
             self.heap.escape(
@@ -185,9 +199,7 @@ class Calls:
                 heap.store(self.members.keywords_of(scope), name, values)
         for bag in self._unpacked(arguments):
             place = heap.scope.at(arguments.line)
-            heap.scope.events.append(
-                Handover(bag, scope, parameters, place, is_only and not body.double_star)
-            )
+            heap.task.events.append(Handover(bag, scope, parameters, place, is_only and not body.double_star))
             for slot in parameters:
                 heap.put(scope.cells[slot.name], heap.lookup(bag, slot.name))
             if body.double_star:
@@ -226,12 +238,12 @@ class Calls:
             if name in fields or not is_closed:
                 heap.store(instance, name, values)
             else:
-                heap.scope.events.append(Supplied(name, owner, place))
+                heap.task.events.append(Supplied(name, owner, place))
         if arguments.starred:
             heap.store(instance, ANY_KEY, arguments.starred)
         for bag in self._unpacked(arguments):
             heap.include(instance, bag)
-            heap.scope.events.append(
+            heap.task.events.append(
                 Handover(bag, owner, tuple(slot for _, slot in fields.values()), place, is_closed)
             )
             self.nest(bag, [(scope, slot) for scope, slot in fields.values()], is_closed=False)

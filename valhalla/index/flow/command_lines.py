@@ -15,9 +15,9 @@ from valhalla.index.flow.values import (
     Class,
     Definition,
     External,
+    FlagHolder,
     Function,
     Kind,
-    Mode,
     Scope,
     Value,
     Values,
@@ -89,14 +89,15 @@ class CommandLines:
     def model(self, name: str) -> Callable[[flow.Invoke, Arguments], Values] | None:
         """The model for a library's function, if there is one here."""
         if name.endswith(("ArgumentParser", "TrlParser", "configargparse.ArgParser")):
-            return partial(self._parser, name)
+            return partial(self.parser, name)
         if name in _CALLS_FUNCTIONS:
             return partial(self._run, _CALLS_FUNCTIONS[name])
         if name in ("absl.app.run", "tensorflow.app.run"):
             return self._absl_run
         return self._absl_flag if _ABSL_FLAG.fullmatch(name) else None
 
-    def _parser(self, name: str, node: flow.Invoke, arguments: Arguments) -> Values:
+    def parser(self, name: str, node: flow.Invoke, arguments: Arguments) -> Values:
+        """A new parser of the library's class `name`."""
         parser = self._heap.bag(id(node), Kind.PARSER, node.line)
         if name.endswith(("HfArgumentParser", "TrlParser")):
             self._schemas[parser] = [
@@ -133,7 +134,7 @@ class CommandLines:
     def _is_stray(self, node: flow.Invoke) -> bool:
         """Whether flags are added to a parser that the trace did not bring here."""
         if not self._calls.is_settled:
-            self._calls.undecided[self._heap.scope] = None
+            self._calls.undecided[self._heap.task] = None
         return self._calls.is_settled and any(
             (flow.constant(arg) or "").startswith("--") for arg in node.args
         )
@@ -210,10 +211,7 @@ class CommandLines:
                     for f in module.cells["get_config"].values
                 ]
                 heap.store(flags, name, self._calls.call(getters, Arguments(node.line)))
-        # The call returns a holder, whose `.value` is the flag.
-        if any(step.value is node and step.targets for step in heap.scope.body.steps):
-            heap.read([flags], names, node.line, Mode.OPTIONAL)
-        return (UNKNOWN,)
+        return [FlagHolder(name) for name in names] or (UNKNOWN,)
 
     def _absl_run(self, node: flow.Invoke, arguments: Arguments) -> Values:
         interface = self._interface(id(node), Tool.ABSL, node.line)
@@ -230,7 +228,7 @@ class CommandLines:
         interface.takes_prefixes = tool is Tool.JSONARGPARSE
         named = [("", value) for value in given]
         for table in bags_in(given):
-            table.watchers.readers[heap.scope] = None
+            table.watchers.readers[heap.task] = None
             named += [(key, value) for key, cell in table.slots.items() for value in heap.get(cell)]
             interface.is_open |= table.is_open or table.kind is not Kind.DICT
         found: list[Value] = []
@@ -255,7 +253,11 @@ class CommandLines:
         name = next(
             (v.name for v in program.named(scope.parent or scope, callee) if isinstance(v, External)), ""
         )
-        if name == "hydra.main" and isinstance(decorator, flow.Invoke) and scope.body.slots:
+        if (
+            name in ("hydra.main", "dora.hydra_main")
+            and isinstance(decorator, flow.Invoke)
+            and scope.body.slots
+        ):
             self._hydra(scope, decorator)
         elif name in ("click.option", "click.argument") and isinstance(decorator, flow.Invoke):
             interface = self._interface((scope.path, Tool.CLICK), Tool.CLICK, scope.body.line)

@@ -1,4 +1,4 @@
-"""Evaluates bodies until no variable gains a value."""
+"""Evaluates steps until no variable gains a value."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -15,14 +15,13 @@ from valhalla.index.flow.values import (
     Bag,
     Class,
     Definition,
-    Escape,
     External,
-    KeyOf,
     Kind,
+    Loose,
     Loss,
     Mode,
     Module,
-    Scope,
+    Task,
     Value,
     ValueOf,
     Values,
@@ -48,6 +47,7 @@ class Interpreter:
         self._members = Members(heap, self.schemas)
         self.calls = Calls(heap, self.schemas, self._members)
         self.library = Library(self.calls, self.evaluate)
+        self._abandoned: set[Task] = set()
         self._evaluators: dict[type, Callable[[Any], Values]] = {
             str: self._name,
             flow.Const: lambda node: (node.text,) if _FOLLOWED.fullmatch(node.text) else _UNKNOWN,
@@ -66,52 +66,68 @@ class Interpreter:
 
     def run(self) -> None:
         """Trace everything. Calls that are still unresolved then are matched by name, and traced on."""
-        heap = self.heap
-        heap.queue = dict.fromkeys(self._program.scopes) | heap.queue
+        heap, scopes = self.heap, self._program.scopes
+        for scope in scopes:
+            scope.tasks = [Task(scope), *(Task(scope, step) for step in scope.body.steps)]
+            heap.enter(scope.tasks[0])
+            self._members.declare(scope)
+        heap.queue = dict.fromkeys(task for scope in scopes for task in scope.tasks) | heap.queue
         for is_settled in (False, True):
             self.calls.is_settled = is_settled
             heap.queue |= self.calls.undecided
             while heap.queue:
-                batch, heap.queue = heap.queue, {}
-                for scope in batch:
-                    heap.queue.pop(scope, None)
-                    self._evaluate_body(scope)
+                for job in list(heap.queue):
+                    del heap.queue[job]
+                    if isinstance(job, Task):
+                        self._run(job)
+                    else:
+                        heap.refresh(job)
+        self._lose_abandoned()
 
-    def _evaluate_body(self, scope: Scope) -> None:
-        heap = self.heap
-        heap.enter(scope)
-        if scope.work > _WORK_PER_STEP * (len(scope.body.steps) + _SPARE_STEPS):
-            self._give_up(scope)
+    def _run(self, task: Task) -> None:
+        scope, step = task.scope, task.step
+        if scope.work > _WORK_PER_STEP * (len(scope.tasks) + _SPARE_STEPS) and task.events:
+            self._give_up(task)
             return
-        scope.events, scope.loose = [], {}
-        scope.work += 10 * len(scope.body.steps)
-        self._members.declare(scope)
-        self.library.decorate(scope)
-        for step in scope.body.steps:
-            heap.certainty = step.certainty
-            values = self.evaluate(step.value)
-            for target in step.targets:
-                self._assign(target, values, step)
+        self.heap.enter(task)
+        task.events = []
+        scope.work += 10
+        if step is None:
+            self.library.decorate(scope)
+            return
+        values = self.evaluate(step.value)
+        for target in step.targets:
+            self._assign(target, values, step)
 
-    def _give_up(self, scope: Scope) -> None:
+    def _give_up(self, task: Task) -> None:
         """Whatever reaches a body that has used up its share of work is lost, so that the trace ends."""
-        heap, known = self.heap, {event.bag for event in scope.events if isinstance(event, Escape)}
-        held = {
-            value: None for cell in scope.cells.values() for value in heap.get(cell) if value not in known
-        }
-        heap.escape(held, scope.body.line, Loss.PASSED, scope.body.name)
+        heap, scope = self.heap, task.scope
+        if task in self._abandoned:
+            return
+        self._abandoned.add(task)
+        task.events += [
+            Loose(e.key, e.mode is Mode.WRITE, e.place.line) for e in task.events if type(e) is Access
+        ]
+        heap.enter(task)
         heap.put(scope.cells[flow.RESULT], _UNKNOWN)
-        scope.loose |= {
-            (e.key, e.mode is Mode.WRITE): e.place.line for e in scope.events if isinstance(e, Access)
-        }
+        for target in task.step.targets if task.step else ():
+            if isinstance(target, str):
+                heap.put(self._program.cell(scope, target), _UNKNOWN)
+
+    def _lose_abandoned(self) -> None:
+        for scope in self._program.scopes:
+            if not self._abandoned.isdisjoint(scope.tasks):
+                self.heap.enter(scope.tasks[0])
+                held = {value: None for cell in scope.cells.values() for value in cell.values}
+                self.heap.escape(held, scope.body.line, Loss.PASSED, scope.body.name)
 
     def evaluate(self, expr: flow.Expr) -> Values:
         """What the expression may be, noting its reads and calls."""
         return self._evaluators[type(expr)](expr)
 
     def _name(self, name: str) -> Values:
-        values = self.heap.get(self._program.cell(self.heap.scope, name))
-        return list(map(self._members.modelled, values)) if name in ("environ", "FLAGS") else values
+        heap = self.heap
+        return heap.get(heap.scope.cells.get(name) or self._program.cell(heap.scope, name))
 
     def _all(self, parts: Iterable[flow.Expr]) -> Values:
         return {value: None for part in parts for value in self.evaluate(part)}
@@ -119,7 +135,7 @@ class Interpreter:
     def _assign(self, target: flow.Expr, values: Values, step: flow.Step) -> None:
         heap = self.heap
         if isinstance(target, str):
-            heap.put(self._program.cell(heap.scope, target), values)
+            heap.put(self._program.cell(heap.scope, target), values, is_local=target != flow.RESULT)
         elif isinstance(target, flow.Attr | flow.Item):
             holders = self.evaluate(target.base)
             keys = (target.name,) if isinstance(target, flow.Attr) else self.evaluate(target.key)
@@ -185,14 +201,9 @@ class Interpreter:
 
     def _pattern(self, node: flow.Pattern) -> Values:
         """A string that holds the value of any key carries the whole bag with it."""
-        carried: list[Value] = [
-            value for value in self._all(node.parts) if isinstance(value, ValueOf | KeyOf)
-        ]
+        carried: list[Value] = [value for value in self._all(node.parts) if isinstance(value, ValueOf)]
         is_telling = _FOLLOWED.fullmatch(node.text) and re.search(r"[A-Za-z]", node.text)
-        return [
-            node.text if is_telling else UNKNOWN,
-            *(value for value in carried if isinstance(value, ValueOf)),
-        ]
+        return [node.text if is_telling else UNKNOWN, *carried]
 
     def _opaque(self, node: flow.Opaque) -> Values:
         for part in node.parts:

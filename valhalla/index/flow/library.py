@@ -9,6 +9,7 @@ from valhalla.index.flow.loaders import Loaders
 from valhalla.index.flow.mappings import Mappings
 from valhalla.index.flow.values import (
     UNKNOWN,
+    Class,
     External,
     Given,
     KeyOf,
@@ -87,7 +88,7 @@ class Library:
         )
 
     def _arguments(self, node: flow.Invoke) -> Arguments:
-        arguments = Arguments(node.line, flow.written(node.callee), list(map(self._evaluate, node.args)))
+        arguments = Arguments(node.line, node.callee, list(map(self._evaluate, node.args)))
         for name, expr in node.keywords:
             values = self._evaluate(expr)
             if name == "**":
@@ -102,7 +103,17 @@ class Library:
         for callee in callees:
             if type(callee) is External and callee.name and (model := self._model(callee.name)):
                 return model(node, arguments)
+            if type(callee) is Class and self._is_plain_parser(callee.scope):
+                return self.command_lines.parser("argparse.ArgumentParser", node, arguments)
         return self._calls.call(callees, arguments, method)
+
+    def _is_plain_parser(self, owner: Scope) -> bool:
+        """Whether a class only changes how argparse prints or fails."""
+        return (
+            owner.outside_bases == ["argparse.ArgumentParser"]
+            and not owner.bases
+            and not any(re.match("_|add_|parse_", name) for name in owner.body.names)
+        )
 
     def _model(self, name: str) -> Model | None:
         if name not in self._models:

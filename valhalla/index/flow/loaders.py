@@ -61,6 +61,8 @@ class Loaders:
 
     def model(self, name: str) -> Callable[[flow.Invoke, Arguments], Values] | None:
         """The model for a library's function, if there is one here."""
+        if name == "dacite.from_dict":
+            return self._from_dict
         if _FROM_COMMAND_LINE.fullmatch(name):
             return self._overrides
         return next(
@@ -82,6 +84,11 @@ class Loaders:
             return (UNKNOWN,)
         formats = (file_format, Format.JSON) if file_format is Format.YAML else (file_format,)
         return (self.document(id(node), node.line, formats, names).bag,)
+
+    def _from_dict(self, node: flow.Invoke, arguments: Arguments) -> Values:
+        # With an unknown callee beside them, the classes refuse no key; nor does dacite by default.
+        classes, data = arguments.at(0, "data_class"), arguments.at(1, "data")
+        return self._calls.call([*classes, UNKNOWN], Arguments(node.line, node.callee, unpacked=[*data]))
 
     def _overrides(self, node: flow.Invoke, _: Arguments) -> Values:
         bag = self._heap.bag(id(node), Kind.DICT, node.line)

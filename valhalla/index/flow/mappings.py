@@ -45,9 +45,6 @@ _COPIES = (
 _NO_EFFECT = (
     "freeze",
     "defrost",
-    "lock",
-    "unlock",
-    "unlocked",
     "dump",
     "clear",
     "pretty",
@@ -76,7 +73,8 @@ class Mappings:
     def _make(self, name: str, node: flow.Invoke, arguments: Arguments) -> Values:
         heap, scope = self._heap, self._heap.scope
         # An EasyDict may as well hold a model's outputs; it is settings where its file or function says so.
-        is_named = _HOLDS_SETTINGS.search(scope.body.name or scope.path) and not node.args
+        literal = node.args[0] if node.args and isinstance(node.args[0], flow.Table) else None
+        is_named = _HOLDS_SETTINGS.search(scope.body.name or scope.path) and (literal or not node.args)
         is_settings = bool(_ALWAYS_SETTINGS.fullmatch(name) or (_ATTRIBUTE_DICT.fullmatch(name) and is_named))
         bag = heap.bag(id(node), Kind.SETTINGS if is_settings else Kind.DICT, node.line)
         bag.is_open |= "new_allowed" in arguments.named or (
@@ -94,7 +92,24 @@ class Mappings:
             if is_settings and key not in ("__name__", "new_allowed"):
                 place = scope.at(node.line)
                 bag.definitions[place, key] = Definition(key, place, flow.constant(dict(node.keywords)[key]))
+        if is_settings and literal:
+            self._define(bag, literal)
         return (bag,)
+
+    def _define(self, bag: Bag, literal: flow.Table) -> None:
+        """A literal's keys are settings, and the dicts inside it become sections."""
+        heap = self._heap
+        for (key, value), line in zip(literal.entries, literal.lines, strict=False):
+            if not (isinstance(key, flow.Const) and key.text.isidentifier()):
+                continue
+            place = heap.scope.at(line)
+            bag.definitions[place, key.text] = Definition(key.text, place, flow.constant(value))
+            heap.store(bag, key.text, heap.lookup(heap.bags[id(literal)], key.text))
+            if isinstance(value, flow.Table):
+                section = heap.bag((id(value), "section"), Kind.SETTINGS, line)
+                heap.include(section, heap.bags[id(value)])
+                heap.store(bag, key.text, [section])
+                self._define(section, value)
 
     def _select(self, node: flow.Invoke, arguments: Arguments) -> Values:
         found = arguments.at(0)
@@ -108,7 +123,9 @@ class Mappings:
         if any(bag.owner and program.class_attribute(bag.owner, name) for bag in bags_in(holders)):
             return None
         if name in _ADDS_ITEM and isinstance(node.callee, flow.Attr) and isinstance(node.callee.base, str):
-            self._heap.put(program.cell(self._heap.scope, node.callee.base), arguments.passed())
+            self._heap.put(
+                program.cell(self._heap.scope, node.callee.base), arguments.passed(), is_local=True
+            )
             return ()
         if name in ("get", "pop", "setdefault", "get_ref") and node.args:
             return self._get(node, holders, name, arguments)
@@ -147,6 +164,8 @@ class Mappings:
             return ()
         if name in ("keys", "values", "items", "_get_kwargs"):
             return [value for bag in bags for value in self._contents(bag, name, node.line)]
+        if name in ("lock", "unlock", "unlocked"):
+            return bags
         if name in _COPIES:
             return [
                 self._calls.members.view(bag) if bag.owner and "copy" not in name else bag for bag in bags

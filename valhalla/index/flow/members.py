@@ -6,10 +6,13 @@ from typing import TypeVar
 from valhalla.index.flow.heap import Heap
 from valhalla.index.flow.schemas import Schemas, Style
 from valhalla.index.flow.values import (
+    DATA,
     UNKNOWN,
     Bag,
+    Cell,
     Class,
     External,
+    FlagHolder,
     Function,
     KeyOf,
     Kind,
@@ -39,21 +42,24 @@ class Members:
 
     def __init__(self, heap: Heap, schemas: Schemas) -> None:
         self._heap, self._program, self._schemas = heap, heap.program, schemas
-        self._declared: set[Scope] = set()
         self._in_family = cache(self._find_in_family)
+        self._attributes = cache(self._find_attributes)
 
     def declare(self, scope: Scope) -> None:
-        """Give `self`, annotated parameters and annotated fields their values, once."""
-        if scope in self._declared or scope.parent is None:
+        """Give `self`, annotated parameters and annotated fields their values."""
+        for cell in scope.cells.values():  # `from os import environ`
+            if len(cell.values) == 1 and type(value := next(iter(cell.values))) is External:
+                cell.values = {self._modelled(value): None}
+        if scope.parent is None:
             return
-        self._declared.add(scope)
         heap, body, owner = self._heap, scope.body, scope.parent
         for slot in body.slots:
             values = self.annotated(scope, slot)
             if body.is_class:
                 heap.store(heap.instance(scope), slot.name, values)
             else:
-                heap.put(scope.cells[slot.name], values)
+                named = self._program.named(owner, slot.default) if isinstance(slot.default, str) else ()
+                heap.put(scope.cells[slot.name], [*values, *(v for v in named if isinstance(v, Class))])
         if body.double_star:
             heap.put(scope.cells[body.double_star.name], [self.keywords_of(scope)])
         if owner.body.is_class and not body.is_class and body.slots and not _is_marked(scope, "staticmethod"):
@@ -83,9 +89,9 @@ class Members:
     def keywords_of(self, function: Scope) -> Bag:
         """The function's `**kwargs`."""
         bags = self._heap.bags
-        return bags.setdefault(
-            (function, "**"), Bag(Kind.KEYWORDS, function.at(function.body.line), is_open=True)
-        )
+        if (function, "**") not in bags:
+            bags[function, "**"] = Bag(Kind.KEYWORDS, function.at(function.body.line), is_open=True)
+        return bags[function, "**"]
 
     def read(self, holders: Values, name: str, line: int, mode: Mode = Mode.READ) -> Values:
         """The attribute's values on any of the holders."""
@@ -100,7 +106,10 @@ class Members:
         for bag in heap.touch(objects, name, line, mode):
             found += heap.lookup(bag, name)
         for holder in holders:
-            found += self._member(holder, name)
+            if type(holder) is FlagHolder and name in ("value", "present"):
+                found += heap.read([heap.bags["absl"]], [holder.name], line, Mode.OPTIONAL)
+            else:
+                found += self._member(holder, name)
         return dict.fromkeys(found) if found or not holders else [UNKNOWN]
 
     def read_item(self, holders: Values, keys: Values, line: int) -> Values:
@@ -108,7 +117,7 @@ class Members:
         found = list(self._heap.read(holders, keys, line, Mode.READ))
         for bag in bags_in(holders):
             if bag.owner:
-                getters = [f for f in self._in_family(bag.owner, "__getitem__") if isinstance(f, Function)]
+                getters = self._in_family(bag.owner, "__getitem__")
                 found += [value for f in getters for value in self._heap.get(f.scope.cells[flow.RESULT])]
         return found
 
@@ -130,7 +139,7 @@ class Members:
     def _member(self, holder: Value, name: str) -> Values:
         match holder:
             case External():
-                return [self.outside(holder, name)]
+                return [self._outside(holder, name)]
             case Bag(owner=Scope() as owner):
                 return self._on_instance(owner, name)
             case Module():
@@ -143,33 +152,38 @@ class Members:
                 return [holder if name == "name" else UNKNOWN]
         return ()
 
-    def outside(self, holder: External, name: str) -> Value:
+    def _outside(self, holder: External, name: str) -> Value:
         """An attribute of something from a library."""
-        if holder is UNKNOWN or holder.name.count(".") >= _LONGEST_NAME or not holder.name:
+        if not holder.name or holder is DATA or holder.name.count(".") >= _LONGEST_NAME:
             return UNKNOWN
-        return self.modelled(External(f"{holder.name}.{name}"))
+        return self._modelled(External(f"{holder.name}.{name}"))
 
-    def modelled(self, value: Value) -> Value:
+    def _modelled(self, value: External) -> Value:
         """The bag for a library's global object that holds settings; else the value itself."""
-        if type(value) is External and value.name == "os.environ":
+        if value.name == "os.environ":
             return self._heap.bag("environment", Kind.ENVIRONMENT, 1)
-        if type(value) is External and value.name in _FLAG_HOLDERS:
+        if value.name in _FLAG_HOLDERS:
             return self._heap.bag("absl", Kind.PARSER, 1)
         return value
 
     def _on_instance(self, owner: Scope, name: str) -> Values:
-        found: list[Value] = []
-        for value in self._in_family(owner, name):
-            if isinstance(value, Function) and _is_marked(value.scope, "property"):
-                self._heap.scope.callees[value.scope] = None
-                found += self._heap.get(value.scope.cells[flow.RESULT])
-            else:
-                found.append(bound(value, through_class=False))
-        if cell := self._program.class_attribute(owner, name):
+        methods, properties, cell = self._attributes(owner, name)
+        found = list(methods)
+        for getter in properties:
+            self._heap.scope.callees[getter] = None
+            found += self._heap.get(getter.cells[flow.RESULT])
+        if cell:
             found += [value for value in self._heap.get(cell) if not isinstance(value, Function)]
         return found
 
-    def _find_in_family(self, owner: Scope, name: str) -> list[Value]:
+    def _find_attributes(self, owner: Scope, name: str) -> tuple[list[Value], list[Scope], Cell | None]:
+        """The bound methods and the properties of this name, and the class's own variable."""
+        functions = self._in_family(owner, name)
+        properties = [f.scope for f in functions if _is_marked(f.scope, "property")]
+        methods: list[Value] = [bound(f) for f in functions if f.scope not in properties]
+        return methods, properties, self._program.class_attribute(owner, name)
+
+    def _find_in_family(self, owner: Scope, name: str) -> list[Function]:
         """The method that the class has, and those by which its subclasses replace it."""
         lineage = self._program.lineage(owner)
         cells = [self._program.class_attribute(owner, name)]

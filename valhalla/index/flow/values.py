@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from valhalla.model.facts.flow import Body, Certainty, Slot
+from valhalla.model.facts.flow import Body, Certainty, Slot, Step
 
 
 class Place(NamedTuple):
@@ -36,10 +36,29 @@ class Kind(Enum):
 
 @dataclass(eq=False, slots=True)
 class Cell:
-    """The values of one variable, and the bodies to evaluate again when it gains one."""
+    """The values of one variable, and what to evaluate again when it gains one."""
 
     values: dict[Value, None] = field(default_factory=dict)
-    readers: dict[Scope, None] = field(default_factory=dict)
+    readers: dict[Task | Lookup, None] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True)
+class Task:
+    """One step of a body, with what its latest evaluation saw. With no step, the body's declarations."""
+
+    scope: Scope
+    step: Step | None = None
+    events: list[Event] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Lookup:
+    """The values under one key of a bag, gathered once for all the steps that ask."""
+
+    bag: Bag
+    key: str
+    values: Values = ()
+    readers: dict[Task | Lookup, None] = field(default_factory=dict)
 
 
 class Definition(NamedTuple):
@@ -71,6 +90,7 @@ class Bag:
     definitions: dict[tuple[Place, str], Definition] = field(default_factory=dict)
     watchers: Cell = field(default_factory=Cell)  # its readers wake when a key or an inclusion is added
     is_open: bool = False  # may have keys that no line shows
+    is_plain: bool = False  # a dict that so far holds only data
     owner: Scope | None = None  # an instance's class
     trail: tuple[str, ...] = ()  # a section's keys from the top of its document
     built: set[str] = field(default_factory=set)  # the keys whose section Hydra turns into an object
@@ -79,7 +99,7 @@ class Bag:
 
 @dataclass(eq=False, slots=True)
 class Scope:
-    """A body with its variables, and what its latest evaluation saw."""
+    """A body with its variables."""
 
     path: str
     body: Body
@@ -90,8 +110,7 @@ class Scope:
     subclasses: list[Scope] = field(default_factory=list)
     callees: dict[Scope, None] = field(default_factory=dict)
     work: int = 0
-    events: list[Event] = field(default_factory=list)
-    loose: dict[tuple[str, bool], int] = field(default_factory=dict)  # (name, is written) on untraced objects
+    tasks: list[Task] = field(default_factory=list)
 
     def at(self, line: int) -> Place:
         """A line of this body."""
@@ -153,10 +172,17 @@ class Given(Struct, frozen=True):
     definition: Definition
 
 
+class FlagHolder(Struct, frozen=True):
+    """What absl returns for a flag that is defined."""
+
+    name: str
+
+
 UNKNOWN = External("")
+DATA = External("{}")  # any plain dict, once it has left the body that made it
 ANY_KEY = "*"
 
-Value = str | Bag | Function | Class | Super | Module | External | KeyOf | ValueOf | Given
+Value = str | Bag | Function | Class | Super | Module | External | KeyOf | ValueOf | Given | FlagHolder
 Values = Collection[Value]
 
 
@@ -224,7 +250,15 @@ class Supplied(NamedTuple):
     place: Place
 
 
-Event = Access | Handover | Escape | SharedKeys | Supplied
+class Loose(NamedTuple):
+    """A name is read or written on an object that was not traced."""
+
+    name: str
+    is_written: bool
+    line: int
+
+
+Event = Loose | Access | Handover | Escape | SharedKeys | Supplied
 
 
 def bags_in(values: Values) -> list[Bag]:

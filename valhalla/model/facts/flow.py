@@ -78,6 +78,7 @@ class Table(_Node, frozen=True, tag=8):
 
     entries: tuple[tuple[Expr | None, Expr], ...]
     line: int
+    lines: tuple[int, ...] = ()  # of each entry of a literal
 
 
 class Each(_Node, frozen=True, tag=9):

@@ -48,4 +48,5 @@ class SettingFacts(Struct, frozen=True, omit_defaults=True):
     terms: dict[str, int] = {}  # flags and identifiers in the text, with the first line of each
     defaults: tuple[StatedDefault, ...] = ()
     paths: tuple[NamedPath, ...] = ()
+    projects: tuple[Mention, ...] = ()  # the names of the repos that prose links to
     created: tuple[str, ...] = ()  # files that the text has the reader write or download

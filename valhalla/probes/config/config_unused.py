@@ -12,9 +12,12 @@ from valhalla.model.config import KeySource, KeyStatus
 from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Confidence, Dimension, Severity, Zone
 from valhalla.model.text import Message, say
+from valhalla.probes.config.wording import listed
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally
 
+# A script with more dead flags than this gets one finding for them all.
+_MOST_APART = 3
 _ADMITS_IT = re.compile(
     r"(?i)deprecated|unused|not used|ignored|no effect|no-?op\b|compatib|placeholder|dummy"
 )
@@ -40,9 +43,43 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             tally.ok(config.site(key.place).zone)
         elif key.status is KeyStatus.UNUSED:
             groups[_cause(key, scripts)].append(key)
+    crowds: dict[str, list[Key]] = defaultdict(list)
     for keys in groups.values():
-        keys.sort(key=lambda key: bool(key.targets))
-        tally.fail(_fault(config, keys), [config.site(key.place).zone for key in keys])
+        keys.sort(key=lambda key: key.source is KeySource.FILE and bool(key.targets))
+        if keys[0].source is KeySource.FLAG and len(keys) == 1 and not _stands_out(config, keys[0]):
+            crowds[keys[0].place.path] += keys
+        else:
+            tally.fail(_fault(config, keys), [config.site(key.place).zone for key in keys])
+    for keys in crowds.values():
+        if len(keys) > _MOST_APART:
+            tally.fail(_crowd(config, keys), [config.site(key.place).zone for key in keys])
+        else:
+            for key in keys:
+                tally.fail(_fault(config, [key]))
+
+
+def _stands_out(config: Alignment, key: Key) -> bool:
+    return bool(_passed(config, key) or _ADMITS_IT.search(key.help))
+
+
+def _crowd(config: Alignment, keys: list[Key]) -> Fault:
+    first, *rest = (config.site(key.place) for key in keys)
+    message = say(
+        "{count} flags are accepted, but nothing reads them: {flags}.",
+        count=len(keys),
+        flags=listed([_spelling(key) for key in keys]),
+    )
+    return Fault(first, keys[0].name, message, rest)
+
+
+def _spelling(key: Key) -> str:
+    return max(key.flags, key=len, default=key.name)
+
+
+def _passed(config: Alignment, key: Key) -> list[Place]:
+    """Where the repo's own commands give the flag."""
+    names = dict.fromkeys([key.name, *(flag[2:].replace("-", "_") for flag in key.flags)])
+    return [place for name in names for place in config.passed_flags.get(key.place.path, {}).get(name, ())]
 
 
 def _cause(key: Key, scripts: set[str]) -> object:
@@ -50,17 +87,14 @@ def _cause(key: Key, scripts: set[str]) -> object:
     name = key.name.rpartition(".")[2]
     if key.source is KeySource.FILE and not key.targets:
         return key.name
-    home = (key.targets or [key.place])[0].path
+    home = (key.targets[0] if key.source is KeySource.FILE else key.place).path
     return home if home in scripts else folder_of(home), name
 
 
 def _fault(config: Alignment, keys: list[Key]) -> Fault:
     key, site = keys[0], config.site(keys[0].place)
-    spellings = dict.fromkeys([key.name, *(flag[2:].replace("-", "_") for flag in key.flags)])
-    passed = [
-        place for name in spellings for place in config.passed_flags.get(key.place.path, {}).get(name, ())
-    ]
-    setters = [*(other.place for other in keys if other.targets and not key.targets), *passed]
+    in_files = [other.place for other in keys if other.source is KeySource.FILE and other.targets]
+    setters = [*(in_files if key.source is not KeySource.FILE else ()), *_passed(config, key)]
     related = [*setters, *(other.place for other in keys[1:]), *key.targets]
     is_serious = setters and site.zone is not Zone.TOOLS and key.confidence is Confidence.HIGH
     severity = Severity.INFO if _ADMITS_IT.search(key.help) else Severity.MEDIUM if is_serious else None
@@ -70,10 +104,8 @@ def _fault(config: Alignment, keys: list[Key]) -> Fault:
 
 def _observation(key: Key, setters: list[Place]) -> Message:
     if key.source is KeySource.FLAG:
-        message = say(
-            "`{flag}` is accepted, but nothing reads it.", flag=max(key.flags, key=len, default=key.name)
-        )
-    elif key.targets:
+        message = say("`{flag}` is accepted, but nothing reads it.", flag=_spelling(key))
+    elif key.targets and key.source is KeySource.FILE:
         message = say(
             "`{name}` is passed on to {path}, which never reads it.", name=key.name, path=key.targets[0].path
         )
@@ -82,7 +114,7 @@ def _observation(key: Key, setters: list[Place]) -> Message:
     else:
         message = say("`{name}` is set here, but nothing reads it.", name=key.name)
     return (
-        say("{message} {path} sets it all the same.", message=message, path=setters[0].path)
+        say("{message} Setting it in {path} has no effect.", message=message, path=setters[0].path)
         if setters
         else message
     )

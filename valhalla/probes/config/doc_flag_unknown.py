@@ -8,9 +8,14 @@ from valhalla.index.files import Site, locate
 from valhalla.index.repo import RepoIndex
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import say
+from valhalla.probes.config.wording import listed
 from valhalla.probes.near_misses import suggestion
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally
+
+# A page that gives one script more wrong flags than this gets one finding for them all.
+_MOST_APART = 2
+_Uses = list[tuple[Site, Accepted]]
 
 
 @probe("doc-flag-unknown", Dimension.DOCUMENTATION, Severity.MEDIUM)
@@ -24,7 +29,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Limits: A script that forwards unknown flags, reads `sys.argv`, or lets a library add flags is not judged.
     """
     config = repo.view(Alignment)
-    refused: dict[tuple[str, str], list[tuple[Site, Accepted]]] = defaultdict(list)
+    refused: dict[tuple[str, str], _Uses] = defaultdict(list)
     for invocation in config.invocations:
         flags = list(invocation.flags())
         accepted = config.checker.accepted(invocation) if flags else None
@@ -35,14 +40,29 @@ def check(repo: RepoIndex, tally: Tally) -> None:
                 refused[command, word.text].append((Site(locate(invocation.file, word.line)), accepted))
             if not unknown:
                 tally.ok()
+    crowds: dict[tuple[str, str], dict[str, _Uses]] = defaultdict(dict)
     for (command, flag), uses in refused.items():
-        (first, accepted), *rest = uses
+        crowds[command, uses[0][0].location.path][flag] = uses
+    for (command, _), crowd in crowds.items():
+        for part in [crowd] if len(crowd) > _MOST_APART else [{flag: uses} for flag, uses in crowd.items()]:
+            tally.fail(_fault(repo, command, part), [None] * sum(map(len, part.values())))
+
+
+def _fault(repo: RepoIndex, command: str, refused: dict[str, _Uses]) -> Fault:
+    (first, accepted), *rest = (use for uses in refused.values() for use in uses)
+    flag, fix = next(iter(refused)), None
+    if len(refused) == 1:
         message = say(
             "This command passes `{flag}`, which `{command}` does not accept.", flag=flag, command=command
         )
-        related = [*(site for site, _ in rest), config.site(accepted.place)]
-        severity = None if repo.docs.readme and first.location.path == repo.docs.readme.path else Severity.LOW
-        tally.fail(
-            Fault(first, flag[2:], message, related, severity, fix=suggestion(flag, accepted.flags)),
-            [None] * len(uses),
+        fix = suggestion(flag, accepted.flags)
+    else:
+        message = say(
+            "`{command}` does not accept {count} flags that this file gives it: {flags}.",
+            command=command,
+            count=len(refused),
+            flags=listed(list(refused)),
         )
+    related = [*(site for site, _ in rest), repo.view(Alignment).site(accepted.place)]
+    severity = None if repo.docs.readme and first.location.path == repo.docs.readme.path else Severity.LOW
+    return Fault(first, flag[2:], message, related, severity, fix=fix)

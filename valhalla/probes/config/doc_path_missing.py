@@ -19,6 +19,7 @@ from valhalla.probes.tally import Fault, Tally
 
 _LINKED_CODE = (".py", ".sh", ".yaml", ".yml", ".json", ".ipynb", ".toml")
 _CONFIG = re.compile(r"(?i)\.(?:ya?ml|toml|gin)$|(?:conf|cfg|recipe|deepspeed|zero).*\.(?:json|py)$")
+_LEAD_IN = 3  # lines
 _WRITES = re.compile(r"(?i)out|save|dump|export|dest|log|result")
 
 
@@ -39,7 +40,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Counts: Scripts, modules and configs in commands, and paths and links in prose. Medium for a command in
     the root README.
     Limits: Placeholders, files that the page has the reader make, changelogs, and commands that follow a
-    `cd` or a clone elsewhere are left out. A path in prose counts only if its folder or a near miss exists.
+    `cd`, clone or link elsewhere are left out. A path in prose counts only if its folder or a near miss exists.
     """
     config = repo.view(Alignment)
     missing: dict[str, list[tuple[ScannedFile, _Mention]]] = defaultdict(list)
@@ -75,9 +76,15 @@ def _in_commands(paths: Paths, file: ScannedFile, page: Page, is_readme: bool) -
             is_about_repo or paths.has_parent(named.text, folders)
         ):
             is_sure = paths.has_parent(named.text, folders) or paths.nearest(named.text) or "/" in named.text
-            yield _Mention(
-                named, True, say("is run here"), True, Confidence.HIGH if is_sure else Confidence.MEDIUM
-            )
+            if paths.has_parent(named.text, folders) or not _follows_link_elsewhere(paths, file, named.line):
+                confidence = Confidence.HIGH if is_sure else Confidence.MEDIUM
+                yield _Mention(named, True, say("is run here"), True, confidence)
+
+
+def _follows_link_elsewhere(paths: Paths, file: ScannedFile, line: int) -> bool:
+    """Whether the sentence that leads into a command points to another project, whose script it may be."""
+    links = file.facts.settings.projects if file.facts.settings else ()
+    return any(0 < line - link.line <= _LEAD_IN and not paths.is_own_name(link.text) for link in links)
 
 
 def _in_arguments(paths: Paths, invocation: Invocation) -> Iterator[_Mention]:

@@ -26,7 +26,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         if outside_tools.owner_of_variable(name):
             continue
         first, *rest = core_first(config.site(access.place) for access in accesses)
-        if config.documented(name) or config.variables.settings.get(name):
+        if name in config.terms or config.variables.settings.get(name):
             tally.ok(first.zone)
         elif all(access.mode is Mode.READ for access in accesses):
             tally.fail(

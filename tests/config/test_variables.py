@@ -1,0 +1,47 @@
+"""Environment variables."""
+
+import pytest
+
+READ = "import os\nos.getenv('WREN_MODE', 'fast')"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        READ,
+        "import os\nos.environ['WREN_MODE']",
+        "from os import environ\nenviron.get('WREN_MODE')",
+        "from os import environ as env\nenv.get('WREN_MODE')",
+        "import os\nprint('WREN_MODE' in os.environ)",
+        "import os\nNAME = 'WREN_MODE'\nos.getenv(NAME)",
+        "import os\ndef flag(name):\n    return os.getenv(name) == '1'\nflag('WREN_MODE')",
+    ],
+)
+def test_a_variable_that_no_doc_names(found, script):
+    assert [finding.subject for finding in found("env-undocumented", {"run.py": script})] == ["WREN_MODE"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"README.md": "Set WREN_MODE to `slow`."},
+        {"run.sh": "export WREN_MODE=slow"},
+        {"run.sh": "WREN_MODE=slow python run.py"},
+        {"Dockerfile": "FROM a\nENV WREN_MODE slow"},
+        {"compose.yaml": "services:\n  a:\n    environment:\n      - WREN_MODE=slow"},
+        {"compose.yaml": "services:\n  a:\n    environment: {WREN_MODE: slow}"},
+        {".env.example": "WREN_MODE="},
+        {"run.py": "import os\nos.environ['RANK'], os.getenv('CUDA_HOME')"},
+    ],
+)
+def test_a_variable_that_is_shown_or_well_known_passes(found, files):
+    assert found("env-undocumented", {"run.py": READ, **files}) == []
+
+
+def test_the_rows_of_variables(table):
+    files = {"run.py": READ, ".env": "WREN_MODE=secret\nWREN_OLD=1", "run.sh": "export NCCL_DEBUG=INFO"}
+    assert [(row.key, row.default, row.status) for row in table(files)] == [
+        ("WREN_MODE", "fast", "used"),
+        ("WREN_OLD", None, "unused"),
+        ("NCCL_DEBUG", "INFO", "external"),
+    ]

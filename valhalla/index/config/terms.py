@@ -1,0 +1,48 @@
+"""Where the docs name a setting."""
+
+import re
+from collections.abc import Mapping
+
+from valhalla.index.config.keys import Key
+from valhalla.index.flow.values import Place
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Format
+
+_HISTORY = re.compile(r"(?i)chang\w*-?log|changes|history|news|release|migrat|deprecated|legacy|archive")
+
+
+def is_history(path: str) -> bool:
+    """Whether a page records the past."""
+    return bool(_HISTORY.search(path))
+
+
+class Terms:
+    """The flags and identifiers of every page, each with its first place."""
+
+    def __init__(self, repo: RepoIndex, passed: Mapping[str, Mapping[str, list[Place]]]) -> None:
+        """`passed` holds, for each file, the flags that commands give to its command line."""
+        self._files, self._passed = repo.files, passed
+        pages = {file.path: file for file, _ in repo.docs.pages}
+        pages |= {path: file for path, file in repo.files.items() if file.format.is_document}
+        pages |= {path: file for path, file in repo.files.items() if file.format is Format.NOTEBOOK}
+        self._first: dict[str, Place] = {}
+        self._in_commands: set[Place] = set()
+        for path in sorted(pages, key=is_history):
+            facts = pages[path].facts
+            self._in_commands |= {Place(path, line) for command in facts.commands for line in command.lines}
+            for term, line in facts.settings.terms.items() if facts.settings else ():
+                self._first.setdefault(term, Place(path, line))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._first
+
+    def documenting(self, key: Key) -> Place | None:
+        """The first place that tells a user of the key. A plain word must be meant for this very key."""
+        names = [key.name, *(flag[2:].replace("-", "_") for flag in key.flags if flag.startswith("--"))]
+        passed = self._passed.get(key.place.path, {})
+        places = [p for name in names for p in passed.get(name, ()) if self._files[p.path].format.is_document]
+        for name in [*names, key.name.rpartition(".")[2]]:
+            place, is_telling = self._first.get(name), "_" in name or "." in name or name.isupper()
+            if place and (is_telling or (name in names and place not in self._in_commands)):
+                places.append(place)
+        return next((place for place in places if not is_history(place.path)), None)
