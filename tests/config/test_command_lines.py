@@ -288,3 +288,14 @@ def test_a_dead_flag_that_the_docs_pass_cites_them(found):
     (finding,) = found("config-unused", files)
     assert finding.observation.endswith("Setting it in README.md has no effect.")
     assert [str(place) for place in finding.related] == ["README.md:2"]
+
+
+@pytest.mark.parametrize("form", sorted(SCRIPTS.keys() - {"parser subclass"}))
+def test_a_very_large_program_gets_the_same_answers(statuses, form, monkeypatch):
+    monkeypatch.setattr("valhalla.index.flow.interpreter.MOST_STEPS_IN_FULL", 0)
+    assert statuses(SCRIPTS[form]) == {"used": "live", "unused": "dead"}
+
+
+def test_a_read_in_a_step_that_is_skipped_leaves_the_flag_unknown(statuses, monkeypatch):
+    monkeypatch.setattr("valhalla.index.flow.interpreter.MOST_STEPS_IN_FULL", 0)
+    assert statuses(HEAD + "p.parse_args()\ndef far(thing):\n    return thing.rate") == {"unknown": "rate"}

@@ -39,7 +39,7 @@ def documented(command):
         "deepspeed --num_gpus 2 wren/train.py",
         "nohup python wren/train.py",
         "cd wren && python train.py",
-        "python wren/train.py \\\n  --config <your config> \\\n ",
+        "python wren/train.py \\\n  --config ${CONFIG} \\\n ",
         "git clone https://example.org/a/wren.git\ncd wren\npython wren/train.py",
     ],
 )

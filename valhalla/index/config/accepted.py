@@ -7,7 +7,7 @@ from functools import cache
 from valhalla.index.config.commands import Invocation
 from valhalla.index.config.script_globals import ScriptGlobals
 from valhalla.index.config.trace import Trace
-from valhalla.index.flow.command_lines import Interface, Tool
+from valhalla.index.flow.interfaces import Interface, Tool
 from valhalla.index.flow.values import Bag, Class, External, Function, Place, Scope
 from valhalla.index.modules import Resolver
 from valhalla.knowledge import outside_tools
@@ -75,7 +75,7 @@ class CommandChecker:
             scopes = trace.reached_from([*(modules if is_borrowed else modules[:1]), *entries])
             found = [
                 each
-                for each in trace.command_lines.interfaces.values()
+                for each in trace.interfaces.values()
                 if each.scope in scopes
                 or (each.scope.path == path and each.tool in (Tool.CLICK, Tool.TYPER, Tool.HYDRA))
             ]
@@ -125,7 +125,7 @@ class CommandChecker:
 
     def _parsers(self, root: Bag, words: list[str]) -> Iterator[Bag]:
         """A parser with its parents, and the sub-parser that the words choose."""
-        names = self._trace.command_lines.subcommands
+        names = self._trace.subcommands
         pending = [root]
         for parser in pending:
             yield parser

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from valhalla.index.config.keys import Key
 from valhalla.index.config.trace import Trace
-from valhalla.index.flow.command_lines import Interface, Tool
+from valhalla.index.flow.interfaces import Interface, Tool
 from valhalla.index.flow.schemas import Style, default_of
 from valhalla.index.flow.values import Bag, Class, Definition, Function, Kind, Scope, bags_in
 from valhalla.knowledge import outside_tools
@@ -46,7 +46,7 @@ class CodeKeys:
                 self._field(owner, slot) for slot in self._schemas.own_fields(owner) if slot.name[0] != "_"
             )
         seen: set[Scope] = set()
-        for interface in self._trace.command_lines.interfaces.values():
+        for interface in self._trace.interfaces.values():
             for _, command in interface.commands:
                 if isinstance(command, Function) and command.scope not in seen:
                     seen.add(command.scope)
@@ -105,7 +105,7 @@ class CodeKeys:
         return [scope for scope in classes if scope in related]
 
     def _filled_from_outside(self) -> set[Scope]:
-        interfaces = self._trace.command_lines.interfaces.values()
+        interfaces = self._trace.interfaces.values()
         return {c.scope for interface in interfaces for _, c in interface.commands if isinstance(c, Class)}
 
     def _field(self, owner: Scope, slot: flow.Slot) -> Key:

@@ -76,7 +76,9 @@ class Trace:
         self.heap = Heap(self.program, self._sections())
         interpreter = Interpreter(self.heap)
         self.schemas, self._calls = interpreter.schemas, interpreter.calls
-        self.loads, self.command_lines = interpreter.library.loaders.loads, interpreter.library.command_lines
+        library = interpreter.library
+        self.loads, self.interfaces = library.loaders.loads, library.command_lines.interfaces
+        self.subcommands = library.parsers.subcommands
         #: The bag that stands for the arguments of each in-repo target, by config file and dotted name.
         self.targets: dict[tuple[str, str], Bag] = {}
         self._outside = Scope("", _NO_BODY, None, {flow.RESULT: Cell()})

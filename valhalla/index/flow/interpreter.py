@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from valhalla.index.flow.calls import Calls
+from valhalla.index.flow.dormancy import Dormancy
 from valhalla.index.flow.heap import Heap
 from valhalla.index.flow.library import Library
 from valhalla.index.flow.members import Members
@@ -36,6 +37,7 @@ _UNKNOWN = (UNKNOWN,)
 # Work is counted in values looked at, and not in seconds, so that results do not depend on the machine.
 _WORK_PER_STEP = 600
 _SPARE_STEPS = 20
+MOST_STEPS_IN_FULL = 100_000
 
 
 class Interpreter:
@@ -47,6 +49,7 @@ class Interpreter:
         self._members = Members(heap, self.schemas)
         self.calls = Calls(heap, self.schemas, self._members)
         self.library = Library(self.calls, self.evaluate)
+        self._dormancy = Dormancy(heap, self.schemas)
         self._abandoned: set[Task] = set()
         self._evaluators: dict[type, Callable[[Any], Values]] = {
             str: self._name,
@@ -71,18 +74,28 @@ class Interpreter:
             scope.tasks = [Task(scope), *(Task(scope, step) for step in scope.body.steps)]
             heap.enter(scope.tasks[0])
             self._members.declare(scope)
-        heap.queue = dict.fromkeys(task for scope in scopes for task in scope.tasks) | heap.queue
-        for is_settled in (False, True):
-            self.calls.is_settled = is_settled
-            heap.queue |= self.calls.undecided
-            while heap.queue:
-                for job in list(heap.queue):
-                    del heap.queue[job]
-                    if isinstance(job, Task):
-                        self._run(job)
-                    else:
-                        heap.refresh(job)
+        if sum(len(scope.tasks) for scope in scopes) > MOST_STEPS_IN_FULL:
+            for scope in scopes:
+                self._dormancy.put_to_sleep(scope)
+        heap.queue = {task: None for scope in scopes for task in scope.tasks} | heap.queue
+        self._drain()
+        self.calls.is_settled = True
+        heap.queue.update(self.calls.undecided.items())
+        self._drain()
+        self._dormancy.note_reads()
         self._lose_abandoned()
+
+    def _drain(self) -> None:
+        heap = self.heap
+        while heap.queue:
+            for job in list(heap.queue):
+                del heap.queue[job]
+                if isinstance(job, Task):
+                    self._run(job)
+                else:
+                    heap.refresh(job)
+            if not heap.queue:
+                self._dormancy.wake_by_name()
 
     def _run(self, task: Task) -> None:
         scope, step = task.scope, task.step
@@ -90,6 +103,8 @@ class Interpreter:
             self._give_up(task)
             return
         self.heap.enter(task)
+        if self._dormancy.sleeps(task):
+            return
         task.events = []
         scope.work += 10
         if step is None:

@@ -7,6 +7,7 @@ from valhalla.index.flow.calls import Arguments, Calls
 from valhalla.index.flow.command_lines import CommandLines
 from valhalla.index.flow.loaders import Loaders
 from valhalla.index.flow.mappings import Mappings
+from valhalla.index.flow.parsers import Parsers
 from valhalla.index.flow.values import (
     UNKNOWN,
     Class,
@@ -46,7 +47,8 @@ class Library:
         self._calls, self._heap, self._members, self._evaluate = calls, calls.heap, calls.members, evaluate
         self._mappings = Mappings(calls)
         self.loaders = Loaders(calls)
-        self.command_lines = CommandLines(calls, self.loaders, evaluate)
+        self.command_lines = CommandLines(calls, self.loaders)
+        self.parsers = Parsers(calls, self.command_lines.interfaces)
         self._models: dict[str, Model | None] = {
             "getattr": self._getattr,
             "hasattr": self._hasattr,
@@ -76,7 +78,7 @@ class Library:
             return self._call(node, self._evaluate(node.callee), arguments, None)
         holders, name = self._evaluate(node.callee.base), node.callee.name
         for model in (
-            self.command_lines.method,
+            self.parsers.method,
             self.loaders.method,
             self._mappings.method,
             self._text_method,
@@ -104,7 +106,7 @@ class Library:
             if type(callee) is External and callee.name and (model := self._model(callee.name)):
                 return model(node, arguments)
             if type(callee) is Class and self._is_plain_parser(callee.scope):
-                return self.command_lines.parser("argparse.ArgumentParser", node, arguments)
+                return self.parsers.parser("argparse.ArgumentParser", node, arguments)
         return self._calls.call(callees, arguments, method)
 
     def _is_plain_parser(self, owner: Scope) -> bool:
@@ -117,7 +119,8 @@ class Library:
 
     def _model(self, name: str) -> Model | None:
         if name not in self._models:
-            found = self.command_lines.model(name) or self.loaders.model(name) or self._mappings.model(name)
+            families = (self.parsers, self.command_lines, self.loaders, self._mappings)
+            found = next(filter(None, (family.model(name) for family in families)), None)
             self._models[name] = found or self._generic_model(name)
         return self._models[name]
 

@@ -185,6 +185,6 @@ class Store:
     def escape(self, values: Iterable[Value], line: int, loss: Loss, to: str = "") -> None:
         """Note that the trace of these values ends here."""
         for value in values:
-            if type(value) is Bag or type(value) is ValueOf:
-                bag = value.bag if type(value) is ValueOf else value
+            if isinstance(value, Bag | ValueOf):
+                bag = value if isinstance(value, Bag) else value.bag
                 self.task.events.append(Escape(bag, self.scope.at(line), loss, to))

@@ -40,7 +40,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Counts: Scripts, modules and configs in commands, and paths and links in prose. Medium for a command in
     the root README.
     Limits: Placeholders, files that the page has the reader make, changelogs, and commands that follow a
-    `cd`, clone or link elsewhere are left out. A path in prose counts only if its folder or a near miss exists.
+    `cd`, clone or link elsewhere are left out. A path in prose counts only if its folder or a near miss
+    exists.
     """
     config = repo.view(Alignment)
     missing: dict[str, list[tuple[ScannedFile, _Mention]]] = defaultdict(list)
