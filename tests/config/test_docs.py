@@ -158,3 +158,8 @@ def test_a_stale_default_in_help_text(found):
 def test_what_counts_as_documented(table, text, expected):
     rows = table({**REPO, "configs/base.yaml": "net: {depth: 1, num_heads: 2}", "README.md": text})
     assert {row.key for row in rows if row.documented_at} == expected
+
+
+def test_a_guide_may_speak_of_the_readers_own_train_script(found):
+    page = "```sh\nwren-train\npython main.py\npython evaluate.py\n```"
+    assert [f.subject for f in found("doc-path-missing", {**REPO, "docs/a.md": page})] == ["evaluate.py"]

@@ -199,3 +199,30 @@ def test_a_file_executed_into_globals(statuses):
 
 def test_a_record_is_no_config(statuses):
     assert statuses(SCHEMAS["dataclass"].replace("Config", "Sample")) == {}
+
+
+def test_a_library_may_pass_a_hook_any_config(statuses):
+    script = """
+        import lib
+        class Sync(lib.Callback):
+            def on_step(self, args):
+                return args.live
+        Sync().on_step({})
+    """
+    files = {"config.py": SCHEMAS["dataclass"], "run.py": script}
+    assert statuses(files) == {"unknown": "live", "unused": "dead"}
+
+
+def test_dacite_fills_nested_schemas(statuses):
+    script = """
+        import dacite, dataclasses, yaml
+        from config import Config
+        @dataclasses.dataclass
+        class JobConfig:
+            train: Config
+        def load(kind=JobConfig):
+            return dacite.from_dict(data_class=kind, data=yaml.safe_load(open("c.yaml")))
+        print(load().train.live)
+    """
+    files = {"config.py": SCHEMAS["dataclass"], "run.py": script, "c.yaml": "train: {live: 1, dead: 2}"}
+    assert statuses(files) == {"used": "live train train.live", "unused": "dead train.dead"}

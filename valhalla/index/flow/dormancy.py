@@ -65,7 +65,7 @@ class Dormancy:
         return task in self._asleep
 
     def wake_by_name(self) -> None:
-        """Wake the steps that name an attribute which holds settings, or a function which gives some."""
+        """Wake the steps that name an attribute with settings, or a function that gives some."""
         if not self._asleep:
             return
         heap = self._heap

@@ -60,6 +60,8 @@ class Members:
             else:
                 named = self._program.named(owner, slot.default) if isinstance(slot.default, str) else ()
                 heap.put(scope.cells[slot.name], [*values, *(v for v in named if isinstance(v, Class))])
+                if not values and slot is not body.slots[0] and self._may_be_hook(scope):
+                    heap.put(scope.cells[slot.name], [UNKNOWN])
         if body.double_star:
             heap.put(scope.cells[body.double_star.name], [self.keywords_of(scope)])
         if owner.body.is_class and not body.is_class and body.slots and not _is_marked(scope, "staticmethod"):
@@ -69,6 +71,11 @@ class Members:
                 heap.put(scope.cells["config"], self._config_of(owner))
         if body.is_class and (configs := self._config_of(scope)):
             heap.store(heap.instance(scope), "config", configs)
+
+    def _may_be_hook(self, method: Scope) -> bool:
+        """Whether a library may call the method too, as a trainer calls those of its callbacks."""
+        bases = self._program.outside_bases(method.parent) if method.parent else []
+        return not method.body.name.startswith("__") and any(not base.endswith(".Module") for base in bases)
 
     def annotated(self, scope: Scope, slot: flow.Slot) -> list[Bag]:
         """Instances of the repo's classes that the slot's annotation names."""

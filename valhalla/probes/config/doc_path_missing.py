@@ -19,6 +19,8 @@ from valhalla.probes.tally import Fault, Tally
 
 _LINKED_CODE = (".py", ".sh", ".yaml", ".yml", ".json", ".ipynb", ".toml")
 _CONFIG = re.compile(r"(?i)\.(?:ya?ml|toml|gin)$|(?:conf|cfg|recipe|deepspeed|zero).*\.(?:json|py)$")
+# In a guide, these stand for a script of the reader's.
+_ANY_SCRIPT = ("train.py", "main.py", "run.py", "test.py")
 _LEAD_IN = 3  # lines
 _WRITES = re.compile(r"(?i)out|save|dump|export|dest|log|result")
 
@@ -77,7 +79,10 @@ def _in_commands(paths: Paths, file: ScannedFile, page: Page, is_readme: bool) -
             is_about_repo or paths.has_parent(named.text, folders)
         ):
             is_sure = paths.has_parent(named.text, folders) or paths.nearest(named.text) or "/" in named.text
-            if paths.has_parent(named.text, folders) or not _follows_link_elsewhere(paths, file, named.line):
+            is_readers_own = named.text in _ANY_SCRIPT and file.format.is_document and not is_readme
+            if paths.has_parent(named.text, folders) or not (
+                is_readers_own or _follows_link_elsewhere(paths, file, named.line)
+            ):
                 confidence = Confidence.HIGH if is_sure else Confidence.MEDIUM
                 yield _Mention(named, True, say("is run here"), True, confidence)
 
