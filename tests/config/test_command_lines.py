@@ -299,3 +299,11 @@ def test_a_very_large_program_gets_the_same_answers(statuses, form, monkeypatch)
 def test_a_read_in_a_step_that_is_skipped_leaves_the_flag_unknown(statuses, monkeypatch):
     monkeypatch.setattr("valhalla.index.flow.interpreter.MOST_STEPS_IN_FULL", 0)
     assert statuses(HEAD + "p.parse_args()\ndef far(thing):\n    return thing.rate") == {"unknown": "rate"}
+
+
+@pytest.mark.parametrize("form", SCRIPTS)
+def test_a_trace_that_runs_out_of_work_never_calls_a_live_flag_dead(statuses, form, monkeypatch):
+    monkeypatch.setattr("valhalla.index.flow.interpreter.MOST_STEPS_IN_FULL", 0)
+    monkeypatch.setattr("valhalla.index.flow.interpreter.MOST_WORK_IF_LARGE", 0)
+    result = statuses(SCRIPTS[form])
+    assert "live" not in result.get("unused", "") and "undefined" not in result

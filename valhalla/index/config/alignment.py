@@ -44,6 +44,9 @@ class Alignment:
         try:
             return Trace(repo.scanned, repo.code, repo.graph, repo.resolver)
         finally:
+            if not gc.get_freeze_count():  # age it all at once, or the next collections would scan it thrice
+                gc.freeze()
+                gc.unfreeze()
             if was_collecting:
                 gc.enable()
 

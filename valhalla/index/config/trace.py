@@ -85,6 +85,7 @@ class Trace:
         self._outside.tasks = [Task(self._outside)]
         self._instantiate_targets()
         interpreter.run()
+        self.is_complete = interpreter.is_complete
         self._instantiate_targets()  # again, to record what the finished trace knows
         self.usage = Usage(self.heap, self.schemas, [*self.program.scopes, self._outside])
         self._neighbours = cache(self._find_neighbours)

@@ -61,7 +61,7 @@ class Undefined:
         name = access.key
         if access.mode is not Mode.READ or not access.is_exact or access.certainty is Certainty.CAUGHT:
             return []
-        if name.startswith("_") or (name, True) in self._usage.loose:
+        if not self._trace.is_complete or name.startswith("_") or (name, True) in self._usage.loose:
             return []
         sources = list(dict.fromkeys(s for bag in access.bags for s in self._trace.heap.sources(bag, name)))
         defining = [source for source in sources if source.kind in _SOURCES]

@@ -84,9 +84,7 @@ class Dormancy:
     def note_reads(self) -> None:
         """Record the names that the steps which never woke may read or write."""
         for task in self._asleep:
-            assert task.step is not None
-            task.events = [Loose(name, False, task.step.line) for name in _mentions(task.step)[1]]
-            task.events += [Loose(t.name, True, t.line) for t in task.step.targets if type(t) is flow.Attr]
+            note_as_untraced(task)
 
     def _carries(self, value: Value, is_inside: bool = False) -> bool:
         if type(value) is not Bag:
@@ -105,6 +103,13 @@ class Dormancy:
         """A dataclass that is also a dict holds a model's outputs."""
         bases = self._heap.program.outside_bases(owner)
         return bool(self._schemas.style(owner)) and "collections.OrderedDict" not in bases
+
+
+def note_as_untraced(task: Task) -> None:
+    """Record the names that a step may read or write, without evaluating it."""
+    if step := task.step:
+        task.events += [Loose(name, False, step.line) for name in _mentions(step)[1]]
+        task.events += [Loose(t.name, True, t.line) for t in step.targets if type(t) is flow.Attr]
 
 
 def _mentions(step: flow.Step) -> tuple[dict[str, None], dict[str, None]]:

@@ -1,5 +1,6 @@
 """Evaluates steps until no variable gains a value."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -10,6 +11,7 @@ from valhalla.index.flow.heap import Heap
 from valhalla.index.flow.library import Library
 from valhalla.index.flow.members import Members
 from valhalla.index.flow.schemas import Schemas
+from valhalla.index.flow.unfinished import lose_pending
 from valhalla.index.flow.values import (
     UNKNOWN,
     Access,
@@ -38,6 +40,9 @@ _UNKNOWN = (UNKNOWN,)
 _WORK_PER_STEP = 600
 _SPARE_STEPS = 20
 MOST_STEPS_IN_FULL = 100_000
+# For the whole program, after every step has had one turn.
+_MOST_WORK = 30_000_000
+MOST_WORK_IF_LARGE = 500_000
 
 
 class Interpreter:
@@ -50,6 +55,7 @@ class Interpreter:
         self.calls = Calls(heap, self.schemas, self._members)
         self.library = Library(self.calls, self.evaluate)
         self._dormancy = Dormancy(heap, self.schemas)
+        self.is_complete = False
         self._abandoned: set[Task] = set()
         self._evaluators: dict[type, Callable[[Any], Values]] = {
             str: self._name,
@@ -74,28 +80,38 @@ class Interpreter:
             scope.tasks = [Task(scope), *(Task(scope, step) for step in scope.body.steps)]
             heap.enter(scope.tasks[0])
             self._members.declare(scope)
-        if sum(len(scope.tasks) for scope in scopes) > MOST_STEPS_IN_FULL:
+        is_large = sum(len(scope.tasks) for scope in scopes) > MOST_STEPS_IN_FULL
+        if is_large:
             for scope in scopes:
                 self._dormancy.put_to_sleep(scope)
         heap.queue = {task: None for scope in scopes for task in scope.tasks} | heap.queue
-        self._drain()
+        self._round(math.inf)
+        limit = heap.work + (MOST_WORK_IF_LARGE if is_large else _MOST_WORK)
+        self._drain(limit)
         self.calls.is_settled = True
         heap.queue.update(self.calls.undecided.items())
-        self._drain()
+        self._drain(limit)
+        self.is_complete = not heap.queue
         self._dormancy.note_reads()
+        lose_pending(heap)
         self._lose_abandoned()
 
-    def _drain(self) -> None:
+    def _drain(self, limit: float) -> None:
+        while self.heap.queue and self.heap.work < limit:
+            self._round(limit)
+
+    def _round(self, limit: float) -> None:
         heap = self.heap
-        while heap.queue:
-            for job in list(heap.queue):
-                del heap.queue[job]
-                if isinstance(job, Task):
-                    self._run(job)
-                else:
-                    heap.refresh(job)
-            if not heap.queue:
-                self._dormancy.wake_by_name()
+        for job in list(heap.queue):
+            if heap.work >= limit:
+                break
+            del heap.queue[job]
+            if isinstance(job, Task):
+                self._run(job)
+            else:
+                heap.refresh(job)
+        if not heap.queue or heap.work >= limit or limit == math.inf:
+            self._dormancy.wake_by_name()
 
     def _run(self, task: Task) -> None:
         scope, step = task.scope, task.step
@@ -107,6 +123,7 @@ class Interpreter:
             return
         task.events = []
         scope.work += 10
+        self.heap.work += 10
         if step is None:
             self.library.decorate(scope)
             return

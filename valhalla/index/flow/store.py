@@ -45,6 +45,7 @@ class Store:
         self.task: Task
         self.scope: Scope
         self.certainty = Certainty.ALWAYS
+        self.work = 0
         self._lookups: dict[tuple[Bag, str], Lookup] = {}
         self._sources: dict[Bag, list[Bag]] = {}
 
@@ -150,12 +151,15 @@ class Store:
             self.refresh(lookup)
         lookup.readers[self.task] = None
         self.scope.work += 1 + len(lookup.values)
+        self.work += 1 + len(lookup.values)
         return lookup.values
 
     def refresh(self, lookup: Lookup) -> None:
         """Gather a key's values anew, and wake the steps that asked if there are more."""
         key, found = lookup.key, dict.fromkeys(lookup.values)
-        for source in self.sources(lookup.bag, key):
+        sources = self.sources(lookup.bag, key)
+        self.work += len(sources)
+        for source in sources:
             source.watchers.readers[lookup] = None
             slots = source.slots
             for cell in slots.values() if key == ANY_KEY else (slots.get(key), slots.get(ANY_KEY)):
