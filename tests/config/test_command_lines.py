@@ -290,7 +290,7 @@ def test_a_dead_flag_that_the_docs_pass_cites_them(found):
     assert [str(place) for place in finding.related] == ["README.md:2"]
 
 
-@pytest.mark.parametrize("form", sorted(SCRIPTS.keys() - {"parser subclass"}))
+@pytest.mark.parametrize("form", sorted(SCRIPTS.keys() - {"parser subclass", "HfArgumentParser", "tyro"}))
 def test_a_very_large_program_gets_the_same_answers(statuses, form, monkeypatch):
     monkeypatch.setattr("valhalla.index.flow.interpreter.MOST_STEPS_IN_FULL", 0)
     assert statuses(SCRIPTS[form]) == {"used": "live", "unused": "dead"}

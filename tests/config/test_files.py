@@ -202,3 +202,15 @@ def test_a_file_that_cannot_be_parsed_is_listed_and_accuses_nothing(reviewed, fo
 
 def test_a_secret_default_is_masked(table):
     assert [row.default for row in table({"c.yaml": "api_key: abc\nmax_token: 3"})] == ["***", "3"]
+
+
+def test_a_key_that_a_launcher_adds_is_not_undefined(statuses):
+    launcher = LOAD + "cfg['out'] = 'a'\nyaml.dump(cfg, open('tmp.yaml', 'w'))"
+    files = {"c.yaml": "live: 1", "run.py": LOAD + "cfg['live'], cfg['out']", "launch.py": launcher}
+    assert statuses(files) == {"used": "live"}
+
+
+def test_a_file_full_of_dead_keys_is_one_finding(found):
+    text = "".join(f"{name}: 1\n" for name in "abcdefghij")
+    (finding,) = found("config-unused", {"c.yaml": text, "run.py": LOAD + "cfg['a']"})
+    assert finding.observation.startswith("9 keys are set here, but nothing reads them: `b`, `c`")

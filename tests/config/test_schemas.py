@@ -226,3 +226,19 @@ def test_dacite_fills_nested_schemas(statuses):
     """
     files = {"config.py": SCHEMAS["dataclass"], "run.py": script, "c.yaml": "train: {live: 1, dead: 2}"}
     assert statuses(files) == {"used": "live train train.live", "unused": "dead train.dead"}
+
+
+@pytest.mark.parametrize(("most_steps", "status"), [(1000, "external"), (0, "unknown")])
+def test_fields_that_a_mixin_hands_to_a_library(statuses, monkeypatch, most_steps, status):
+    monkeypatch.setattr("valhalla.index.flow.interpreter.MOST_STEPS_IN_FULL", most_steps)
+    script = """
+        import dataclasses, lib
+        class Mixin:
+            def to_kwargs(self):
+                return {k: v for k, v in self.__dict__.items() if v}
+        @dataclasses.dataclass
+        class Config(Mixin):
+            bits: int = 8
+        lib.quantize(**Config().to_kwargs())
+    """
+    assert statuses(script) == {status: "bits"}

@@ -21,7 +21,9 @@ from valhalla.index.files import Site, locate
 from valhalla.index.flow.values import Place
 from valhalla.index.repo import RepoIndex
 from valhalla.knowledge import outside_tools
+from valhalla.model.config import KeySource, KeyStatus
 from valhalla.model.facts.files import Format, ScannedFile
+from valhalla.model.text import say
 
 _CONFIG_FORMATS = (Format.YAML, Format.JSON, Format.TOML, Format.INI)
 _NOT_SETTINGS = re.compile(r"(?i)(?:^|/)(?:tests?|testing|testdata|fixtures|docs?|locales?|i18n)/")
@@ -79,6 +81,10 @@ class Alignment:
             *Undefined(trace, pairing, files.mappings, code.schemas),
             *self.variables,
         ]
+        for key in () if trace.is_complete else found:
+            # Flags stay near their parser, but fields and file keys travel far.
+            if key.status is KeyStatus.UNUSED and key.source is not KeySource.FLAG:
+                key.mark(KeyStatus.UNKNOWN, say("the program is too large to trace in full"))
         return sorted(
             (key for key in found if key.place.path in self._repo.files), key=lambda key: key.place[:2]
         )

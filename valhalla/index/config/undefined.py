@@ -36,6 +36,9 @@ class Undefined:
         schemas: Collection[Scope],
     ) -> None:
         self._trace, self._usage, self._mappings, self._schemas = trace, trace.usage, mappings, set(schemas)
+        # A launcher may load a config, add keys, and save it for the script that it starts.
+        documents = (bag for bag in trace.heap.bags.values() if bag.kind is Kind.DOCUMENT)
+        self._added = {(bag.trail, name) for bag in documents for name in bag.slots}
         self._blind = {load.bag.place for load in pairing.blind}
 
     def __iter__(self) -> Iterator[Key]:
@@ -84,6 +87,7 @@ class Undefined:
             return (
                 is_named
                 and not hasattr(dict, name)
+                and (bag.trail, name) not in self._added
                 and not any(_may_have(entry, name) for entry, _, _ in mappings)
             )
         # A library that is handed a parser or its result may add keys.

@@ -91,7 +91,7 @@ class Interpreter:
         self.calls.is_settled = True
         heap.queue.update(self.calls.undecided.items())
         self._drain(limit)
-        self.is_complete = not heap.queue
+        self.is_complete = not (is_large or heap.queue)
         self._dormancy.note_reads()
         lose_pending(heap)
         self._lose_abandoned()

@@ -8,7 +8,7 @@ from valhalla.index.files import Site, locate
 from valhalla.index.repo import RepoIndex
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import say
-from valhalla.probes.config.wording import listed
+from valhalla.probes.listing import listed
 from valhalla.probes.near_misses import suggestion
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally

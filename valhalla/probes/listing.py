@@ -1,4 +1,4 @@
-"""Phrases that several config rules use."""
+"""Lists many names in one sentence."""
 
 from collections.abc import Sequence
 
