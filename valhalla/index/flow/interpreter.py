@@ -41,7 +41,7 @@ _WORK_PER_STEP = 600
 _SPARE_STEPS = 20
 MOST_STEPS_IN_FULL = 100_000
 # For the whole program, after every step has had one turn.
-_MOST_WORK = 30_000_000
+_MOST_WORK = 8_000_000
 MOST_WORK_IF_LARGE = 500_000
 
 
@@ -130,6 +130,7 @@ class Interpreter:
         values = self.evaluate(step.value)
         for target in step.targets:
             self._assign(target, values, step)
+        self.heap.work += 5 * len(task.events)
 
     def _give_up(self, task: Task) -> None:
         """Whatever reaches a body that has used up its share of work is lost, so that the trace ends."""
