@@ -7,8 +7,10 @@ from valhalla.index.flow.calls import Arguments, Calls
 from valhalla.index.flow.command_lines import CommandLines
 from valhalla.index.flow.loaders import Loaders
 from valhalla.index.flow.mappings import Mappings
+from valhalla.index.flow.parsers import Parsers
 from valhalla.index.flow.values import (
     UNKNOWN,
+    Class,
     External,
     Given,
     KeyOf,
@@ -45,7 +47,8 @@ class Library:
         self._calls, self._heap, self._members, self._evaluate = calls, calls.heap, calls.members, evaluate
         self._mappings = Mappings(calls)
         self.loaders = Loaders(calls)
-        self.command_lines = CommandLines(calls, self.loaders, evaluate)
+        self.command_lines = CommandLines(calls, self.loaders)
+        self.parsers = Parsers(calls, self.command_lines.interfaces)
         self._models: dict[str, Model | None] = {
             "getattr": self._getattr,
             "hasattr": self._hasattr,
@@ -75,7 +78,7 @@ class Library:
             return self._call(node, self._evaluate(node.callee), arguments, None)
         holders, name = self._evaluate(node.callee.base), node.callee.name
         for model in (
-            self.command_lines.method,
+            self.parsers.method,
             self.loaders.method,
             self._mappings.method,
             self._text_method,
@@ -87,7 +90,7 @@ class Library:
         )
 
     def _arguments(self, node: flow.Invoke) -> Arguments:
-        arguments = Arguments(node.line, flow.written(node.callee), list(map(self._evaluate, node.args)))
+        arguments = Arguments(node.line, node.callee, list(map(self._evaluate, node.args)))
         for name, expr in node.keywords:
             values = self._evaluate(expr)
             if name == "**":
@@ -102,11 +105,22 @@ class Library:
         for callee in callees:
             if type(callee) is External and callee.name and (model := self._model(callee.name)):
                 return model(node, arguments)
+            if type(callee) is Class and self._is_plain_parser(callee.scope):
+                return self.parsers.parser("argparse.ArgumentParser", node, arguments)
         return self._calls.call(callees, arguments, method)
+
+    def _is_plain_parser(self, owner: Scope) -> bool:
+        """Whether a class only changes how argparse prints or fails."""
+        return (
+            owner.outside_bases == ["argparse.ArgumentParser"]
+            and not owner.bases
+            and not any(re.match("_|add_|parse_", name) for name in owner.body.names)
+        )
 
     def _model(self, name: str) -> Model | None:
         if name not in self._models:
-            found = self.command_lines.model(name) or self.loaders.model(name) or self._mappings.model(name)
+            families = (self.parsers, self.command_lines, self.loaders, self._mappings)
+            found = next(filter(None, (family.model(name) for family in families)), None)
             self._models[name] = found or self._generic_model(name)
         return self._models[name]
 
