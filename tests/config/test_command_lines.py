@@ -273,16 +273,6 @@ def test_a_test_is_no_reader(statuses):
     assert statuses(files) == {"unused": "rate"}
 
 
-def test_many_dead_flags_of_one_script_are_one_finding(found):
-    flags = "".join(f"p.add_argument('--{name}')\n" for name in "abcde")
-    (finding,) = found("config-unused", {"run.py": f"{HEAD}{flags}print(p.parse_args().rate)"})
-    assert (
-        finding.observation
-        == "5 flags are accepted, but nothing reads them: `--a`, `--b`, `--c`, `--d`, `--e`."
-    )
-    assert [place.line for place in (finding.location, *finding.related)] == [4, 5, 6, 7, 8]
-
-
 def test_a_dead_flag_that_the_docs_pass_cites_them(found):
     files = {"train.py": HEAD + "p.parse_args()", "README.md": "```sh\npython train.py --rate 2\n```"}
     (finding,) = found("config-unused", files)

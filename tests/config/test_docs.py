@@ -90,15 +90,6 @@ def test_flags_inherited_from_training_arguments(found):
     assert [finding.subject for finding in found("doc-flag-unknown", files)] == ["qlora"]
 
 
-def test_many_refused_flags_of_one_script_are_one_finding(found):
-    (finding,) = found("doc-flag-unknown", documented("wren-train --x \\\n --y \\\n --z"))
-    assert (
-        finding.observation
-        == "`wren-train` does not accept 3 flags that this file gives it: `--x`, `--y`, `--z`."
-    )
-    assert [str(place) for place in finding.related[:2]] == ["README.md:3", "README.md:4"]
-
-
 @pytest.mark.parametrize(
     ("text", "missing", "meant"),
     [

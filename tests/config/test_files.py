@@ -210,7 +210,13 @@ def test_a_key_that_a_launcher_adds_is_not_undefined(statuses):
     assert statuses(files) == {"used": "live"}
 
 
-def test_a_file_full_of_dead_keys_is_one_finding(found):
-    text = "".join(f"{name}: 1\n" for name in "abcdefghij")
-    (finding,) = found("config-unused", {"c.yaml": text, "run.py": LOAD + "cfg['a']"})
-    assert finding.observation.startswith("9 keys are set here, but nothing reads them: `b`, `c`")
+def test_a_file_named_like_a_models_config_is_traced_too(found):
+    files = {
+        "config.json": '{"live": 1, // in use\n"dead": 2}',
+        "run.py": "import json\nprint(json.load(open('config.json'))['live'])\n",
+    }
+    assert [finding.subject for finding in found("config-unused", files)] == ["dead"]
+
+
+def test_a_method_of_the_environment_is_no_variable(found):
+    assert found("env-undocumented", {"run.py": "import os\nprint(any(map(os.environ.get, [])))\n"}) == []

@@ -45,10 +45,3 @@ def test_the_rows_of_variables(table):
         ("WREN_OLD", None, "unused"),
         ("NCCL_DEBUG", "INFO", "external"),
     ]
-
-
-def test_a_file_full_of_switches_is_one_finding(found):
-    script = "import os\n" + "".join(f"os.getenv('WREN_{letter}')\n" for letter in "ABCDEFGHIJKLM")
-    (finding,) = found("env-undocumented", {"run.py": script})
-    assert finding.observation.endswith("`WREN_H` and 5 more.")
-    assert len(finding.related) == 12

@@ -135,6 +135,15 @@ def _yaml(text: str, manifest: ManifestBuilder) -> FileFacts:
     return FileFacts(targets=targets_in(documents), settings=settings)
 
 
+def _model_config(text: str, _: ManifestBuilder) -> FileFacts:
+    """A config.json may be a model's, or the settings of the repo's own code."""
+    release = read_settings(text)
+    try:
+        return FileFacts(release=release, settings=json_settings(text))
+    except UnreadableFileError as error:
+        return FileFacts(release=release, unread=census(text, Format.JSON, error.reason))
+
+
 def _with_variables(read: _Reader) -> _Reader:
     def read_both(text: str, manifest: ManifestBuilder) -> FileFacts:
         settings = replace(shell_variables(text), terms=terms_in(text), created=created_in(text))
@@ -199,7 +208,7 @@ _READERS: dict[Format, _Reader] = {
     Format.NATIVE: lambda text, _: FileFacts(gates=native_gates(text)),
     Format.CMAKE: lambda text, _: FileFacts(gates=build_gates(text)),
     Format.LICENCE: lambda text, _: FileFacts(licence=licence_of_text(text)),
-    Format.MODEL_CONFIG: lambda text, _: FileFacts(release=read_settings(text)),
+    Format.MODEL_CONFIG: _model_config,
     Format.TOKENIZER: lambda text, _: FileFacts(release=read_tokenizer(text)),
     Format.WEIGHT_INDEX: lambda text, _: FileFacts(release=read_weight_index(text)),
     Format.CHAT_TEMPLATE: lambda text, _: FileFacts(release=read_template(text)),

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from valhalla.index.environments import Role
 from valhalla.index.files import is_within
+from valhalla.index.modules import Origin
 from valhalla.index.repo import RepoIndex
 from valhalla.index.zones import zone_of
 from valhalla.model.facts.files import Format, Unit
@@ -70,10 +71,16 @@ def unread_units(repo: RepoIndex) -> dict[Unit, Counter[Zone | None]]:
                 found[unit][None if unit is Unit.DECLARATION else zone] += count
             if file.format is not Format.NOTEBOOK or not file.facts.python:
                 found[Unit.CLAIM][None] += 1
+    found[Unit.LIBRARY_USE] = found[Unit.IMPORT].copy()
+    is_vague = any(
+        file.facts.unread and Unit.DECLARATION in file.facts.unread.units for file in repo.files.values()
+    )
     # What others import from an unread file is taken on trust, and may be missing.
     for edge in repo.graph.all_edges():
         if edge.target.file in repo.files and edge.target.file not in repo.code:
             found[Unit.IMPORT][edge.file.zone] += 1
+        elif is_vague and edge.target.origin is Origin.EXTERNAL:  # nothing says which version it gets
+            found[Unit.LIBRARY_USE][edge.file.zone] += 1
     return found
 
 

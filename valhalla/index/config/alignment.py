@@ -58,7 +58,7 @@ class Alignment:
         return {
             path: file
             for path, file in self._repo.files.items()
-            if file.format in _CONFIG_FORMATS and not file.facts.manifest
+            if file.format.syntax in _CONFIG_FORMATS and not file.facts.manifest
             if not _NOT_SETTINGS.search(path) and not outside_tools.is_housekeeping(path)
         }
 

@@ -47,7 +47,7 @@ class Pairing:
 
     def _pair_by_name(self, load: Load) -> bool:
         """Whether the names settle all that the loader loads."""
-        paths = [path for path, file in self._files.items() if file.format in load.formats]
+        paths = [path for path, file in self._files.items() if file.format.syntax in load.formats]
         home = (
             join(folder_of(load.bag.place.path), load.hydra_folder) if load.hydra_folder is not None else None
         )
@@ -117,7 +117,7 @@ class Pairing:
         shared = {
             load: len(keys & names)
             for load, names in expected.items()
-            if self._files[path].format in load.formats
+            if self._files[path].format.syntax in load.formats
         }
         best = max(shared.values(), default=0)
         if best and best >= _LEAST_SHARE * len(keys):

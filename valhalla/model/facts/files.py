@@ -63,6 +63,11 @@ class Format(StrEnum):
         )
 
     @property
+    def syntax(self) -> "Format":
+        """The format that a loader takes the file for."""
+        return Format.JSON if self is Format.MODEL_CONFIG else self
+
+    @property
     def is_document(self) -> bool:
         """Whether the file is prose."""
         return self in (Format.MARKDOWN, Format.RST)
@@ -74,6 +79,7 @@ class Unit(StrEnum):
     MODULE = "module"
     FUNCTION = "function"
     IMPORT = "import"
+    LIBRARY_USE = "library use"  # an import of a third-party package
     HANDLER = "handler"
     LOAD = "load"
     DECLARATION = "declaration"

@@ -12,12 +12,9 @@ from valhalla.model.config import KeySource, KeyStatus
 from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Confidence, Dimension, Severity, Zone
 from valhalla.model.text import Message, say
-from valhalla.probes.listing import listed
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally
 
-# A file with more dead keys than this gets one finding for them all.
-_MOST_APART = {KeySource.FLAG: 3, KeySource.FILE: 8, KeySource.ENVIRONMENT: 3}
 _ADMITS_IT = re.compile(
     r"(?i)deprecated|unused|not used|ignored|no effect|no-?op\b|compatib|placeholder|dummy"
 )
@@ -43,37 +40,9 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             tally.ok(config.site(key.place).zone)
         elif key.status is KeyStatus.UNUSED:
             groups[_cause(key, scripts)].append(key)
-    crowds: dict[str, list[Key]] = defaultdict(list)
     for keys in groups.values():
         keys.sort(key=lambda key: key.source is KeySource.FILE and bool(key.targets))
-        if keys[0].source in _MOST_APART and len(keys) == 1 and not _stands_out(config, keys[0]):
-            crowds[keys[0].place.path] += keys
-        else:
-            tally.fail(_fault(config, keys), [config.site(key.place).zone for key in keys])
-    for keys in crowds.values():
-        if len(keys) > _MOST_APART[keys[0].source]:
-            tally.fail(_crowd(config, keys), [config.site(key.place).zone for key in keys])
-        else:
-            for key in keys:
-                tally.fail(_fault(config, [key]))
-
-
-def _stands_out(config: Alignment, key: Key) -> bool:
-    return bool(
-        (key.targets and key.source is KeySource.FILE) or _passed(config, key) or _ADMITS_IT.search(key.help)
-    )
-
-
-def _crowd(config: Alignment, keys: list[Key]) -> Fault:
-    first, *rest = (config.site(key.place) for key in keys)
-    count, names = len(keys), listed([_spelling(key) for key in keys])
-    if keys[0].source is KeySource.FLAG:
-        message = say(
-            "{count} flags are accepted, but nothing reads them: {names}.", count=count, names=names
-        )
-    else:
-        message = say("{count} keys are set here, but nothing reads them: {names}.", count=count, names=names)
-    return Fault(first, keys[0].name, message, rest, confidence=keys[0].confidence)
+        tally.fail(_fault(config, keys), [config.site(key.place).zone for key in keys])
 
 
 def _spelling(key: Key) -> str:

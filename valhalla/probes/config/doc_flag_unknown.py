@@ -6,19 +6,17 @@ from valhalla.index.config.accepted import Accepted
 from valhalla.index.config.alignment import Alignment
 from valhalla.index.files import Site, locate
 from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import say
-from valhalla.probes.listing import listed
 from valhalla.probes.near_misses import suggestion
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally
 
-# A page that gives one script more wrong flags than this gets one finding for them all.
-_MOST_APART = 2
 _Uses = list[tuple[Site, Accepted]]
 
 
-@probe("doc-flag-unknown", Dimension.DOCUMENTATION, Severity.MEDIUM)
+@probe("doc-flag-unknown", Dimension.DOCUMENTATION, Severity.MEDIUM, Unit.CLAIM)
 def check(repo: RepoIndex, tally: Tally) -> None:
     """A documented command passes a flag that its script rejects.
 
@@ -40,29 +38,15 @@ def check(repo: RepoIndex, tally: Tally) -> None:
                 refused[command, word.text].append((Site(locate(invocation.file, word.line)), accepted))
             if not unknown:
                 tally.ok()
-    crowds: dict[tuple[str, str], dict[str, _Uses]] = defaultdict(dict)
     for (command, flag), uses in refused.items():
-        crowds[command, uses[0][0].location.path][flag] = uses
-    for (command, _), crowd in crowds.items():
-        for part in [crowd] if len(crowd) > _MOST_APART else [{flag: uses} for flag, uses in crowd.items()]:
-            tally.fail(_fault(repo, command, part), [None] * sum(map(len, part.values())))
+        tally.fail(_fault(repo, command, flag, uses), [None] * len(uses))
 
 
-def _fault(repo: RepoIndex, command: str, refused: dict[str, _Uses]) -> Fault:
-    (first, accepted), *rest = (use for uses in refused.values() for use in uses)
-    flag, fix = next(iter(refused)), None
-    if len(refused) == 1:
-        message = say(
-            "This command passes `{flag}`, which `{command}` does not accept.", flag=flag, command=command
-        )
-        fix = suggestion(flag, accepted.flags)
-    else:
-        message = say(
-            "`{command}` does not accept {count} flags that this file gives it: {flags}.",
-            command=command,
-            count=len(refused),
-            flags=listed(list(refused)),
-        )
+def _fault(repo: RepoIndex, command: str, flag: str, uses: _Uses) -> Fault:
+    (first, accepted), *rest = uses
+    message = say(
+        "This command passes `{flag}`, which `{command}` does not accept.", flag=flag, command=command
+    )
     related = [*(site for site, _ in rest), repo.view(Alignment).site(accepted.place)]
     severity = None if repo.docs.readme and first.location.path == repo.docs.readme.path else Severity.LOW
-    return Fault(first, flag[2:], message, related, severity, fix=fix)
+    return Fault(first, flag[2:], message, related, severity, fix=suggestion(flag, accepted.flags))

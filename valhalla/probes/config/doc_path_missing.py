@@ -11,7 +11,7 @@ from valhalla.index.config.commands import Invocation, Page, Word
 from valhalla.index.config.paths import Paths, is_placeholder
 from valhalla.index.files import Site, folder_of, join, locate
 from valhalla.index.repo import RepoIndex
-from valhalla.model.facts.files import ScannedFile
+from valhalla.model.facts.files import ScannedFile, Unit
 from valhalla.model.terms import Confidence, Dimension, Severity
 from valhalla.model.text import Message, say
 from valhalla.probes.rule import probe
@@ -33,7 +33,7 @@ class _Mention(NamedTuple):
     confidence: Confidence = Confidence.HIGH
 
 
-@probe("doc-path-missing", Dimension.DOCUMENTATION, Severity.MEDIUM)
+@probe("doc-path-missing", Dimension.DOCUMENTATION, Severity.MEDIUM, Unit.CLAIM)
 def check(repo: RepoIndex, tally: Tally) -> None:
     """Docs or a shell script name a file that is not in the repo.
 

@@ -1,22 +1,17 @@
 """Switches that only the source reveals."""
 
-from collections import defaultdict
-
 from valhalla.index.config.alignment import Alignment
 from valhalla.index.flow.values import Mode
 from valhalla.index.repo import RepoIndex
 from valhalla.knowledge import outside_tools
+from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import say
-from valhalla.probes.listing import listed
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally, core_first
 
-# A file with more such switches than this gets one finding for them all.
-_MOST_APART = 12
 
-
-@probe("env-undocumented", Dimension.DOCUMENTATION, Severity.LOW)
+@probe("env-undocumented", Dimension.DOCUMENTATION, Severity.LOW, Unit.CLAIM)
 def check(repo: RepoIndex, tally: Tally) -> None:
     """The code reads an environment variable that no doc names.
 
@@ -28,7 +23,6 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Limits: Names that are built at run time are not seen, nor are docs kept outside the repo.
     """
     config = repo.view(Alignment)
-    by_file: dict[str, list[Fault]] = defaultdict(list)
     for name, accesses in config.variables.code_reads.items():
         if outside_tools.owner_of_variable(name):
             continue
@@ -40,20 +34,4 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             tally.fail(Fault(first, name, message, rest, reach=1))
         else:
             message = say("`{name}` changes what the code does, and no doc names it.", name=name)
-            by_file[first.location.path].append(Fault(first, name, message, rest))
-    for faults in by_file.values():
-        if len(faults) > _MOST_APART:
-            tally.fail(_crowd(faults), [fault.site.zone for fault in faults])
-        else:
-            for fault in faults:
-                tally.fail(fault)
-
-
-def _crowd(faults: list[Fault]) -> Fault:
-    first, *rest = sorted(faults, key=lambda fault: fault.site.location.line or 0)
-    message = say(
-        "{count} variables change what this file does, and no doc names them: {names}.",
-        count=len(faults),
-        names=listed([fault.subject for fault in (first, *rest)]),
-    )
-    return Fault(first.site, first.subject, message, [fault.site for fault in rest])
+            tally.fail(Fault(first, name, message, rest))

@@ -32,7 +32,7 @@ class _Gap(NamedTuple):
     cause: Message
 
 
-@probe("dependency-undeclared", Dimension.DEPENDENCIES, Severity.MEDIUM, Unit.IMPORT)
+@probe("dependency-undeclared", Dimension.DEPENDENCIES, Severity.MEDIUM, Unit.LIBRARY_USE)
 def check(repo: RepoIndex, tally: Tally) -> None:
     """A package is imported with no fallback, and declared nowhere for that code.
 

@@ -13,7 +13,7 @@ from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally
 
 
-@probe("removed-api", Dimension.DEPENDENCIES, Severity.HIGH, Unit.MODULE)
+@probe("removed-api", Dimension.DEPENDENCIES, Severity.HIGH, Unit.LIBRARY_USE)
 def check(repo: RepoIndex, tally: Tally) -> None:
     """The code uses a name that a version it admits has removed.
 
