@@ -54,3 +54,34 @@ def test_only_installed_packages_stay_on_the_path(tmp_path, monkeypatch):
         path = pool.extract(b"sys.path", Format.PYTHON).decode()
     assert str(installed) in path
     assert str(reviewed) not in path
+
+
+# The real worker, with a reader that does what the "file" says.
+FAULTY = """
+import os
+from valhalla.extract import readers
+from valhalla.scan import worker
+readers.extract = lambda data, _: eval(data)
+worker._serve()
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        (b"1 / 0", r"crashed \(ZeroDivisionError\)"),
+        (b"object()", r"crashed \(TypeError\)"),
+        pytest.param(
+            b"bytes(2**30)",
+            "needs more than 500 MiB of memory",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap"),
+        ),
+    ],
+)
+def test_a_reader_that_raises_keeps_its_worker(monkeypatch, fault, reason):
+    monkeypatch.setenv("VALHALLA_MAX_WORKER_MIB", "500")
+    with WorkerPool((sys.executable, "-P", "-c", FAULTY)) as pool:
+        first = pool.extract(b"os.getpid()", Format.PYTHON)
+        with pytest.raises(UnreadableFileError, match=reason):
+            pool.extract(fault, Format.PYTHON)
+        assert pool.extract(b"os.getpid()", Format.PYTHON) == first

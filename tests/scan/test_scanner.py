@@ -1,12 +1,14 @@
 import os
+import zlib
 
 import msgspec
 import pytest
 
 from valhalla.extract.readers import extract
 from valhalla.model.errors import UnreadableFileError
-from valhalla.model.facts.files import Format
+from valhalla.model.facts.files import FileFacts, Format, Unit
 from valhalla.model.text import say
+from valhalla.scan import cache as fact_cache
 from valhalla.scan import scanner
 from valhalla.scan.cache import FactCache, cache_folder
 from valhalla.scan.excerpts import Excerpts
@@ -43,7 +45,19 @@ def test_the_same_bytes_in_another_format_are_read_again(scan):
     assert len(scan({"a.py": "torch", "requirements.txt": "torch"})[1]) == 2
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:-3], lambda _: b"", lambda data: data[::-1]])
+NO_FACTS = zlib.compress(msgspec.msgpack.encode(FileFacts()))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:-3],
+        lambda _: b"",
+        lambda data: data[::-1],
+        lambda _: NO_FACTS,
+        lambda data: data[:32] + NO_FACTS,
+    ],
+)
 def test_a_damaged_entry_is_a_miss(scan, tmp_path, damage):
     first, _ = scan({"a.py": "import os"})
     (entry,) = (tmp_path / "cache/facts").iterdir()
@@ -68,8 +82,8 @@ def test_a_crash_is_reported_and_not_cached(scan):
 
 
 def test_an_oversized_file_is_not_read(scan, monkeypatch):
-    monkeypatch.setattr(scanner, "MAX_FILE_BYTES", 10)
-    result, asked = scan({"a.py": "x = 1\n" * 5})
+    monkeypatch.setenv("VALHALLA_MAX_FILE_MIB", "1")
+    result, asked = scan({"a.py": b"x = 1\n" * 200_000})
     assert result["a.py"].facts.unread
     assert asked == []
 
@@ -104,3 +118,37 @@ def test_trimming_drops_the_oldest(tmp_path):
 )
 def test_snippets(write_repo, content, line, expected):
     assert Excerpts(write_repo({"a.py": content})).snippet("a.py", line) == expected
+
+
+def test_an_entry_under_another_name_is_a_miss(tmp_path):
+    cache = FactCache(tmp_path)
+    cache.put("one", b"facts")
+    (tmp_path / "facts/one").rename(tmp_path / "facts/two")
+    assert cache.get("two") is None
+
+
+@pytest.mark.parametrize("upgraded", ["valhalla-review", "msgspec", "Jinja2", "libcst"])
+def test_an_upgrade_empties_the_cache(scan, monkeypatch, upgraded):
+    scan({"a.py": "import os"})
+    version = fact_cache.version
+    monkeypatch.setattr(fact_cache, "version", lambda name: "99" if name == upgraded else version(name))
+    monkeypatch.setattr(fact_cache, "_reader_version", fact_cache._reader_version.__wrapped__)
+    assert scan({"a.py": "import os"})[1] == [b"import os"]
+
+
+def test_a_changed_limit_is_not_hidden_by_the_cache(scan, monkeypatch):
+    files = {"a.yaml": "[" * 110 + "]" * 110}
+    assert scan(files)[0]["a.yaml"].facts.unread
+    monkeypatch.setenv("VALHALLA_MAX_DEPTH", "120")
+    assert not scan(files)[0]["a.yaml"].facts.unread
+
+
+def test_a_crashed_file_counts_with_all_that_it_holds(scan):
+    facts = scan({"a.py": "# crash\n" + "try: a()\nexcept: pass\n" * 5})[0]["a.py"].facts
+    assert facts.unread.units[Unit.HANDLER] == 5
+
+
+def test_facts_of_the_wrong_type_cost_one_file(write_repo):
+    snapshot = snapshot_of_folder(write_repo({"a.py": ""}), scanner.is_wanted)
+    result = scanner.Scanner(snapshot, lambda *_: msgspec.msgpack.encode({"python": 1})).scan(1, print)
+    assert "crashed" in result["a.py"].facts.unread.reason.text

@@ -121,7 +121,7 @@ def test_stalled_server(refusal, stalled, cache):
     assert "no answer for 1 s" in refusal(f"http://{stalled.host}/net", timeout=1)
     # The connection belongs to a child of git, so it closes only if the whole group was ended.
     assert not stalled.connected.is_set() or stalled.client_left.wait(PATIENCE)
-    assert bytes_under(cache) == {}
+    assert [path.suffix for path in bytes_under(cache)] == [".use"]
 
 
 def test_slow_transfer_outlasts_the_timeout(tmp_path, snap, http):
@@ -142,4 +142,4 @@ def test_ctrl_c_ends_git(stalled, cache):
         review.send_signal(signal.SIGINT)
         assert b"KeyboardInterrupt" in review.communicate(timeout=PATIENCE)[1]
     assert stalled.client_left.wait(PATIENCE)
-    assert bytes_under(cache) == {}
+    assert [path.suffix for path in bytes_under(cache)] == [".use"]

@@ -12,6 +12,7 @@ from valhalla.extract.stated_versions import add_stated_versions
 from valhalla.model.facts.files import Command, DocumentFacts, Topic
 from valhalla.model.facts.manifests import Mention, Voice
 
+_LONGEST_LINE = 4000
 _SHELL_LANGUAGES = re.compile(
     r"|(?:ba|z)?sh|shell.*|console|terminal|te?xt|plain.*|cmd|bat|powershell|commandline|docker.*|py.*"
 )
@@ -27,7 +28,7 @@ _INSTALLS = re.compile(
     r"\b(?:pip3?|conda|mamba|poetry|pdm|pixi|setup\.py) (?:\S+ )?(?:install|develop|env create)\b|"
     r"\buv (?:sync|add)\b|\bdocker (?:run|pull|build|compose)\b|\bmake (?:install|setup)\b"
 )
-_RUNS = re.compile(r"python[\d.]*|torchrun|accelerate|deepspeed|bash|sh|\./\S+|\S+\.(?:sh|py)")
+_RUNS = re.compile(r"python[\d.]*|torchrun|accelerate|deepspeed|bash|sh|\./\S+|\S+\.(?i:sh|py)")
 _USAGE_HEADING = re.compile(
     r"(?i)usage|quick ?start|get(?:ting)? started|inference|example|how to|\brun|demo|使用|快速|"
     r"推理|示例|运行"
@@ -36,8 +37,8 @@ _HARDWARE = re.compile(
     r"(?<![A-Za-z\d])(?:[AHV]100|[AH]800|[HB]200|H20|A10G?|A6000|L40S?|RTX ?\d{4}|[345]0[6-9]0(?:Ti)? GPU|"
     r"MI\d{3}X?|TPU|VRAM|Ampere|Hopper|Apple [Ss]ilicon|NVIDIA GPUs?|(?:CUDA|GPU)[- ](?:capable|enabled))"
     r"(?![A-Za-z\d])"
-    r"|(?i:\d+ ?Gi?B?\b[^.\n]{0,30}\b(?:GPU|memory|RAM)|(?:GPU|memory)\b[^.\n]{0,40}\d ?Gi?B|GPU memory|"
-    r"runs? on (?:the |a |any )?CPU|\d+ ?[x×]? ?GPUs|(?:single|multi)[- ]GPU|CPU[- ]only|"
+    r"|(?i:\d ?Gi?B?\b[^.\n]{0,30}\b(?:GPU|memory|RAM)|(?:GPU|memory)\b[^.\n]{0,40}\d ?Gi?B|GPU memory|"
+    r"runs? on (?:the |a |any )?CPU|\d ?[x×]? ?GPUs|(?:single|multi)[- ]GPU|CPU[- ]only|"
     r"(?:needs?|requires?) an? GPU)|显存|显卡"
 )
 _WHY_HEADING = re.compile(r"(?i)^\W*why\b|design|rationale|motivation|how it works|为什么|设计|原理|动机")
@@ -70,11 +71,11 @@ class DocumentReader:
         self._licence: Mention | None = None
         for block in blocks:
             if block.kind is BlockKind.HEADING:
-                self._heading = re.sub(r"<[^>]*>|[*`]", "", block.text).strip()
+                self._heading = re.sub(r"<[^>]*>|[*`]", "", block.text[:_LONGEST_LINE]).strip()
             elif block.kind is BlockKind.CODE:
                 self._read_code(block)
             else:
-                self._read_prose(block.text[:4000], block.line)
+                self._read_prose(block.text[:_LONGEST_LINE], block.line)
 
     def facts(self) -> DocumentFacts:
         """What was found."""
@@ -96,8 +97,9 @@ class DocumentReader:
     def _read_code(self, block: Block) -> None:
         if self._remote_code is None and (found := _REMOTE_CODE.search(block.text)):
             self._remote_code = block.line + block.text.count("\n", 0, found.start())
+        line, offset = block.line, 0
         for found in _IMPORT.finditer(block.text):
-            line = block.line + block.text.count("\n", 0, found.start())
+            line, offset = line + block.text.count("\n", offset, found.start()), found.start()
             self._imports.setdefault(found[1], line)
             self._note(Topic.USAGE, line)
         is_python = block.language.startswith("py") and not _INSTALLS.search(block.text)
@@ -105,7 +107,7 @@ class DocumentReader:
             self._add_commands(block.text, block.line)
         for offset, text in enumerate(block.text.split("\n")):
             if text.lstrip().startswith("#"):
-                add_stated_versions(text, block.line + offset, "", self._manifest)
+                add_stated_versions(text[:_LONGEST_LINE], block.line + offset, "", self._manifest)
 
     def _add_commands(self, text: str, line: int) -> None:
         for command in commands_in(text, line):

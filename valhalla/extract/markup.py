@@ -11,9 +11,10 @@ from markdown_it import MarkdownIt
 from valhalla.extract.text import line_at
 
 _PARSER = MarkdownIt("commonmark").disable("inline")
-_PRE = re.compile(r"<pre\b[^>\n]*>((?:(?!<pre\b|```).){,4000}?)</pre>", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_PRE = re.compile(r"<pre\b[^>\n]{,1000}>((?:(?!<pre\b|```).){,4000}?)</pre>", re.DOTALL)
 _UNDERLINE = re.compile(r"([=\-~^\"'`#*+])\1{2,}\s*")
-_RST_CODE = re.compile(r"\s*\.\. (?:code|code-block|sourcecode)::\s*(\w*)|(?!\s*\.\. ).*::\s*$")
+_RST_CODE = re.compile(r"\s*\.\. (?:code|code-block|sourcecode)::\s*(\w*)|(?!\s*\.\. ).*::\s*+$")
 
 
 class BlockKind(Enum):
@@ -35,7 +36,8 @@ class Block(NamedTuple):
 
 def markdown_blocks(text: str) -> Iterator[Block]:
     """The blocks of a Markdown page, without HTML comments."""
-    text = re.sub(r"<!--.*?-->", lambda found: "\n" * found[0].count("\n"), text, flags=re.DOTALL)
+    closed, mark, rest = text.rpartition("-->")  # past the last one, each `<!--` would search to the end
+    text = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), closed + mark) + rest
     for found in _PRE.finditer(text):
         yield Block(
             BlockKind.CODE,

@@ -14,7 +14,7 @@ from valhalla.model.text import say
 
 _SHELL_CELLS = frozenset({"bash", "sh", "shell", "script", "system", "sx"})
 _PYTHON_CELLS = frozenset({"time", "timeit", "capture", "prun", "python", "python3"})
-_MAGIC = re.compile(r"([ \t]*)(?:([\w, ]+=)\s*)?([!%]+(?![= ]*$|=)|(?=(?:pip|conda) install |cd \S))(.*)")
+_MAGIC = re.compile(r"([ \t]*+)(?:([\w, ]++=)\s*+)?([!%]++(?![= ]*$|=)|(?=(?:pip|conda) install |cd \S))(.*)")
 _HELP = re.compile(r"[ \t]*(?:\?+[\w.]+|[\w.]+\?+)[ \t]*")
 
 
@@ -63,7 +63,7 @@ def _read_json(text: str) -> dict[str, Any]:
         offset = start
         return Text(value, line), end
 
-    decoder = json.JSONDecoder(strict=False)
+    decoder = json.JSONDecoder(strict=False, parse_int=float)  # int refuses a very long number
     # Only the scanner written in Python lets a caller see where each string starts.
     decoder.parse_string = located_string  # type: ignore[attr-defined]
     decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from valhalla.model.facts.files import Command
 
 _TOKEN = re.compile(
-    r"""(?P<space>[ \t]+|\\[ \t]*\n(?:[ \t]*\#[^\n]*\n)*)
+    r"""(?P<space>[ \t\f\xa0]+|\\[ \t]*\n(?:[ \t]*\#[^\n]*\n)*)
       | (?P<comment>\#[^\n]*)
       | (?P<end>[\n;|&()`])
       | (?P<word>(?:"(?:\\.|[^"\\\n])*+" | '[^'\n]*' | \$\([^()\n]*\) | \$\{\{[^}\n]*\}\}
-                  | [<>]& | \\[^\n \t] | \\(?![ \t]*\n) | [^ \t\n;|&()`\\])++)""",
+                  | [<>]& | \\[^\n \t] | \\(?![ \t]*\n) | [^ \t\f\xa0\n;|&()`\\])++)""",
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r""""((?:\\.|[^"\\])*)"|'([^']*)'|\\(\S)""", re.DOTALL)

@@ -2,6 +2,9 @@
 
 import os
 import secrets
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -29,22 +32,48 @@ def write_reports(review: Review, folder: str | os.PathLike[str]) -> list[Path]:
     texts = dict(zip(_FILES, (json, evidence_lines(review), markdown, html), strict=True))
     drafts = {name: home / f".{name}.{secrets.token_hex(4)}" for name in texts}
     try:
-        home.mkdir(parents=True, exist_ok=True)
-        try:
-            for name, text in texts.items():
-                drafts[name].write_bytes(text.encode())
-            return [draft.replace(home / name) for name, draft in drafts.items()]
-        finally:
-            for draft in drafts.values():
-                draft.unlink(missing_ok=True)
+        with _uninterrupted():
+            home.mkdir(parents=True, exist_ok=True)
+            try:
+                for name, text in texts.items():
+                    _write(drafts[name], text)
+                return [draft.replace(home / name) for name, draft in drafts.items()]
+            finally:
+                for draft in drafts.values():
+                    with suppress(OSError):
+                        draft.unlink()
     except OSError as error:
         raise ValhallaError(f"Cannot write the reports to {home}: {error.strerror}.") from error
+
+
+def _write(path: Path, text: str) -> None:
+    path.write_bytes(text.encode())
+    with path.open("ab") as file:
+        os.fsync(file.fileno())  # a network disk may only now say that it is full
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C and its kin, so that the folder never holds files of two reviews."""
+    arrived: list[int] = []
+    earlier = {}
+    with suppress(ValueError):  # not the main thread, which is the only one that signals interrupt
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) is not None:
+                earlier[number] = signal.signal(number, lambda number, _: arrived.append(number))
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+        for pending in arrived:
+            signal.raise_signal(pending)
 
 
 def check_destination(folder: Path) -> None:
     """Refuse a folder that cannot take the reports, or where they would replace somebody's files."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    if not nearest.is_dir():
+    if not os.path.isdir(nearest):  # noqa: PTH112 (Path.is_dir raises where a link cannot be followed)
         raise ValhallaError(f"Cannot write the reports to {folder}: {nearest} is not a folder.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise ValhallaError(
@@ -56,6 +85,9 @@ def check_destination(folder: Path) -> None:
             f"{folder / present[0]} is not from an earlier review, so it is left alone. "
             "Move it, or choose another folder with -o."
         )
+    for name in present:
+        if (folder / name).is_dir():  # or the files before it would be replaced, and the rest not
+            raise ValhallaError(f"Cannot write the reports to {folder}: {name} is a folder.")
 
 
 def _is_ours(path: Path) -> bool:

@@ -2,17 +2,21 @@
 
 import hashlib
 import os
+import re
+import resource
 import sys
 import tempfile
 import zlib
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
 
 from valhalla.model.facts.files import Format
+from valhalla.model.limits import Limit
 
-MAX_BYTES = 256 * 2**20
+_DISTRIBUTION = "valhalla-review"
+_SEAL_BYTES = 32
 
 
 class FactCache:
@@ -21,46 +25,67 @@ class FactCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "facts"
         self._has_grown = False
+        # A file that was skipped under a low limit must be read again under a higher one.
+        limits = Limit.DEPTH.amount, Limit.WORKER_MIB.amount, resource.getrlimit(resource.RLIMIT_AS)
+        self._salt = _reader_version() + repr(limits).encode()
 
     def key(self, data: bytes, file_format: Format) -> str:
         """The name of the entry for these bytes."""
-        return hashlib.sha256(_reader_version() + file_format.encode() + b"\0" + data).hexdigest()
+        return hashlib.sha256(self._salt + file_format.encode() + b"\0" + data).hexdigest()
 
     def get(self, key: str) -> bytes | None:
-        """The encoded facts. zlib's checksum catches damage."""
+        """The encoded facts, if the entry is exactly what was stored under this key."""
         try:
-            return zlib.decompress((self._folder / key).read_bytes())
-        except (OSError, zlib.error):
+            stored = (self._folder / key).read_bytes()
+        except OSError:
             return None
+        seal, packed = stored[:_SEAL_BYTES], stored[_SEAL_BYTES:]
+        return zlib.decompress(packed) if seal == _seal(key, packed) else None
 
     def put(self, key: str, encoded: bytes) -> None:
         """Store an entry whole or not at all, so that concurrent runs are safe."""
+        packed = zlib.compress(encoded, 1)
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as stream:
-                stream.write(zlib.compress(encoded, 1))
-            Path(stream.name).replace(self._folder / key)
+            descriptor, draft = tempfile.mkstemp(dir=self._folder)
+            try:
+                with os.fdopen(descriptor, "wb") as stream:
+                    stream.write(_seal(key, packed) + packed)
+                Path(draft).replace(self._folder / key)
+            except OSError:
+                Path(draft).unlink()
             self._has_grown = True
 
-    def trim(self, most: int = MAX_BYTES) -> None:
+    def trim(self, most: int | None = None) -> None:
         """Drop the oldest entries beyond the size limit."""
         if not self._has_grown:
             return
+        room = most or Limit.FACT_CACHE_MIB.in_bytes
+        found = []
         with suppress(OSError), os.scandir(self._folder) as entries:
-            total = 0
-            for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime_ns):
-                total += entry.stat().st_size
-                if total > most:
-                    Path(entry.path).unlink(missing_ok=True)
+            for entry in entries:
+                with suppress(OSError):  # another run has renamed or dropped it
+                    found.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+        for _, size, path in sorted(found, reverse=True):
+            room -= size
+            if room < 0:
+                with suppress(OSError):
+                    Path(path).unlink()
+
+
+def _seal(key: str, packed: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + packed).digest()
 
 
 @cache
 def _reader_version() -> bytes:
-    """Changes with the readers' code, their libraries and the interpreter."""
+    """Changes with the release, the readers' code, any library and the interpreter."""
     package = Path(__file__).parent.parent
     digest = hashlib.sha256(sys.version.encode())
-    for library in ("libcst", "radon", "packaging", "markdown-it-py", "PyYAML", "tomli"):
-        digest.update(version(library).encode())
+    needs = [need for need in requires(_DISTRIBUTION) or () if "extra ==" not in need]
+    for library in (_DISTRIBUTION, *(re.split(r"[^\w.-]", need)[0] for need in needs)):
+        with suppress(PackageNotFoundError):  # not needed on this platform
+            digest.update(f"{library} {version(library)}".encode())
     for source in sorted([*package.glob("extract/**/*.py"), *package.glob("model/**/*.py")]):
         digest.update(source.read_bytes())
     return digest.digest()

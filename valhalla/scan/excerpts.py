@@ -8,6 +8,7 @@ from valhalla.extract.text import decode
 from valhalla.model.errors import UnreadableFileError
 from valhalla.model.review import Context
 from valhalla.model.secrets import masked
+from valhalla.source.names import on_disk
 
 MAX_SNIPPET = 200
 _LINES_AROUND = 2
@@ -38,6 +39,6 @@ class Excerpts:
 
     def _read(self, path: str) -> list[str]:
         try:
-            return decode((self._root / path).read_bytes()).split("\n")
-        except (OSError, UnreadableFileError):  # the file changed under the review; the finding stands
+            return decode(on_disk(self._root, path).read_bytes()).split("\n")
+        except (OSError, MemoryError, UnreadableFileError):  # the finding stands without its snippet
             return []

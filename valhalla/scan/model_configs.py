@@ -4,9 +4,10 @@ import re
 
 from valhalla.extract.readers import extract
 from valhalla.model.facts.files import Format, ScannedFile
+from valhalla.model.limits import Limit, largest_file_bytes
 from valhalla.model.snapshot import Snapshot
 from valhalla.scan.formats import format_of
-from valhalla.scan.scanner import MAX_FILE_BYTES
+from valhalla.source.names import on_disk
 
 _MAY_BE_CONFIG = re.compile(r"(?i)(?:(?:config|params)[^/]*|configs?/[^/]+)\.json$")
 _OTHER_CONFIG = re.compile(r"(?:generation|tokenizer|processor)_config\.json$")
@@ -26,15 +27,16 @@ def scan_configs(snapshot: Snapshot) -> dict[str, ScannedFile]:
         file.path
         for file in snapshot.files
         if file.size is not None
-        and (may_describe_model(file.path) or (is_lone and file.path.endswith(".json")))
+        and (may_describe_model(file.path) or (is_lone and file.path.lower().endswith(".json")))
     ]
     scanned = {}
     for path in sorted(paths, key=lambda path: path.count("/"))[:_MOST_FILES]:
         is_index = format_of(path) is Format.WEIGHT_INDEX
         file_format = Format.WEIGHT_INDEX if is_index else Format.MODEL_CONFIG
+        most = largest_file_bytes() if is_index else Limit.FILE_MIB.in_bytes
         try:
-            with (snapshot.root / path).open("rb") as stream:
-                data = stream.read(MAX_FILE_BYTES * (16 if is_index else 1))
+            with on_disk(snapshot.root, path).open("rb") as stream:
+                data = stream.read(most)
         except OSError:  # it then counts as absent, which the caller reports
             continue
         scanned[path] = ScannedFile(path, file_format, extract(data, file_format))

@@ -5,6 +5,7 @@ caller's main module again and hand on its `sys.path`, which may hold the review
 """
 
 import os
+import selectors
 import shlex
 import subprocess
 import sys
@@ -15,13 +16,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+import msgspec
+
 from valhalla.model.errors import UnreadableFileError, ValhallaError
 from valhalla.model.facts.files import Format
-from valhalla.model.text import say
-from valhalla.scan.worker import READY, receive, send
+from valhalla.model.limits import Limit
+from valhalla.model.text import Message, say
+from valhalla.scan.worker import FAILED, READY, receive, send
 
-DEADLINE_SECONDS = 60.0
 _START_SECONDS = 120.0
+_LONGEST_WAIT = 2_000_000  # poll counts milliseconds in 32 bits
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 # -P keeps the working directory, and so the reviewed repo's `signal.py`, off the worker's path.
 WORKER_COMMAND = (sys.executable, "-P", "-m", "valhalla.scan.worker")
@@ -30,8 +34,8 @@ WORKER_COMMAND = (sys.executable, "-P", "-m", "valhalla.scan.worker")
 class WorkerPool:
     """Gives each calling thread a worker of its own, started when first needed."""
 
-    def __init__(self, command: Sequence[str] = WORKER_COMMAND, deadline: float = DEADLINE_SECONDS) -> None:
-        self._command, self._deadline = command, deadline
+    def __init__(self, command: Sequence[str] = WORKER_COMMAND, deadline: float | None = None) -> None:
+        self._command, self._deadline = command, deadline or Limit.FILE_SECONDS.amount
         self._workers: dict[int, subprocess.Popen[bytes]] = {}
         self._lock = threading.Lock()
         self._is_closed = False
@@ -53,6 +57,8 @@ class WorkerPool:
         worker = self._own_worker()
         started = time.monotonic()
         answer = _exchange(worker, file_format.encode() + b"\0" + data, self._deadline)
+        if answer is not None and answer.startswith(FAILED):
+            raise UnreadableFileError(msgspec.msgpack.decode(answer[1:], type=Message))
         if answer is not None:
             return answer
         worker.kill()
@@ -61,7 +67,7 @@ class WorkerPool:
             raise UnreadableFileError(
                 say("its analysis took over {seconds} s", seconds=f"{self._deadline:g}")
             )
-        raise UnreadableFileError(say("its analysis crashed"))
+        raise UnreadableFileError(say("its analysis crashed, or ran out of memory"))
 
     def _own_worker(self) -> subprocess.Popen[bytes]:
         with self._lock:
@@ -90,19 +96,17 @@ class WorkerPool:
 
 
 def _exchange(worker: subprocess.Popen[bytes], request: bytes | None, deadline: float) -> bytes | None:
-    """The worker's next message; None if it dies first, or is ended at the deadline."""
+    """The worker's next message; None if it dies first, or the deadline passes."""
     assert worker.stdin is not None
     assert worker.stdout is not None
-    timer = threading.Timer(deadline, worker.kill)
-    timer.start()
     try:
         if request is not None:
             send(worker.stdin, request)
-        return receive(worker.stdout)
+        with selectors.PollSelector() as selector:
+            selector.register(worker.stdout, selectors.EVENT_READ)
+            return receive(worker.stdout) if selector.select(min(deadline, _LONGEST_WAIT)) else None
     except (OSError, ValueError):  # the pipe broke, or was closed by an interrupt
         return None
-    finally:
-        timer.cancel()
 
 
 def _environment() -> dict[str, str]:

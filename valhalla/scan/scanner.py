@@ -1,22 +1,24 @@
 """Turns a snapshot into the facts of each readable file."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import msgspec
 
-from valhalla.model.errors import UnreadableFileError
+from valhalla.extract.text import decode
+from valhalla.model.errors import UnreadableFileError, ValhallaError
 from valhalla.model.facts.files import Census, FileFacts, Format, ScannedFile, Unit
 from valhalla.model.facts.manifests import IncludeKind, Voice
+from valhalla.model.limits import Limit, largest_file_bytes
 from valhalla.model.snapshot import Snapshot
 from valhalla.model.text import Message, say
 from valhalla.scan.cache import FactCache
 from valhalla.scan.formats import format_of
+from valhalla.source.names import on_disk
 
-MAX_FILE_BYTES = 4 * 2**20
 # Outputs make up most of a large notebook, and lock files are only searched.
-MAX_BULKY_FILE_BYTES = 100 * 2**20
 _BULKY = (Format.NOTEBOOK, Format.LOCK, Format.TOKENIZER, Format.WEIGHT_INDEX)
 
 Extractor = Callable[[bytes, Format], bytes]
@@ -25,7 +27,7 @@ _DECODER = msgspec.msgpack.Decoder(FileFacts)
 
 def is_wanted(path: str) -> bool:
     """Whether a review may need the file's content. A requirements file can include any text file."""
-    is_includable = path.endswith((".txt", ".in")) and not _holds_data(path)
+    is_includable = path.lower().endswith((".txt", ".in")) and not _holds_data(path)
     return is_includable or format_of(path) is not None
 
 
@@ -49,7 +51,7 @@ class Scanner:
         try:
             while pending:
                 total = len(scanned) + len(pending)
-                for file in threads.map(self._scan_file, pending, pending.values()):
+                for file in self._start(threads, pending):
                     scanned[file.path] = file
                     progress(f"Reading files: {len(scanned)}/{total}")
                 included = {path for name in pending for path in _included(scanned[name])}
@@ -60,31 +62,54 @@ class Scanner:
             threads.shutdown(wait=False, cancel_futures=True)
         return dict(sorted(scanned.items()))
 
-    def _scan_file(self, path: str, file_format: Format) -> ScannedFile:
+    def _start(self, threads: ThreadPoolExecutor, formats: dict[str, Format]) -> Iterator[ScannedFile]:
         try:
-            facts = self._facts(self._read(path, file_format), file_format)
+            return threads.map(self._scan_file, formats, formats.values())
+        except RuntimeError as error:
+            raise ValhallaError(
+                "Cannot start a thread: the limit on memory or processes is too low. Try --jobs 1."
+            ) from error
+
+    def _scan_file(self, path: str, file_format: Format) -> ScannedFile:
+        data = None
+        try:
+            data = self._read(path, file_format)
+            return ScannedFile(path, file_format, self._facts(data, file_format))
         except UnreadableFileError as error:
-            facts = _unread(error.reason, file_format, self._sizes[path])
-        return ScannedFile(path, file_format, facts)
+            reason = error.reason
+        except MemoryError:
+            data, reason = None, say("too large for the memory that is left")
+        census = _counted(data, file_format, reason) or _guessed(reason, file_format, self._sizes[path])
+        return ScannedFile(path, file_format, FileFacts(unread=census))
 
     def _read(self, path: str, file_format: Format) -> bytes:
-        most = MAX_BULKY_FILE_BYTES if file_format in _BULKY else MAX_FILE_BYTES
+        most = largest_file_bytes() if file_format in _BULKY else Limit.FILE_MIB.in_bytes
         if self._sizes[path] > most:
             raise UnreadableFileError(say("larger than {most} MiB", most=most // 2**20))
         try:
-            return (self._root / path).read_bytes()
+            return on_disk(self._root, path).read_bytes()
         except OSError as error:
             raise UnreadableFileError(say("cannot be opened: {cause}", cause=str(error.strerror))) from error
 
     def _facts(self, data: bytes, file_format: Format) -> FileFacts:
         if self._cache is None:
-            return _DECODER.decode(self._extractor(data, file_format))
+            return _decoded(self._extractor(data, file_format))
         key = self._cache.key(data, file_format)
-        encoded = self._cache.get(key)
-        if encoded is None:
-            encoded = self._extractor(data, file_format)
-            self._cache.put(key, encoded)
+        if stored := self._cache.get(key):
+            with suppress(UnreadableFileError):
+                return _decoded(stored)
+        encoded = self._extractor(data, file_format)
+        facts = _decoded(encoded)
+        self._cache.put(key, encoded)
+        return facts
+
+
+def _decoded(encoded: bytes) -> FileFacts:
+    try:
         return _DECODER.decode(encoded)
+    except (msgspec.DecodeError, RecursionError) as error:  # a reader put a wrong type in a record
+        reason = say("its analysis crashed ({error})", error=type(error).__name__)
+        raise UnreadableFileError(reason) from error
 
 
 def _included(file: ScannedFile) -> list[str]:
@@ -98,7 +123,16 @@ def _included(file: ScannedFile) -> list[str]:
     ]
 
 
-def _unread(reason: Message, file_format: Format, size: int) -> FileFacts:
+def _counted(data: bytes | None, file_format: Format, reason: Message) -> Census | None:
+    """Count in the text, since a guess by size would let a short, bad file gain from a crash."""
+    from valhalla.extract.readers import census  # only after a failure: the readers are slow to import
+
+    with suppress(UnreadableFileError, MemoryError):
+        return None if data is None else census(decode(data), file_format, reason)
+    return None
+
+
+def _guessed(reason: Message, file_format: Format, size: int) -> Census:
     """With no text to count in, assume one unit of each kind per 2 kB."""
     guess = size // 2000 + 1
     units = {}
@@ -106,4 +140,4 @@ def _unread(reason: Message, file_format: Format, size: int) -> FileFacts:
         units = {Unit.MODULE: 1} | dict.fromkeys((Unit.FUNCTION, Unit.IMPORT, Unit.HANDLER, Unit.LOAD), guess)
     if file_format.is_manifest:
         units[Unit.DECLARATION] = size // 20 + 1
-    return FileFacts(unread=Census(reason, units))
+    return Census(reason, units)

@@ -1,7 +1,7 @@
 """Keeps what was read from a repository.
 
-Each file appears by one rename, and its name fixes its content. Concurrent runs therefore need no
-lock, and an interrupted run leaves nothing half written.
+Each file appears by one rename, and its name fixes its content. Concurrent runs therefore never
+wait for each other, and an interrupted run leaves nothing half written.
 """
 
 import filecmp
@@ -9,13 +9,15 @@ import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from valhalla.model.errors import TargetError
+from valhalla.source.eviction import in_use, record_size
 from valhalla.source.names import printable
+from valhalla.source.request import Request
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,14 @@ class Cache:
         """Keep the `git ls-tree` output of a commit."""
         with self._writing(self.home / "listings" / commit) as file:
             file.write(hashlib.sha256(listing).digest() + listing)
+
+    def oversize(self, blob: str) -> int:
+        """The size of a content that was too large to keep; 0 for any other."""
+        return int(self.listing(blob) or 0)
+
+    def store_oversize(self, blob: str, size: int) -> None:
+        """Remember a content by its size alone, so that it is not downloaded again."""
+        self.store_listing(blob, b"%d" % size)
 
     def blob_path(self, blob: str) -> Path:
         """Where the content with this git id is kept."""
@@ -85,15 +95,20 @@ class Cache:
 
 
 @contextmanager
-def open_cache(cache_dir: Path, repository: str) -> Iterator[Cache]:
+def open_cache(request: Request, repository: str) -> Iterator[Cache]:
     """Open the cache of the repository with this public URL or path, and report a failure to write it."""
+    cache_dir = request.cache_dir
     try:
         sources = cache_dir.absolute() / "sources"
         sources.mkdir(mode=0o700, parents=True, exist_ok=True)  # repositories may be private
-        with tempfile.TemporaryDirectory(
-            prefix="scratch-", dir=sources, ignore_cleanup_errors=True
-        ) as scratch:
-            yield Cache(sources / _key(repository.removesuffix(".git")), Path(scratch))
+        home = sources / _key(repository.removesuffix(".git"))
+        with ExitStack() as stack:
+            (request.held or stack).enter_context(in_use(home))
+            home.mkdir(exist_ok=True)
+            stack.callback(record_size, home)
+            # Inside the repository's folder, so that what a killed run leaves is evicted with it.
+            scratch = tempfile.TemporaryDirectory(prefix="scratch-", dir=home, ignore_cleanup_errors=True)
+            yield Cache(home, Path(stack.enter_context(scratch)))
     except OSError as error:
         raise TargetError(
             f"Cannot write to the cache in {printable(str(cache_dir))}: {error.strerror}; "
@@ -102,4 +117,4 @@ def open_cache(cache_dir: Path, repository: str) -> Iterator[Cache]:
 
 
 def _key(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:20]
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:20]

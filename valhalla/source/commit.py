@@ -3,16 +3,17 @@
 import errno
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from valhalla.model.errors import TargetError
+from valhalla.model.limits import Limit, largest_file_bytes
 from valhalla.model.snapshot import Omission, Snapshot, SourceFile
 from valhalla.model.text import say
 from valhalla.source.cache import Cache
 from valhalla.source.commit_tree import CommitTree
-from valhalla.source.names import printable
+from valhalla.source.names import on_disk, printable
 from valhalla.source.refs import Revision
 from valhalla.source.repository import Repository
 from valhalla.source.request import Request
@@ -25,16 +26,14 @@ _NAME_ERRORS = (errno.ENAMETOOLONG, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, e
 def snapshot_of_commit(repository: Repository, cache: Cache, request: Request) -> Snapshot:
     """Read the requested commit, asking the repository only for what the cache lacks."""
     revision, tree = _open_tree(repository, cache)
-    needed = {tree.blobs[path] for path in paths_to_read(tree, request.wanted)}
-    if absent := sorted(blob for blob in needed if not cache.has_blob(blob)):
-        repository.provide_blobs(revision, absent)
-        request.progress(f"Reading commit {revision.commit[:12]}")
-        _copy_blobs(repository, absent, cache)
-    else:
-        request.progress(f"Using the cached copy of commit {revision.commit[:12]}")
+    needed = [tree.blobs[path] for path in paths_to_read(tree, request.wanted)]
+    oversized = _provide(repository, revision, needed, cache, request)
     paths, omitted = select(tree, request.wanted)
     root = cache.commit_folder(revision.commit, revision.subfolder)
-    sizes = _place_files({path: tree.blobs[path] for path in paths if request.wanted(path)}, root, cache)
+    blobs = {path: tree.blobs[path] for path in paths if request.wanted(path)}
+    sizes = _place_files({path: blob for path, blob in blobs.items() if blob not in oversized}, root, cache)
+    # With its size and no content, such a file is reported as skipped, just as in a folder.
+    sizes |= {path: oversized[blob] for path, blob in blobs.items() if blob in oversized}
     unwritable = {path for path, size in sizes.items() if size is None}
     omitted += [Omission(path, say("this file system cannot store its name")) for path in unwritable]
     return Snapshot(
@@ -65,7 +64,32 @@ def _open_tree(repository: Repository, cache: Cache) -> tuple[Revision, CommitTr
     return revision, tree
 
 
-def _copy_blobs(repository: Repository, blobs: Iterable[str], cache: Cache) -> None:
+def _provide(
+    repository: Repository, revision: Revision, needed: list[str], cache: Cache, request: Request
+) -> dict[str, int]:
+    """Bring the needed contents into the cache, and return the sizes of those too large for it."""
+    most = largest_file_bytes()
+    sizes = {blob: cache.blob_path(blob).stat().st_size for blob in set(needed) if cache.has_blob(blob)}
+    sizes |= {blob: size for blob in set(needed) - sizes.keys() if (size := cache.oversize(blob)) > most}
+    if absent := sorted(set(needed) - sizes.keys()):
+        repository.provide_blobs(revision, absent)
+        request.progress(f"Reading commit {revision.commit[:12]}")
+        sizes |= repository.sizes(absent)
+    else:
+        request.progress(f"Using the cached copy of commit {revision.commit[:12]}")
+    # Counted by path and unpacked: a small download can hold one large file under many names.
+    if sum(sizes[blob] for blob in needed if sizes[blob] <= most) > Limit.DOWNLOAD_MIB.in_bytes:
+        raise Limit.DOWNLOAD_MIB.refusal("The commit's code, configs and docs take more than {} MiB")
+    _copy_blobs(repository, [blob for blob in absent if sizes[blob] <= most], cache)
+    for blob in absent:
+        if sizes[blob] > most:
+            cache.store_oversize(blob, sizes[blob])
+    return {blob: size for blob, size in sizes.items() if size > most}
+
+
+def _copy_blobs(repository: Repository, blobs: Collection[str], cache: Cache) -> None:
+    if not blobs:
+        return
     with tempfile.TemporaryFile(dir=cache.scratch) as batch:
         repository.git.stream("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs), into=batch)
         batch.seek(0)
@@ -77,7 +101,7 @@ def _place_files(blobs: dict[str, str], root: Path, cache: Cache) -> dict[str, i
     sizes: dict[str, int | None] = dict.fromkeys(blobs)
     placed: set[int] = set()
     for path, blob in blobs.items():
-        destination = root / path
+        destination = on_disk(root, path)
         try:
             # Where names ignore case, `readme` would overwrite `README`.
             if os.path.lexists(destination) and _is_twin(destination, placed):

@@ -1,14 +1,16 @@
 """Presents the listing of a commit as a tree of folders."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from valhalla.model.limits import Limit
 from valhalla.model.snapshot import Omission
 from valhalla.model.text import say
 from valhalla.source.cache import Cache
 from valhalla.source.folder import read_start
 from valhalla.source.names import decoded, printable
-from valhalla.source.walk import Kind
+from valhalla.source.walk import Kind, too_many_files
 
 _KINDS = {"120000": Kind.LINK, "160000": Kind.SUBMODULE}
 _MAX_PATH = 4096
@@ -23,7 +25,10 @@ class CommitTree:
         self._cache = cache
         self._folders: defaultdict[str, dict[str, Kind]] = defaultdict(dict)
         prefix = f"{subfolder}/" if subfolder else ""
+        most = Limit.FILES.amount
         for path, kind, blob in _entries(listing):
+            if len(self.blobs) + len(self.unsafe) > most:
+                raise too_many_files()
             if path.startswith(prefix):
                 self._add(path.removeprefix(prefix), kind, blob)
 
@@ -63,7 +68,7 @@ class CommitTree:
 
 
 def _entries(listing: bytes) -> Iterator[tuple[str, Kind, str]]:
-    for row in filter(None, decoded(listing).split("\0")):
-        details, _, path = row.partition("\t")
+    for row in re.finditer(rb"[^\0]+", listing):  # one by one, since the limit may end the loop early
+        details, _, path = decoded(row[0]).partition("\t")
         mode, _, blob = details.split()
         yield path, _KINDS.get(mode, Kind.FILE), blob

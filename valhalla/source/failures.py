@@ -11,6 +11,9 @@ from valhalla.source.process import GitError, GitMissingError, GitStalledError
 # The first match wins: git follows a precise message with vaguer ones.
 _CAUSES = {
     r"no space left|disk quota": "The disk is full while reading {where}; free some space for the cache.",
+    r"out of memory|cannot allocate memory|unable to create thread": (
+        "git ran out of memory while reading {where}."
+    ),
     r"host identification has changed": (
         "The ssh host key of {where} has changed; check the new key, then update known_hosts."
     ),

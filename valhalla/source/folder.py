@@ -7,7 +7,7 @@ from pathlib import Path
 
 from valhalla.model.snapshot import Omission, Snapshot, SourceFile
 from valhalla.model.text import say
-from valhalla.source.names import printable
+from valhalla.source.names import from_disk, is_python, on_disk, printable
 from valhalla.source.selection import in_order, select
 from valhalla.source.walk import Kind
 
@@ -18,11 +18,11 @@ def snapshot_of_folder(root: Path, wanted: Callable[[str], bool]) -> Snapshot:
     files = []
     for path in paths:
         try:
-            files.append(SourceFile(path, (root / path).lstat().st_size))
+            files.append(SourceFile(path, on_disk(root, path).lstat().st_size))
         except OSError as error:
             reason = say("a file that cannot be read: {cause}", cause=error.strerror or "unknown error")
-            omitted.append(Omission(path, reason, path.endswith(".py")))
-    return Snapshot(root, printable(root.name) or "root", tuple(files), in_order(omitted))
+            omitted.append(Omission(path, reason, is_python(path)))
+    return Snapshot(root, printable(from_disk(root.name)) or "root", tuple(files), in_order(omitted))
 
 
 def read_start(path: Path, size: int) -> bytes:
@@ -41,19 +41,19 @@ class _FolderTree:
         self._root = root
 
     def list_folder(self, folder: str) -> dict[str, Kind]:
-        with os.scandir(self._root / folder) as entries:
-            return {entry.name: _kind(entry) for entry in entries}
+        with os.scandir(on_disk(self._root, folder)) as entries:
+            return {from_disk(entry.name): _kind(entry) for entry in entries}
 
     def read_start(self, path: str, size: int) -> bytes:
-        return read_start(self._root / path, size)
+        return read_start(on_disk(self._root, path), size)
 
     def read_link(self, path: str) -> str:
-        link = self._root / path
+        link = on_disk(self._root, path)
         try:
             target = link.readlink()
         except OSError:  # described as a link that leads nowhere
             return link.name
-        return os.path.relpath(target, link.parent) if target.is_absolute() else str(target)
+        return from_disk(os.path.relpath(target, link.parent) if target.is_absolute() else str(target))
 
 
 def _kind(entry: os.DirEntry[str]) -> Kind:

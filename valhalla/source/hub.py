@@ -1,6 +1,7 @@
 """Takes a snapshot of a Hub model: its code, configs and docs, and never its weights."""
 
 import os
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,18 +13,18 @@ from huggingface_hub import HfApi, constants, errors, hf_hub_url
 from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
 from valhalla.model.errors import TargetError
+from valhalla.model.limits import Limit, largest_file_bytes
 from valhalla.model.snapshot import HubListing, Omission, Snapshot, SourceFile
 from valhalla.model.text import say
 from valhalla.source.address import without_credentials
 from valhalla.source.cache import Cache, open_cache
 from valhalla.source.hub_address import HubAddress
-from valhalla.source.names import printable
+from valhalla.source.names import is_python, printable
 from valhalla.source.refs import check_ref, is_commit_id
 from valhalla.source.request import Request
 from valhalla.source.selection import in_order
 from valhalla.source.walk import Kind, Listing, walk
 
-MAX_DOWNLOAD_BYTES = 100 * 2**20
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth")
 # A larger checkpoint has an index, which gives its size.
 _MOST_SIZE_LOOKUPS = 16
@@ -39,31 +40,38 @@ def snapshot_of_hub(address: HubAddress, request: Request) -> Snapshot:
     if revision is not None:
         check_ref(revision)
     url = f"{without_credentials(constants.ENDPOINT)}/{address.model}"
-    with open_cache(request.cache_dir, f"hf:{url}") as cache, _without_bars():
+    with open_cache(request, f"hf:{url}") as cache, _without_bars():
         model = _Model(address, revision, request)
         commit, sizes = model.listing(cache)
         prefix = f"{address.subfolder}/" if address.subfolder else ""
         sizes = _under(prefix, sizes, address.model)
         listing = _walked(sizes)
         wanted = [path for path in listing.files if request.wanted(path)]
-        bulky = {path for path in wanted if (sizes[path] or 0) > MAX_DOWNLOAD_BYTES}
+        bulky = _too_large(wanted, sizes)
         home = cache.commit_folder(commit, None)
         model.download([prefix + path for path in wanted if path not in bulky], commit, home, cache.scratch)
         present = {path: (home / prefix / path).stat().st_size for path in wanted if path not in bulky}
-    reason = say("larger than {most} MiB, and not downloaded", most=MAX_DOWNLOAD_BYTES // 2**20)
+    reason = say("larger than {most} MiB, and not downloaded", most=largest_file_bytes() // 2**20)
     return Snapshot(
         home / prefix,
         name=address.model.rpartition("/")[2],
         files=tuple(SourceFile(path, present.get(path)) for path in sorted(set(listing.files) - bulky)),
-        omitted=in_order(
-            [*listing.omitted, *(Omission(path, reason, path.endswith(".py")) for path in bulky)]
-        ),
+        omitted=in_order([*listing.omitted, *(Omission(path, reason, is_python(path)) for path in bulky)]),
         url=url,
         ref=revision,
         commit=commit,
         subfolder=address.subfolder,
         hub=HubListing(address.model, {path: size for path, size in sizes.items() if size is not None}),
     )
+
+
+def _too_large(wanted: Iterable[str], sizes: _Sizes) -> set[str]:
+    """The files to leave on the Hub. If the others are too much together, the model is refused."""
+    most = largest_file_bytes()
+    known = {path: sizes[path] or 0 for path in wanted}
+    if sum(size for size in known.values() if size <= most) > Limit.DOWNLOAD_MIB.in_bytes:
+        raise Limit.DOWNLOAD_MIB.refusal("The model's code, configs and docs take more than {} MiB")
+    return {path for path, size in known.items() if size > most}
 
 
 def _under(prefix: str, sizes: _Sizes, model: str) -> _Sizes:
@@ -127,10 +135,13 @@ class _Model:
             Path(draft).replace(home / path)
 
         absent = [path for path in paths if not os.path.lexists(home / path)]
+        deadline = time.monotonic() + Limit.DOWNLOAD_SECONDS.amount
         threads = ThreadPoolExecutor(_CONNECTIONS)
         try:
             for done, _ in enumerate(threads.map(fetch, absent), 1):
                 self._request.progress(f"Downloading code, configs and docs: {done}/{len(absent)}")
+                if time.monotonic() > deadline:
+                    raise Limit.DOWNLOAD_SECONDS.refusal("The download took more than {} s")
         finally:
             threads.shutdown(cancel_futures=True)
 

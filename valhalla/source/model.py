@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from valhalla.model.errors import TargetError
@@ -18,6 +19,7 @@ def open_model(
     wanted: Callable[[str], bool],
     cache_dir: Path,
     progress: Callable[[str], None] | None = None,
+    held: ExitStack | None = None,
 ) -> Snapshot:
     """As `open_target`. A config file gives a snapshot of that file alone."""
     if not model.strip():
@@ -39,4 +41,4 @@ def open_model(
     # A mistyped path under a folder that exists is not sent to the Hub.
     is_bare_id = slash and is_model_id(name) and "." not in owner and not os.path.lexists(owner)
     target = f"hf:{model}" if is_bare_id else model
-    return open_target(target, ref=ref, wanted=wanted, cache_dir=cache_dir, progress=progress)
+    return open_target(target, ref=ref, wanted=wanted, cache_dir=cache_dir, progress=progress, held=held)

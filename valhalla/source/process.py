@@ -15,6 +15,8 @@ from pathlib import Path
 from subprocess import Popen
 from typing import IO, Any, cast
 
+from valhalla.model.limits import Limit
+
 # Each would point git at another repository, or change what it sees in this one.
 _AMBIENT_VARIABLES = (
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -42,7 +44,7 @@ _ENVIRONMENT = {
     "GCM_INTERACTIVE": "never",
 }
 _SETTINGS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "credential.interactive=false")
-_MAX_OUTPUT_BYTES = 256 * 2**20  # a few nested trees can spell out billions of paths
+_BYTES_PER_ROW = 300  # twice the usual; a few nested trees can spell out billions of paths
 _POLL_SECONDS = 0.1
 
 
@@ -60,8 +62,8 @@ class GitMissingError(GitError):
 
 class _BoundedBuffer(io.BytesIO):
     def write(self, data: Any, /) -> int:
-        if self.tell() > _MAX_OUTPUT_BYTES:
-            raise GitError("fatal: the repository lists too many files or refs")
+        if self.tell() > 2**20 + Limit.FILES.amount * _BYTES_PER_ROW:
+            raise Limit.FILES.refusal("The repository lists more than {} files or refs")
         return super().write(data)
 
 
@@ -74,7 +76,7 @@ class Git:
     options: tuple[str, ...] = ()
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     on_line: Callable[[str], None] = lambda _line: None  # hears standard error as it arrives
-    pulse: Callable[[], int] = lambda: 0  # a change in this number is a sign of life too
+    pulse: Callable[[], int] = lambda: 0  # polled: a change is a sign of life, and an error ends git
 
     def output(self, *args: str, stdin: str = "") -> bytes:
         """Run a command and return what it prints."""
@@ -136,7 +138,8 @@ def _chunks(
     with selectors.DefaultSelector() as selector:
         for pipe in filter(None, (process.stdout, process.stderr)):
             selector.register(pipe, selectors.EVENT_READ)
-        last_heard, last_pulse = time.monotonic(), pulse()
+        last_heard = last_taken = time.monotonic()
+        last_pulse = pulse()
         while True:
             # A shared ssh connection can hold a pipe open after git ends, so do not wait for EOF.
             has_ended = process.poll() is not None
@@ -146,11 +149,14 @@ def _chunks(
                     yield key.fileobj, chunk
                 else:
                     selector.unregister(key.fileobj)
+            now = time.monotonic()
+            if not ready or now - last_taken > _POLL_SECONDS:  # also while git talks without a pause
+                last_taken, beat = now, pulse()
+                if beat != last_pulse:
+                    last_heard, last_pulse = now, beat
             if ready:
-                last_heard = time.monotonic()
+                last_heard = now
             elif has_ended:
                 return
-            elif (beat := pulse()) != last_pulse:
-                last_heard, last_pulse = time.monotonic(), beat
-            elif time.monotonic() - last_heard > timeout:
+            elif now - last_heard > timeout:
                 raise GitStalledError(f"{timeout:g}")

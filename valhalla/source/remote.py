@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +11,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from valhalla.model.errors import TargetError
+from valhalla.model.limits import Limit
 from valhalla.source.address import PROTOCOLS, Address, Page
 from valhalla.source.process import Git, GitError
 from valhalla.source.refs import (
@@ -54,6 +56,7 @@ class RemoteRepository(Repository):
         self._request = request
         self._fetched: str | None = None
         self._last_progress = ""
+        self._deadline = time.monotonic() + Limit.DOWNLOAD_SECONDS.amount
         self._start_afresh("sha1")
 
     def resolve(self) -> Revision:
@@ -167,8 +170,17 @@ class RemoteRepository(Repository):
             options=_OPTIONS,
             environment=environment,
             on_line=self._hear,
-            pulse=partial(_bytes_received, git_dir),
+            pulse=partial(self._received, git_dir),
         )
+
+    def _received(self, git_dir: Path) -> int:
+        """The size of the download so far. Past a limit this raises, which ends git."""
+        size = _bytes_received(git_dir)
+        if size > Limit.DOWNLOAD_MIB.in_bytes:
+            raise Limit.DOWNLOAD_MIB.refusal("The download is larger than {} MiB")
+        if time.monotonic() > self._deadline:
+            raise Limit.DOWNLOAD_SECONDS.refusal("The download took more than {} s")
+        return size
 
     def _hear(self, line: str) -> None:
         if meter := _PROGRESS.match(line):

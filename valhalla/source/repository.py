@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 
+from valhalla.model.errors import TargetError
 from valhalla.source.process import Git
 from valhalla.source.refs import Revision
 
@@ -28,6 +29,16 @@ class Repository(ABC):
     def peel(self, name: str) -> str:
         """Return the id of the commit that a name leads to."""
         return self.git.output("rev-parse", "--verify", f"{name}^{{commit}}").decode().strip()
+
+    def sizes(self, blobs: Collection[str]) -> dict[str, int]:
+        """The unpacked size of each content that has been provided."""
+        rows = self.git.output("cat-file", "--batch-check", stdin="".join(f"{blob}\n" for blob in blobs))
+        sizes = {}
+        for blob, *details in map(str.split, rows.decode().splitlines()):
+            if details[0] != "blob":
+                raise TargetError(f"The repository is damaged or changed while read: no file {blob}.")
+            sizes[blob] = int(details[1])
+        return sizes
 
     def absent_objects(self, commit: str) -> set[str]:
         """List the objects of a commit that a partial clone lacks, without fetching them."""

@@ -1,6 +1,7 @@
 """What the caller asked for, apart from the target itself."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,3 +15,4 @@ class Request:
     cache_dir: Path
     progress: Callable[[str], None]
     timeout: float
+    held: ExitStack | None = None

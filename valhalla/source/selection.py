@@ -8,6 +8,7 @@ from valhalla.model.snapshot import Omission
 from valhalla.model.text import say
 from valhalla.source.gitconfig import MAX_CONFIG_BYTES, config_values
 from valhalla.source.links import link_omission
+from valhalla.source.names import is_python
 from valhalla.source.walk import Kind, Listing, walk
 
 _REPORT_FILES = ("review.json", "report.html", "report.md", "evidence.jsonl", "triage.md")
@@ -43,7 +44,7 @@ def select(tree: Tree, wanted: Callable[[str], bool]) -> tuple[list[str], list[O
     files = []
     for path in sorted(set(listing.files) - reports):
         if wanted(path) and tree.read_start(path, len(_LFS_POINTER)) == _LFS_POINTER:
-            omitted.append(Omission(path, say("stored in Git LFS, and not downloaded"), path.endswith(".py")))
+            omitted.append(Omission(path, say("stored in Git LFS, and not downloaded"), is_python(path)))
         else:
             files.append(path)
     return files, omitted

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from valhalla.model.errors import TargetError
+from valhalla.model.limits import Limit, check_limits
 from valhalla.model.snapshot import Snapshot
 from valhalla.source.address import Address, parse_address, without_credentials
 from valhalla.source.cache import open_cache
@@ -29,18 +31,22 @@ def open_target(
     wanted: Callable[[str], bool],
     cache_dir: Path,
     progress: Callable[[str], None] | None = None,
-    timeout: float = 60.0,
+    timeout: float | None = None,
+    held: ExitStack | None = None,
 ) -> Snapshot:
     """List the files of a folder or git URL, and make the `wanted` ones readable on disk.
 
-    `timeout` is how many seconds git may go with no sign of life. A target that cannot be read,
-    or that holds no files, raises `TargetError` with a one-line message.
+    `timeout` is how many seconds git may go with no sign of life. Downloaded files are safe from
+    eviction until `held` is closed. A target that cannot be read, or that holds no files, raises
+    `TargetError` with a one-line message.
     """
     if not target.strip():
         raise TargetError("The target is empty; give a folder or a git URL.")
     if ref is not None:
         check_ref(ref)
-    request = Request(ref, wanted, cache_dir, progress or (lambda _line: None), timeout)
+    check_limits()
+    timeout = timeout or Limit.SILENCE_SECONDS.amount
+    request = Request(ref, wanted, cache_dir, progress or (lambda _line: None), timeout, held)
     hub = None if os.path.lexists(target) else parse_hub_address(target.strip())
     address = None if hub or os.path.lexists(target) else parse_address(target.strip())
     if hub:
@@ -69,7 +75,7 @@ def _open_path(target: str, request: Request) -> Snapshot:
 
 
 def _open_remote(address: Address, request: Request) -> Snapshot:
-    with explained(address.url, address.secrets), open_cache(request.cache_dir, address.url) as cache:
+    with explained(address.url, address.secrets), open_cache(request, address.url) as cache:
         repository = RemoteRepository(address, cache.scratch, request)
         return replace(snapshot_of_commit(repository, cache, request), name=address.name, url=address.url)
 
@@ -83,7 +89,7 @@ def _open_history(folder: Path, request: Request) -> Snapshot:
             "give its plain path with no --ref to review the files as they are."
         )
     name = folder.parent.name if folder.name == ".git" else folder.name.removesuffix(".git")
-    with explained(label), open_cache(request.cache_dir, label) as cache:
+    with explained(label), open_cache(request, label) as cache:
         snapshot = snapshot_of_commit(LocalRepository(git_dir, label, request), cache, request)
     return replace(snapshot, name=printable(name), url=origin_url(git_dir))
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from valhalla.model.errors import TargetError
+from valhalla.model.limits import Limit
 from valhalla.model.snapshot import Omission
 from valhalla.model.text import Message, say
 from valhalla.source.names import printable
@@ -16,7 +18,6 @@ _CLUTTER = frozenset(
     }
 )
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages", "node_modules")
-_MAX_DEPTH = 100
 
 
 class Kind(Enum):
@@ -43,8 +44,12 @@ def walk(list_folder: Callable[[str], Mapping[str, Kind]], submodules: Collectio
     """Visit each folder once, without following links. `list_folder("")` lists the root."""
     listing = Listing(omitted=[_submodule(path) for path in submodules])
     pending = [""]
+    most, deepest = Limit.FILES.amount, Limit.DEPTH.amount
     while pending:
         folder = pending.pop()
+        if folder.count("/") >= deepest:
+            listing.omitted.append(Omission(folder, say("nested too deeply"), may_hold_code=True))
+            continue
         try:
             children = list_folder(folder)
         except OSError as error:
@@ -54,12 +59,19 @@ def walk(list_folder: Callable[[str], Mapping[str, Kind]], submodules: Collectio
         if folder and ("pyvenv.cfg" in children or children.get("conda-meta") is Kind.FOLDER):
             listing.omitted.append(Omission(folder, say("a virtual environment")))
             continue
+        if len(listing.kinds) + len(children) > most:
+            raise too_many_files()
         for name, kind in sorted(children.items()):
             path = f"{folder}/{name}" if folder else name
             listing.kinds[path] = kind
             if not (_is_clutter(name) or path in submodules):
                 _sort_out(path, kind, listing, pending)
     return listing
+
+
+def too_many_files() -> TargetError:
+    """The error for a target past the limit on files."""
+    return Limit.FILES.refusal("The target holds more than {} files and folders, so name a part of it")
 
 
 def _sort_out(path: str, kind: Kind, listing: Listing, pending: list[str]) -> None:
@@ -80,8 +92,6 @@ def _omission(path: str, kind: Kind) -> Omission | None:
         return _submodule(path)
     if kind is Kind.SPECIAL:
         return Omission(path, say("not a regular file"))
-    if kind is Kind.FOLDER and path.count("/") >= _MAX_DEPTH:
-        return Omission(path, say("nested too deeply"), may_hold_code=True)
     reason = _why_not_own_code(path) if kind is Kind.FOLDER else None
     return Omission(path, reason) if reason else None
 

@@ -10,7 +10,7 @@ from valhalla.model.facts.manifests import Requirement
 
 # Tools write these files in one fixed layout and they run to megabytes, so a pattern does.
 _LOCKED = re.compile(
-    r"""^name\ =\ "(?P<toml>[\w.\-]+)"\nversion\ =\ "(?P<toml_version>[^"\n]+)"
+    r"""^name\ =\ "(?P<toml>[\w.\-]+)"\ *\nversion\ =\ "(?P<toml_version>[^"\n]+)"
       | ^[-\ ]\ name:\ (?P<yaml>[\w.\-]+)\n\ \ version:\ ['"]?(?P<yaml_version>[^'"\n]+)
       | ^\ {8}"(?P<json>[\w.\-]+)":\ \{\n(?:\ {12}[^\n]*\n)*?\ {12}"version":\ "==(?P<json_version>[^"\n]+)"
     """,

@@ -21,8 +21,8 @@ def read_setup_cfg(text: str, manifest: ManifestBuilder) -> None:
         if header := re.fullmatch(r"\[(.+)\]", line.rstrip()):
             section, key = header[1], ""
             continue
-        if option := re.match(r"(\S[^=:]*?)\s*[=:]\s*(.*)", line):
-            key, value = option[1], option[2].strip()
+        if option := re.match(r"(\S[^=:]*+)[=:](.*)", line):
+            key, value = option[1].rstrip(), option[2].strip()
         if value:
             _add_value(section, key, value, number, manifest)
 
@@ -54,5 +54,5 @@ def _add_requirement(value: str, line: int, group: str, manifest: ManifestBuilde
         manifest.includes += [Include(path.strip(), line, group=group) for path in paths]
     elif not value.startswith("%("):  # another option of this file, which is read in its own place
         # One line may list several packages, separated by semicolons that start no marker.
-        for entry in re.split(r";(?!\s*\(?\s*(?:python_|sys[_.]|platform[_.]|os[_.]|impl|extra\b))", value):
+        for entry in re.split(r";(?!\s*+\(?\s*+(?:python_|sys[_.]|platform[_.]|os[_.]|impl|extra\b))", value):
             add_entry(entry, line, manifest, group)

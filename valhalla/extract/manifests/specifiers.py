@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 
 from valhalla.model.facts.manifests import Requirement
 
+_LONGEST = 2000  # the patterns below backtrack, and no real requirement comes near
 _URL = re.compile(r"(?:(?:git|hg|svn|bzr)\+\S|(?:https?|git|ftp)://|git@)")
 _ARCHIVE = re.compile(r"([A-Za-z][\w.\-]*?)-(\d[\w.+!%]*?|nightly)(?:-[^/]*\.whl|\.tar\.gz|\.zip)")
 # A tag can be moved, but it names one release; a branch does not.
@@ -20,12 +21,15 @@ _CONDA = re.compile(r"(?:[\w./-]+::)?([A-Za-z_][\w.\-]*)\s*(.*)")
 
 def parse_requirement(text: str, line: int) -> Requirement | None:
     """A PEP 508 string, a bare URL or an archive's path."""
-    text = text.strip()
+    text = text.encode(errors="replace").decode().strip()  # a setup.py can spell a lone surrogate
+    if len(text) > _LONGEST:
+        return None
     if _URL.match(text) or (text.endswith((".whl", ".tar.gz")) and "@" not in text):
         return _from_address(text, line)
     try:
         parsed = Pep508(text)
-    except (InvalidRequirement, RecursionError):
+        str(parsed).encode()  # packaging reads escapes in a marker, which can spell one too
+    except (InvalidRequirement, RecursionError, UnicodeError):
         return None
     return Requirement(
         canonicalize_name(parsed.name),

@@ -1,6 +1,8 @@
 """Rewrites Python 3.12 to 3.14 syntax as 3.11 syntax with the same names on the same lines."""
 
+import ast
 import re
+import warnings
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -13,6 +15,7 @@ _FIELDS = (cst.FormattedStringExpression, cst.TemplatedStringExpression)
 
 def lowered(source: str) -> str:
     """`source` for an older parser. Raises SyntaxError where libcst cannot read it either."""
+    source = source.replace("\f", "")  # libcst does not count a form feed's column
     try:
         module = cst.parse_module(source)
         spans = MetadataWrapper(module, unsafe_skip_copy=True).resolve(PositionProvider)
@@ -25,9 +28,11 @@ def lowered(source: str) -> str:
         return line_starts[start.line - 1] + start.column, line_starts[end.line - 1] + end.column
 
     edits = [(*offsets(node), node) for node in _newer_nodes(module)]
-    for start, end, node in sorted(edits, key=lambda edit: -edit[0]):
-        source = source[:start] + _replacement(module, node, source[start:end]) + source[end:]
-    return source
+    pieces, done = [], 0
+    for start, end, node in sorted(edits, key=lambda edit: edit[0]):
+        pieces += [source[done:start], _replacement(module, node, source[start:end])]
+        done = end
+    return "".join([*pieces, source[done:]])
 
 
 def _newer_nodes(module: cst.Module) -> Iterator[cst.CSTNode]:
@@ -49,14 +54,28 @@ def _replacement(module: cst.Module, node: cst.CSTNode, written: str) -> str:
     if isinstance(node, cst.TypeParameters):
         return breaks.replace("\n", "\\\n")
     if isinstance(node, cst.TypeAlias):
-        return f"{node.name.value} = ({breaks}...)"
+        value = module.code_for_node(node.value)
+        value = value if _is_known(value) else "..."
+        return f"{node.name.value} = ({breaks[value.count(chr(10)) :]}{value})"
     if isinstance(node, cst.Tuple):
-        return f"({written})"
-    fields = list(_fields(node))
-    if not fields and not re.match(r"(?i)r?[ft]", written):
+        # Python 2 wrote `except OSError, error:`, where the second name is no exception type.
+        return written if re.search(r",\s*[a-z_]+$", written) else f"({written})"
+    if isinstance(node, cst.TemplatedString):
+        written = re.sub("[tT]", "f", written, count=1)
+    if _is_known(written):  # so the text of an ordinary f-string stays, for the readers that follow it
         return written
-    values = [module.code_for_node(field) for field in fields]
+    values = [module.code_for_node(field) for field in _fields(node)]
     return f'"".format({", ".join(value for value in values if _is_plain(value))}{breaks})'
+
+
+def _is_known(expression: str) -> bool:
+    """Whether the host's parser reads it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(f"({expression})")
+    except SyntaxError:
+        return False
+    return True
 
 
 def _fields(string: cst.CSTNode) -> Iterator[cst.CSTNode]:

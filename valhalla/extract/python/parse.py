@@ -7,8 +7,10 @@ import warnings
 from valhalla.model.errors import UnreadableFileError
 from valhalla.model.text import Message, say
 
-_PYTHON_2 = re.compile(r"^[ \t]*(?:print +[\"'\w>]|exec +[\"'\w]|raise \w+, )", re.MULTILINE)
-_TEMPLATE = re.compile(r"\{%.*?%\}|\{\{ ?cookiecutter")
+_PYTHON_2 = re.compile(
+    r"^[ \t]*(?:print +[\"'\w>]|exec +[\"'\w]|raise \w+, |except [\w.(), ]+, *[a-z]\w*:)", re.MULTILINE
+)
+_TEMPLATE = re.compile(r"\{%.{,200}?%\}|\{\{ ?cookiecutter")
 
 
 def parse(source: str) -> ast.Module:
@@ -16,6 +18,8 @@ def parse(source: str) -> ast.Module:
     try:
         return _parse(source)
     except SyntaxError as error:
+        if error.msg.startswith("too many"):  # brackets or indents: libcst would overflow its stack
+            raise UnreadableFileError(say("nested too deeply for Python's parser")) from error
         from valhalla.extract.python.newer_syntax import lowered  # libcst takes 0.2 s to import
 
         try:
@@ -28,7 +32,9 @@ def _parse(source: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):  # bad escapes are the reviewed repo's business
             return ast.parse(source)
-    except (RecursionError, MemoryError) as error:
+    except MemoryError as error:  # also how the parser says that its stack is full
+        raise UnreadableFileError(say("too large or nested too deeply for Python's parser")) from error
+    except RecursionError as error:
         raise UnreadableFileError(say("nested too deeply for Python's parser")) from error
 
 
@@ -38,4 +44,6 @@ def _reason(source: str, error: SyntaxError) -> Message:
         return say("a template, not plain Python")
     if _PYTHON_2.search(source):
         return say("Python 2 syntax at line {line}", line=line)
+    if isinstance(error, TabError):
+        return say("tabs and spaces mixed in the indentation at line {line}", line=line)
     return say("syntax error at line {line}", line=line)
