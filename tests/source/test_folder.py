@@ -155,3 +155,10 @@ def test_only_history_needs_git(tmp_path):
     done = subprocess.run(command, env={**os.environ, "PATH": "/nowhere"}, capture_output=True, text=True)
     assert "a.py" in done.stdout
     assert "needs git; install it" in done.stderr
+
+
+def test_an_unzipped_folder_inside_its_namesake(tmp_path, snap):
+    files = {"net-main/README.md": "", "net-main/a.py": "", "__MACOSX/x": ""}
+    assert paths(snap(write(tmp_path / "net-main", files))) == ["README.md", "a.py"]
+    package = write(tmp_path / "net", {"net/README.md": "", "net/__init__.py": ""})
+    assert paths(snap(package)) == ["net/README.md", "net/__init__.py"]

@@ -143,3 +143,14 @@ def test_ctrl_c_ends_git(stalled, cache):
         assert b"KeyboardInterrupt" in review.communicate(timeout=PATIENCE)[1]
     assert stalled.client_left.wait(PATIENCE)
     assert [path.suffix for path in bytes_under(cache)] == [".use"]
+
+
+def test_no_url_or_ref_names_a_program_to_run(tmp_path, repo, refusal, script, http):
+    marker = tmp_path / "ran"
+    program = script("mark", f"touch {marker}")
+    option = f"--upload-pack={program}"
+    for target in (option, f"ext::{program}", f"{http.url}/acme/net/tree/{option}"):
+        refusal(target)
+    for target in (repo, f"file://{repo}", f"{http.url}/{repo.relative_to(tmp_path)}"):
+        refusal(target, ref=option)
+    assert not marker.exists()

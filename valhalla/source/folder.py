@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from valhalla.model.snapshot import Omission, Snapshot, SourceFile
@@ -23,6 +24,18 @@ def snapshot_of_folder(root: Path, wanted: Callable[[str], bool]) -> Snapshot:
             reason = say("a file that cannot be read: {cause}", cause=error.strerror or "unknown error")
             omitted.append(Omission(path, reason, is_python(path)))
     return Snapshot(root, printable(from_disk(root.name)) or "root", tuple(files), in_order(omitted))
+
+
+def unwrapped(folder: Path) -> Path:
+    """The repo itself, where unzipping has put `name-main` inside a folder of the same name."""
+    inner = folder / folder.name
+    with suppress(OSError):
+        names = {path.name for path in folder.iterdir()} - {"__MACOSX", ".DS_Store"}
+        if names == {folder.name} and not inner.is_symlink():
+            held = {path.name.lower() for path in inner.iterdir()}
+            if "__init__.py" not in held and any(name.startswith("readme") for name in held):
+                return inner
+    return folder
 
 
 def read_start(path: Path, size: int) -> bytes:

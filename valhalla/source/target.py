@@ -14,7 +14,7 @@ from valhalla.source.address import Address, parse_address, without_credentials
 from valhalla.source.cache import open_cache
 from valhalla.source.commit import snapshot_of_commit
 from valhalla.source.failures import explained
-from valhalla.source.folder import snapshot_of_folder
+from valhalla.source.folder import snapshot_of_folder, unwrapped
 from valhalla.source.hub_address import parse_hub_address
 from valhalla.source.hub_cache import snapshot_of_download
 from valhalla.source.local import LocalRepository, find_git_dir, head_commit, is_bare, origin_url
@@ -64,7 +64,7 @@ def open_target(
 
 
 def _open_path(target: str, request: Request) -> Snapshot:
-    folder = _folder_at(target)
+    folder = unwrapped(_folder_at(target))
     if request.ref is not None or is_bare(folder):
         return _open_history(folder, request)
     snapshot = snapshot_of_download(folder, request.wanted) or snapshot_of_folder(folder, request.wanted)
