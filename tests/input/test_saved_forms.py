@@ -37,6 +37,10 @@ def main():
     except Exception:
         pass
     return helpers.fit(state, config["rate"], config["absent"], extra["width"], args.steps)
+
+
+if __name__ == "__main__":
+    main()
 """
 CLEAN = {
     "train.py": TRAIN,
@@ -68,7 +72,8 @@ RELEASE = {
     "README.md": "---\nlicense: mit\npipeline_tag: text-generation\n---\n# 玩具模型\n",
     "config.json": '{\n "model_type": "llama",\n "vocab_size": 2,\n "eos_token_id": 1\n}\n',
     "tokenizer.json": '{\n "added_tokens": [\n  {"id": 5, "content": "<结束>"}\n ]\n}\n',
-    "model.safetensors.index.json": '{\n "weight_map": {\n  "a": "one.safetensors"\n }\n}\n',
+    "model.safetensors.index.json": '{\n "weight_map": {\n  "a": "1.safetensors",\n  "b": "2.safetensors"\n }\n}\n',
+    "1.safetensors": "",
     "chat_template.jinja": "{% for message in messages %}\n{{ message.content }\n",
 }
 FORMS = {
@@ -110,6 +115,7 @@ def test_the_samples_reach_their_readers(reviewed):
     cited = {place.path for finding in review.findings for place in (finding.location, *finding.related)}
     assert review.skipped == ()
     assert cited >= {"train.py", "setup.cfg", "more.txt", "run.sh", "configs/base.yaml", "demo.ipynb"}
+    assert "doc-flag-unknown" in {finding.rule for finding in review.findings}
     assert cited >= {"README.md", "guide.rst", "pyproject.toml", "configs/extra_config.json"}
     assert {"chat-template-broken", "vocabulary-overflow", "weight-shard-missing"} <= {
         finding.rule for finding in reviewed(saved(RELEASE)).findings
