@@ -72,8 +72,8 @@ RELEASE = {
     "README.md": "---\nlicense: mit\npipeline_tag: text-generation\n---\n# 玩具模型\n",
     "config.json": '{\n "model_type": "llama",\n "vocab_size": 2,\n "eos_token_id": 1\n}\n',
     "tokenizer.json": '{\n "added_tokens": [\n  {"id": 5, "content": "<结束>"}\n ]\n}\n',
-    "model.safetensors.index.json": '{\n "weight_map": {\n  "a": "1.safetensors",\n  "b": "2.safetensors"\n }\n}\n',
-    "1.safetensors": "",
+    "model.bin.index.json": '{\n "weight_map": {\n  "a": "1.bin",\n  "b": "2.bin"\n }\n}\n',
+    "1.bin": "",
     "chat_template.jinja": "{% for message in messages %}\n{{ message.content }\n",
 }
 FORMS = {
