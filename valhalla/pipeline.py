@@ -92,9 +92,11 @@ def capacity(
     progress: Progress | None = None,
 ) -> Capacity:
     """Size a model from its config. The arguments are those of `valhalla capacity`."""
-    with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch, ExitStack() as held:
         folder = (cache_folder() if cache else None) or Path(scratch)
-        snapshot = open_model(target, ref=ref, wanted=may_describe_model, cache_dir=folder, progress=progress)
+        snapshot = open_model(
+            target, ref=ref, wanted=may_describe_model, cache_dir=folder, progress=progress, held=held
+        )
         release = Release(snapshot, scan_configs(snapshot))
     return capacity_of(snapshot.name, release, chosen_config(snapshot.name, release, config), workload)
 
@@ -128,10 +130,10 @@ def _indexed(
     """The index of a target, whose files stay readable while the context lasts."""
     if jobs is not None and jobs < 1:
         raise ValhallaError(f"The number of jobs must be at least 1, not {jobs}.")
-    with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch, ExitStack() as held:
         folder = (cache_folder() if cache else None) or Path(scratch)
         opener = open_model if is_model else open_target
-        snapshot = opener(target, ref=ref, wanted=is_wanted, cache_dir=folder, progress=progress)
+        snapshot = opener(target, ref=ref, wanted=is_wanted, cache_dir=folder, progress=progress, held=held)
         facts = FactCache(folder) if cache else None
         with WorkerPool() as pool:
             jobs = jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)

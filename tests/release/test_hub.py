@@ -127,7 +127,7 @@ def test_an_unreachable_hub_and_offline_mode(hub, snap, monkeypatch):
 
 
 def test_unsafe_names_and_huge_files_are_left_out(hub, snap, monkeypatch):
-    monkeypatch.setattr(source_hub, "MAX_DOWNLOAD_BYTES", 2000)
+    monkeypatch.setattr(source_hub, "largest_file_bytes", lambda: 2000)
     hub.revisions["main"] |= {"../up.py": "x = 1", "big.py": "#" * 3000}
     assert [entry.path for entry in snap().omitted] == ["../up.py", "big.py"]
     assert hub.downloads == READ

@@ -11,9 +11,9 @@ import typer
 from valhalla.cli.capacity import capacity
 from valhalla.cli.config import config
 from valhalla.cli.explain import explain
+from valhalla.cli.output import failures_in_one_line
 from valhalla.cli.review import review
 from valhalla.cli.triage import triage
-from valhalla.model.errors import ValhallaError
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -47,12 +47,11 @@ def _unwind(number: int, _: FrameType | None) -> None:
 def main() -> None:
     """Run the command line. Exit status: 0 done, 1 a gate failed, 2 wrong usage or an unreadable target."""
     signal.signal(signal.SIGTERM, _unwind)
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # not under nohup
+        signal.signal(signal.SIGHUP, _unwind)
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by the caller, as with `2>&-`
             setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115
         getattr(sys, name).reconfigure(errors="replace")
-    try:
+    with failures_in_one_line():
         app()
-    except ValhallaError as error:
-        print(f"valhalla: {error}", file=sys.stderr)
-        sys.exit(2)

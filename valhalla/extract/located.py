@@ -8,10 +8,10 @@ import tomli
 import yaml
 
 from valhalla.model.errors import UnreadableFileError
+from valhalla.model.limits import Limit
 from valhalla.model.text import say
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_MAX_DEPTH = 100
 
 
 class Text(str):
@@ -73,6 +73,7 @@ def read_yaml(text: str) -> list[Any]:
 class _YamlBuilder:
     def __init__(self) -> None:
         self.open: list[tuple[list[Any], str | None]] = [([], None)]
+        self.deepest = Limit.DEPTH.amount
         self.anchors: dict[str | None, Any] = {}
 
     def feed(self, event: Any) -> None:
@@ -83,8 +84,8 @@ class _YamlBuilder:
         elif isinstance(event, yaml.AliasEvent):
             self._add(self.anchors.get(event.anchor), None)
         elif isinstance(event, yaml.CollectionStartEvent):
-            if len(self.open) > _MAX_DEPTH:
-                raise UnreadableFileError(say("nested more than {most} levels deep", most=_MAX_DEPTH))
+            if len(self.open) > self.deepest:
+                raise UnreadableFileError(say("nested more than {most} levels deep", most=self.deepest))
             self.open.append(([], event.anchor))
         elif isinstance(event, yaml.SequenceEndEvent):
             self._add(*self.open.pop())
@@ -118,6 +119,8 @@ def read_toml(text: str) -> dict[str, Any]:
         return table(_unstamped(tomli.loads(_stamped(text))))
     except tomli.TOMLDecodeError as error:
         raise UnreadableFileError(say("invalid TOML at line {line}", line=error.lineno)) from error
+    except ValueError as error:
+        raise UnreadableFileError(say("holds a number too long for Python")) from error
 
 
 def _stamped(text: str) -> str:

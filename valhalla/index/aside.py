@@ -45,7 +45,7 @@ def _is_model(path: str) -> bool:
 
 def _copied_packages(files: Mapping[str, ScannedFile]) -> list[str]:
     """Published packages pasted deep into the repo, with their own version or licence."""
-    sizes = Counter(folder for path in files if path.endswith(".py") for folder in ancestors(path))
+    sizes = Counter(folder for path in files if path.lower().endswith(".py") for folder in ancestors(path))
     licensed = {folder_of(path) for path, file in files.items() if file.facts.licence} - {""}
     return [
         folder

@@ -44,7 +44,7 @@ class CodeFile:
     @property
     def is_init(self) -> bool:
         """Whether this is a package's `__init__.py`."""
-        return posixpath.basename(self.path) == "__init__.py"
+        return posixpath.basename(self.path).lower() == "__init__.py"
 
     def at(self, line: int, symbol: str = "") -> Site:
         """The site of a line of this file's facts."""

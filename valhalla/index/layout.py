@@ -70,13 +70,13 @@ def _configs(repo: RepoIndex) -> Iterable[tuple[str, Location]]:
         if path.endswith(_CONFIG_SUFFIXES) and repo.is_judged(path) and not _NO_CONFIG.search(path)
     ]
     yaml_files = Counter(
-        folder_of(path) for path in paths if path.endswith((".yaml", ".yml")) and "/" in path
+        folder_of(path) for path in paths if path.lower().endswith((".yaml", ".yml")) and "/" in path
     )
     for path in paths:
         if folder := _CONFIG_FOLDER.search(path):
             yield path[: folder.end()], Location(path, None)
         elif _CONFIG_FILE.search(path) or (
-            path.endswith((".yaml", ".yml")) and yaml_files[folder_of(path)] >= _MANY_YAML_FILES
+            path.lower().endswith((".yaml", ".yml")) and yaml_files[folder_of(path)] >= _MANY_YAML_FILES
         ):
             yield folder_of(path), Location(path, None)
 

@@ -135,7 +135,7 @@ class Resolver:
         return None if is_unknown else False
 
     def _has_submodule(self, path: str, name: str) -> bool:
-        return path.endswith("__init__.py") and self.tree.find(folder_of(path), [name]).depth == 1
+        return path.lower().endswith("__init__.py") and self.tree.find(folder_of(path), [name]).depth == 1
 
     def _stars(self, path: str, python: PythonFacts) -> list[Resolution]:
         return [self.resolve(path, item.module) for item in python.imports if item.name == "*"]
@@ -182,7 +182,7 @@ class Resolver:
             if (
                 self.tree.file_of(found.base) != importer
                 or len(parts) > 1
-                or importer.endswith("__init__.py")
+                or importer.lower().endswith("__init__.py")
             ):
                 yield found
         for package, folder in self._path.package_folders.items():

@@ -52,10 +52,10 @@ class ModuleTree:
 
     def _add(self, path: str) -> None:
         self._has_native_source |= path.endswith(_NATIVE_SOURCE)
-        if posixpath.basename(path) == "__init__.py":
+        if posixpath.basename(path).lower() == "__init__.py":
             self._files[folder_of(path)] = path  # a package wins over a module of its name
-        elif path.endswith(".py"):
-            self._files.setdefault(path.removesuffix(".py"), path)
+        elif path.lower().endswith(".py"):
+            self._files.setdefault(path[:-3], path)
         elif compiled := _COMPILED.search(path):
             self._opaque.add(path[: compiled.end(1)])
         else:
@@ -68,7 +68,7 @@ class ModuleTree:
 
     def is_package(self, folder: str) -> bool:
         """Whether the folder has an `__init__.py`."""
-        return self._files.get(folder, "").endswith("__init__.py")
+        return self._files.get(folder, "").lower().endswith("__init__.py")
 
     def is_built(self, name: str) -> bool:
         """Whether the repo's build makes a module of this name."""

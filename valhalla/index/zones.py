@@ -51,7 +51,7 @@ def zone_of(path: str, python: PythonFacts | None) -> Zone:
     stem = stem_of(path)
     if _is_test(folders, stem.lower(), python):
         return Zone.TESTS
-    if path.endswith(".ipynb") or _is_showcase(folders, stem, python):
+    if path.lower().endswith(".ipynb") or _is_showcase(folders, stem, python):
         return Zone.TOOLS
     by_name = _zone_named(stem)
     by_folder = next(filter(None, map(_zone_named, reversed(folders))), None)

@@ -97,7 +97,7 @@ class Alignment:
         files += [
             f
             for f in self._repo.files.values()
-            if f.format is Format.SHELL and f.path.endswith((".sh", ".bash", ".slurm", ".sbatch"))
+            if f.format is Format.SHELL and f.path.lower().endswith((".sh", ".bash", ".slurm", ".sbatch"))
         ]
         return {file.path: Page(file, self.paths) for file in files if not _NOT_GUIDANCE.search(file.path)}
 

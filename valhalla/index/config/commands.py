@@ -19,7 +19,7 @@ _LAUNCHER_MODULES = re.compile(
 )
 _SHELLS = ("bash", "sh", "zsh", "sbatch")
 _RUNS_OWN_WAY = ("streamlit", "gradio", "modal")
-_FILE_ARGUMENT = re.compile(r"[\w./+-]+\.(?:ya?ml|json|toml|py|txt|gin)")
+_FILE_ARGUMENT = re.compile(r"(?i)[\w./+-]+\.(?:ya?ml|json|toml|py|txt|gin)")
 
 
 class Word(NamedTuple):
@@ -166,13 +166,13 @@ def _is_clone(command: Command) -> bool:
 def _script_position(words: Sequence[str]) -> tuple[int | None, bool]:
     """Which word names what is run, and whether it is a module."""
     program = words[0]
-    if re.fullmatch(r"\.?/?[\w./-]+\.(?:sh|py)", program) and (
+    if re.fullmatch(r"(?i)\.?/?[\w./-]+\.(?:sh|py)", program) and (
         "/" in program and (len(words) > 1 or program.startswith("./"))
     ):
         return 0, False
     if program in _SHELLS:
         return next(
-            (i for i, word in enumerate(words) if word.endswith((".sh", ".bash", ".slurm"))), None
+            (i for i, word in enumerate(words) if word.lower().endswith((".sh", ".bash", ".slurm"))), None
         ), False
     if not (_PYTHON.fullmatch(program) or _LAUNCHERS.fullmatch(program) or program in _RUNS_OWN_WAY):
         return None, False
@@ -185,7 +185,7 @@ def _script_position(words: Sequence[str]) -> tuple[int | None, bool]:
             and not _LAUNCHER_MODULES.fullmatch(word)
         ):
             return position, True
-        if word.endswith(".py") and not word.startswith("-"):
+        if word.lower().endswith(".py") and not word.startswith("-"):
             return position, False
         if word.startswith("$") and position == 1 and _PYTHON.fullmatch(program):
             break  # the script is computed, and a later `.py` would be its argument
