@@ -4,7 +4,7 @@ import gc
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +34,7 @@ class Reader:
     jobs: int
     facts: FactCache | None
     progress: Progress
+    held: ExitStack  # keeps cached sources from being evicted
 
     def repo(
         self,
@@ -45,7 +46,12 @@ class Reader:
         """The index of a folder, a git URL or a Hub repo."""
         if not isinstance(target, Snapshot):
             target = open_target(
-                os.fspath(target), ref=ref, wanted=is_wanted, cache_dir=self.folder, progress=self.progress
+                os.fspath(target),
+                ref=ref,
+                wanted=is_wanted,
+                cache_dir=self.folder,
+                progress=self.progress,
+                held=self.held,
             )
         chosen = settings_for(settings, target, all_rules())
         patterns = [*exclude, *(entry.path for entry in (chosen.settings.exclude if chosen else ()))]
@@ -56,7 +62,9 @@ class Reader:
 
     def model(self, name: str) -> RepoIndex:
         """The index of a Hub id, a model folder or a lone config.json."""
-        snapshot = open_model(name, ref=None, wanted=is_wanted, cache_dir=self.folder, progress=self.progress)
+        snapshot = open_model(
+            name, ref=None, wanted=is_wanted, cache_dir=self.folder, progress=self.progress, held=self.held
+        )
         return RepoIndex(snapshot, with_lone_config(snapshot, self._scan(snapshot)), {})
 
     def _scan(self, snapshot: Snapshot) -> dict[str, ScannedFile]:
@@ -73,9 +81,15 @@ def reading(jobs: int | None, cache: bool, progress: Progress | None) -> Iterato
     if jobs is not None and jobs < 1:
         raise ValhallaError(f"The number of jobs must be at least 1, not {jobs}.")
     jobs = jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)
-    with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch, _seldom_collecting():
+    with (
+        tempfile.TemporaryDirectory(prefix="valhalla-") as scratch,
+        ExitStack() as held,
+        _seldom_collecting(),
+    ):
         folder = (cache_folder() if cache else None) or Path(scratch)
-        yield Reader(folder, jobs, FactCache(folder) if cache else None, progress or (lambda _line: None))
+        yield Reader(
+            folder, jobs, FactCache(folder) if cache else None, progress or (lambda _line: None), held
+        )
 
 
 @contextmanager

@@ -78,7 +78,12 @@ def capacity(
     """Size a model from its config. The arguments are those of `valhalla capacity`."""
     with reading(1, cache, progress) as reader:
         snapshot = open_model(
-            target, ref=ref, wanted=may_describe_model, cache_dir=reader.folder, progress=progress
+            target,
+            ref=ref,
+            wanted=may_describe_model,
+            cache_dir=reader.folder,
+            progress=progress,
+            held=reader.held,
         )
         release = Release(snapshot, scan_configs(snapshot))
     return capacity_of(snapshot.name, release, chosen_config(snapshot.name, release, config), workload)
