@@ -2,7 +2,6 @@
 
 import re
 
-from valhalla.extract.readers import extract
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.limits import Limit, largest_file_bytes
 from valhalla.model.snapshot import Snapshot
@@ -22,6 +21,8 @@ def may_describe_model(path: str) -> bool:
 
 def scan_configs(snapshot: Snapshot) -> dict[str, ScannedFile]:
     """Each file that could describe a model, outermost first. A lone JSON file is one by any name."""
+    from valhalla.extract.readers import extract  # a review leaves the readers to its workers
+
     is_lone = len(snapshot.files) == 1
     paths = [
         file.path

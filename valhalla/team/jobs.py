@@ -16,11 +16,12 @@ from msgspec.structs import replace
 
 from valhalla import pipeline
 from valhalla.model.errors import TargetError, ValhallaError
+from valhalla.model.limits import largest_file_bytes
 from valhalla.model.review import Review
 from valhalla.model.settings import SettingsFile
 from valhalla.model.snapshot import Snapshot
 from valhalla.scan.pool import worker_environment
-from valhalla.scan.scanner import MAX_BULKY_FILE_BYTES, is_wanted
+from valhalla.scan.scanner import is_wanted
 from valhalla.source import open_target
 from valhalla.source.address import parse_address
 
@@ -67,7 +68,7 @@ def with_parcel(job: Job) -> Job:
         snapshot = open_target(job.target, ref=job.ref, wanted=is_wanted, cache_dir=Path(scratch))
         contents = {}
         for file in snapshot.files:
-            if file.size is not None and file.size <= MAX_BULKY_FILE_BYTES and is_wanted(file.path):
+            if file.size is not None and file.size <= largest_file_bytes() and is_wanted(file.path):
                 with suppress(OSError):  # the review lists the file as unreadable
                     contents[file.path] = (snapshot.root / file.path).read_bytes()
     return replace(job, parcel=Parcel(msgspec.msgpack.encode(snapshot, enc_hook=lambda _root: ""), contents))
