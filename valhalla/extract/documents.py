@@ -20,8 +20,11 @@ _INLINE_CODE = re.compile(r"`([^`]*\b(?:install|uv add|python3?|torchrun) [^`]*)
 _BARE_INSTALL = re.compile(r"\s*(?:[-*$>]\s+)?((?:pip3?|conda) install .*)")
 # "To install Detectron2, follow..." names a package by a capital, a link or code marks.
 _TOLD_TO_INSTALL = re.compile(
-    r"(?:(?<!pip )\b[Ii]nstall |安装 ?)(?:[\[`*]+|(?=[A-Z]))([A-Za-z][\w-]*\w)(?![\w-]| install)", re.ASCII
+    r"(?:(?<!pip )\b[Ii]nstall(?:ed)? (?:[\[`*]+|(?=[A-Z]))|安装 ?[\[`*]*)([A-Za-z][\w-]*\w)(?![\w-]|"
+    r" install)",
+    re.ASCII,
 )
+_POINTS_TO_MANIFEST = re.compile(r"(?i)(?:\binstall|安装).{0,80}(?:requirements\.txt|environment\.ya?ml)")
 _IMPORT = re.compile(r"^[ \t>]*(?:from|import)[ \t]+([A-Za-z_][\w.]*)", re.MULTILINE)
 _REMOTE_CODE = re.compile(r"trust_remote_code\s*=\s*True")
 _INSTALLS = re.compile(
@@ -35,7 +38,8 @@ _USAGE_HEADING = re.compile(
 )
 _HARDWARE = re.compile(
     r"(?<![A-Za-z\d])(?:[AHV]100|[AH]800|[HB]200|H20|A10G?|A6000|L40S?|RTX ?\d{4}|[345]0[6-9]0(?:Ti)? GPU|"
-    r"MI\d{3}X?|TPU|VRAM|Ampere|Hopper|Apple [Ss]ilicon|NVIDIA GPUs?|(?:CUDA|GPU)[- ](?:capable|enabled))"
+    r"MI\d{3}X?|TPU|VRAM|Ampere|Hopper|Apple [Ss]ilicon|(?:NVIDIA|CUDA) GPUs?|(?:CUDA|"
+    r"GPU)[- ](?:capable|enabled))"
     r"(?![A-Za-z\d])"
     r"|(?i:\d ?Gi?B?\b[^.\n]{0,30}\b(?:GPU|memory|RAM)|(?:GPU|memory)\b[^.\n]{0,40}\d ?Gi?B|GPU memory|"
     r"runs? on (?:the |a |any )?CPU|\d ?[x×]? ?GPUs|(?:single|multi)[- ]GPU|CPU[- ]only|"
@@ -63,7 +67,7 @@ class DocumentReader:
         self._heading = ""
         self._words = 0
         self._topics: dict[Topic, int] = {}
-        self._in_news: dict[Topic, int] = {}
+        self._in_passing: dict[Topic, int] = {}
         self._under_own_heading: dict[Topic, int] = {}
         self._reasons: dict[str, int] = {}
         self._imports: dict[str, int] = {}
@@ -82,7 +86,7 @@ class DocumentReader:
         reasons = tuple(Mention(heading, line) for heading, line in self._reasons.items())
         return DocumentFacts(
             self._words,
-            self._in_news | self._topics | self._under_own_heading,
+            self._in_passing | self._topics | self._under_own_heading,
             reasons,
             self._imports,
             self._remote_code,
@@ -108,6 +112,11 @@ class DocumentReader:
         for offset, text in enumerate(block.text.split("\n")):
             if text.lstrip().startswith("#"):
                 add_stated_versions(text[:_LONGEST_LINE], block.line + offset, "", self._manifest)
+                self._add_advised(text[:_LONGEST_LINE], block.line + offset)
+
+    def _add_advised(self, text: str, line: int) -> None:
+        for name in _TOLD_TO_INSTALL.findall(text):
+            self._manifest.require(name, line, voice=Voice.ADVISED)
 
     def _add_commands(self, text: str, line: int) -> None:
         for command in commands_in(text, line):
@@ -139,10 +148,11 @@ class DocumentReader:
         if not bare:
             without_links = re.sub(r"\]\([^)]*\)|\[|https?://\S+", "", _INLINE_CODE.sub("", text))
             add_stated_versions(without_links, line, self._heading, self._manifest)
-        for name in () if bare else _TOLD_TO_INSTALL.findall(plain):
-            self._manifest.require(name, line, voice=Voice.ADVISED)
+            self._add_advised(plain, line)
+        if _POINTS_TO_MANIFEST.search(plain):
+            self._in_passing.setdefault(Topic.INSTALL, line)
         if _HARDWARE.search(plain) and _NO_EXPLANATION.search(self._heading):
-            self._in_news.setdefault(Topic.HARDWARE, line)
+            self._in_passing.setdefault(Topic.HARDWARE, line)
         elif _HARDWARE.search(plain):
             self._note(Topic.HARDWARE, line)
         if self._gives_reason(plain):

@@ -36,7 +36,7 @@ from valhalla.extract.release.usage import usage_in_code, usage_in_prose
 from valhalla.extract.settings.mentions import created_in, page_mentions, terms_in
 from valhalla.extract.settings.trees import ini_settings, json_settings, toml_settings, yaml_settings
 from valhalla.extract.settings.variables import dotenv_variables, shell_variables, yaml_variables
-from valhalla.extract.shell import commands_in
+from valhalla.extract.shell import commands_in, commented_installs
 from valhalla.extract.text import decode
 from valhalla.model.errors import UnreadableFileError
 from valhalla.model.facts.files import Census, Command, FileFacts, Format, Unit
@@ -95,7 +95,18 @@ def _code(tree: ast.Module, text: str) -> FileFacts:
 
 
 def _python(text: str, _: ManifestBuilder) -> FileFacts:
-    return _code(parse(text), text)
+    tree = parse(text)
+    return replace(_code(tree, text), commands=_advised_installs(tree))
+
+
+def _advised_installs(tree: ast.Module) -> tuple[Command, ...]:
+    """A script's docstring may say what to install before running it."""
+    docstring = ast.get_docstring(tree, clean=False) or ""
+    return tuple(
+        command
+        for offset, line in enumerate(docstring.split("\n") if " install " in docstring else ())
+        for command in commented_installs(line, tree.body[0].lineno + offset)
+    )
 
 
 def _setup_py(text: str, manifest: ManifestBuilder) -> FileFacts:

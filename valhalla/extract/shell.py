@@ -9,18 +9,22 @@ from collections.abc import Iterator
 
 from valhalla.model.facts.files import Command
 
+# `<path to model>` stands for a value of the reader's, and redirects nothing.
+_PLACEHOLDER = r"(?<![\w<])<(?!\d)\w[^<>\n]{0,80}(?<!\s)(?<!\s2)>"
 _TOKEN = re.compile(
     r"""(?P<space>[ \t\f\xa0]+|\\[ \t]*\n(?:[ \t]*\#[^\n]*\n)*)
       | (?P<comment>\#[^\n]*)
       | (?P<end>[\n;|&()`])
-      | (?P<word>(?:"(?:\\.|[^"\\\n])*+" | '[^'\n]*' | \$\([^()\n]*\) | \$\{\{[^}\n]*\}\}
-                  | [<>]& | \\[^\n \t] | \\(?![ \t]*\n) | [^ \t\f\xa0\n;|&()`\\])++)""",
+      | (?P<word>(?:PLACEHOLDER | "(?:\\.|[^"\\\n])*+" | '[^'\n]*' | \$\([^()\n]*\) | \$\{\{[^}\n]*\}\}
+                  | [<>]& | \\[^\n \t] | \\(?![ \t]*\n) | [^ \t\f\xa0\n;|&()`\\])++)""".replace(
+        "PLACEHOLDER", _PLACEHOLDER
+    ),
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r""""((?:\\.|[^"\\])*)"|'([^']*)'|\\(\S)""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
-_REDIRECTION = re.compile(r"\d?>>?(?!=)|<(?!=)")
+_REDIRECTION = re.compile(rf"\d?>>?(?!=)|(?!{_PLACEHOLDER})<(?!=)")
 _PREFIXES = frozenset(
     {"$", ">", "%", "!", "-", "{", "if", "then", "else", "elif", "do", "sudo", "time", "exec", "env", "nohup"}
     | {"export", "RUN", "run:"}
@@ -72,6 +76,11 @@ def _split(text: str, line: int, is_commented: bool = False) -> Iterator[tuple[l
         elif token.lastgroup == "comment" and not is_commented:
             yield from _commented_installs(token[0], line)
         line += token[0].count("\n")
+
+
+def commented_installs(text: str, line: int) -> list[Command]:
+    """The install command in a line of prose, as advice."""
+    return [Command(tuple(words), tuple(lines), True) for words, lines, _ in _commented_installs(text, line)]
 
 
 def _commented_installs(comment: str, line: int) -> Iterator[tuple[list[str], list[int], bool]]:

@@ -19,6 +19,10 @@ _AT_LEAST = re.compile(
     rf"{_NAME}[`*]*\s?(?:version |v)?[`*]*(?P<floor>{_VERSION})[`*]*"
     r"(?:\+(?!\w)|\s?(?:and|or) (?:above|later|newer|higher|up)|\s?(?:及|或)?(?:以上|更高|更新))",
 )
+# "- TensorFlow 1.15" in a list of needs names the release that the authors ran.
+_BARE_FRAMEWORK = re.compile(
+    r"(?i)\s*\S+ [`*]*(?P<name>tensorflow|(?:py)?torch|jax|keras|transformers)[`*]* v?(?P<series>\d+\.\d+)"
+)
 _PYTHON = re.compile(r"(?i)(?<![a-z])python[`*]*[ =:：-]{0,3}(?:version:? |版本[:： ]?)?[`*]*(3\.\d+)")
 _DEVICE = re.compile(
     r"(?i)(?<![a-z])(?:cuda|rocm|cudnn|cann)(?: toolkit| version| driver|"
@@ -56,6 +60,12 @@ def add_stated_versions(text: str, line: int, heading: str, manifest: ManifestBu
                 voice = Voice.STATED if is_firm else Voice.ADVISED
                 manifest.requirements.append(Requirement(name, line, specifier, voice=voice))
     manifest.python += python
+    if is_listed and (bare := _BARE_FRAMEWORK.match(text)) and not _AT_LEAST.search(text):
+        name = canonicalize_name(bare["name"])
+        requirement = Requirement(
+            _ALIASES.get(name, name), line, f"=={bare['series']}.*", voice=Voice.ADVISED
+        )
+        manifest.requirements.append(requirement)
 
 
 def _claims(sentence: str, is_listed: bool) -> Iterator[tuple[str, str, bool]]:

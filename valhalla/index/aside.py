@@ -26,6 +26,7 @@ def set_aside(files: Mapping[str, ScannedFile]) -> dict[str, Message]:
     found = dict.fromkeys(_foreign_projects(files), say("vendored: a project with a licence of its own"))
     for folder in _copied_packages(files):
         found[folder] = say("vendored: a copy of the package {name}", name=posixpath.basename(folder))
+    found |= dict.fromkeys(_folders_of_dependencies(files), say("vendored"))
     for path, file in files.items():
         vendor = [
             folder for folder in ancestors(path) if _VENDOR_FOLDER.fullmatch(posixpath.basename(folder))
@@ -36,6 +37,13 @@ def set_aside(files: Mapping[str, ScannedFile]) -> dict[str, Message]:
         elif _GENERATED_FILE.search(path) or (python and python.is_generated and not _is_model(path)):
             found[path] = say("generated")
     return {path: why for path, why in sorted(found.items()) if not any(f in found for f in ancestors(path))}
+
+
+def _folders_of_dependencies(files: Mapping[str, ScannedFile]) -> list[str]:
+    """A `dependencies` folder that holds only packages. One with modules of its own serves a web app."""
+    code = [path for path, file in files.items() if file.facts.python and not path.endswith("/__init__.py")]
+    named = {f for path in code for f in ancestors(path) if posixpath.basename(f) in ("dependencies", "deps")}
+    return sorted(named - set(map(folder_of, code)))
 
 
 def _is_model(path: str) -> bool:

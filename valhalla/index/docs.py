@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections.abc import Mapping
 
-from valhalla.index.files import folder_of, locate, stem_of
+from valhalla.index.files import folder_of, is_for_agents, locate, stem_of
 from valhalla.model.facts.files import DocumentFacts, ScannedFile, Topic
 from valhalla.model.review import Location
 
 _NOT_FOR_USERS = re.compile(
-    r"(?i)change[_-]?log|history|contributing|conduct|security|template|citation|notice|^\.|^(?:claude|agents|gemini)\.md"
+    r"(?i)change[_-]?log|history|contributing|conduct|security|template|citation|notice|^\."
 )
 # The root, or a folder for the terms of the weights, which are often the stricter ones.
 _LICENCE_FOLDER = re.compile(r"(?i)|(?:model|weight)s?[_-]licen[sc]es?")
@@ -23,6 +23,7 @@ class Docs:
             (file, file.facts.document)
             for file in files.values()
             if file.facts.document and file.format.is_document
+            if not is_for_agents(file.path)
             if not _NOT_FOR_USERS.search(file.path) or file.path.lower() == ".github/readme.md"
         ]
         self.pages: list[tuple[ScannedFile, DocumentFacts]] = sorted(

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from valhalla.index.files import Site, folder_of, is_within, join, locate, stem_of
+from valhalla.index.files import Site, folder_of, is_for_agents, is_within, join, locate, stem_of
 from valhalla.knowledge import packages
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.manifests import (
@@ -48,6 +48,7 @@ _ROLES = {
     Format.COG: Role.IMAGE,
     Format.DOCKERFILE: Role.IMAGE,
     Format.SHELL: Role.SCRIPT,
+    Format.PYTHON: Role.SCRIPT,
     Format.MARKDOWN: Role.GUIDE,
     Format.RST: Role.GUIDE,
     Format.NOTEBOOK: Role.NOTEBOOK,
@@ -181,7 +182,7 @@ class Environments:
             if file.facts.manifest
             or file.format is Format.REQUIREMENTS
             or (file.format.is_manifest and file.facts.unread)
-            if not (file.format.is_document and _HISTORY.search(path))
+            if not (file.format.is_document and (_HISTORY.search(path) or is_for_agents(path)))
         }
         for environment in self:
             self._link(environment, is_absent)

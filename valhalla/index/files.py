@@ -88,3 +88,8 @@ def join(folder: str, relative: str) -> str | None:
 def words_in(name: str) -> list[str]:
     """The lower-case words of a file or folder name."""
     return re.findall(r"[a-z\d]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
+
+
+def is_for_agents(path: str) -> bool:
+    """Whether the page instructs coding assistants, and so says nothing to a user."""
+    return posixpath.basename(path) in ("CLAUDE.md", "AGENT.md", "AGENTS.md", "GEMINI.md", "SKILL.md")

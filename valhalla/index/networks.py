@@ -19,7 +19,10 @@ _PART = re.compile(
 )
 _MODEL_FILE = re.compile(r"(?:^|/)(?:models?|modeling_\w+)\.py$")
 _MODEL_FOLDER = re.compile(r"(?:^|/)(?:models?|modell?ing)/")
-_LIBRARY_MODEL = re.compile(r"(?:transformers|diffusers)\.(?:\w+\.)*\w+(?:Model|Mixin|For[A-Z]\w+)$")
+_LIBRARY_MODEL = re.compile(
+    r"(?:transformers|diffusers)\.(?:\w+\.)*(?!DataCollator|\w*Dataset|Processor|\w*(?:Scheduler|Loader)Mixin)"
+    r"\w+(?:Model|Mixin|For[A-Z]\w+)$"
+)
 _SIDE_LINE = re.compile(r"onnx|(?:^|/)train(?:ing)?/|contrib|experiment|legacy|deprecated")
 _BUILDER = re.compile(r"_*(?:build|create|make)_\w+$")
 _FEWEST_PARTS = 2

@@ -108,13 +108,18 @@ class Profile:
     def _published(self) -> Evidence | None:
         if self.project is None:
             return None
-        for guide in self._environments.with_role(Role.GUIDE):
-            for declaration in guide.own:
-                requirement = declaration.requirement
-                is_by_name = requirement.voice is Voice.COMMAND and not requirement.url
-                if is_by_name and declaration.name in self._environments.projects:
-                    message = say("its docs install it by name, as `{name}`", name=declaration.name)
-                    return Evidence(message, declaration.site.location)
+        by_name = [
+            declaration
+            for guide in self._environments.with_role(Role.GUIDE)
+            for declaration in guide.own
+            if declaration.requirement.voice is Voice.COMMAND and not declaration.requirement.url
+            if declaration.name in self._environments.projects
+        ]
+        if by_name:
+            main = self.project.facts.project
+            declaration = next((d for d in by_name if main and d.name == main.text), by_name[0])
+            message = say("its docs install it by name, as `{name}`", name=declaration.name)
+            return Evidence(message, declaration.site.location)
         for file in self._files.values():
             for command in file.facts.commands if file.format is Format.CI else ():
                 if _PUBLISHES.search(" ".join(command.words)):

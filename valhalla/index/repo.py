@@ -26,7 +26,7 @@ from valhalla.model.facts.python import PythonFacts
 from valhalla.model.review import Ratio
 from valhalla.model.settings import SettingsFile
 from valhalla.model.snapshot import Snapshot
-from valhalla.model.terms import Zone
+from valhalla.model.terms import ModelHome, RepoKind, Zone
 
 _View = TypeVar("_View")
 
@@ -60,6 +60,14 @@ class RepoIndex:
             for path, file in self.files.items()
             if file.facts.python
         }
+        # Where the model is known to live elsewhere, a helper module serves the demos.
+        if self.profile.kind is RepoKind.DOCS and self.profile.model_home[0] is not ModelHome.UNKNOWN:
+            self.code = {
+                path: CodeFile(self.files[path], file.python, Zone.TOOLS)
+                if file.zone is Zone.MODEL and path not in zones
+                else file
+                for path, file in self.code.items()
+            }
 
     def view(self, kind: Callable[["RepoIndex"], _View]) -> _View:
         """The one instance of a view that is itself built on this index."""

@@ -43,6 +43,7 @@ class ModuleTree:
         self._folders = {folder for path in self._opaque for folder in ancestors(path)}
         self._extensions = {name.rpartition(".")[2] for name in extensions}
         self._has_native_source = False
+        self._cython: set[str] = set()
         for path in sorted(paths):
             self._add(path)
         self._opaque |= {path.removesuffix(".py") for path in self._opaque}
@@ -58,6 +59,8 @@ class ModuleTree:
             self._files.setdefault(path[:-3], path)
         elif compiled := _COMPILED.search(path):
             self._opaque.add(path[: compiled.end(1)])
+            if path.endswith(".pyx"):
+                self._cython.add(path.removesuffix(".pyx"))
         else:
             return
         self._folders.update(ancestors(path))
@@ -81,7 +84,11 @@ class ModuleTree:
             child = posixpath.join(base, part)
             is_leaf = depth > 0 and base in self._files and not self.is_package(base)
             if is_leaf or (child not in self._files and child not in self._folders):
-                is_opaque = not is_leaf and (child in self._opaque or self._may_be_built(part, depth, folder))
+                # A build in place may make the folder that it puts the extension in.
+                is_compiled = child in self._opaque or (
+                    self.is_package(base) and posixpath.join(base, parts[-1]) in self._cython
+                )
+                is_opaque = not is_leaf and (is_compiled or self._may_be_built(part, depth, folder))
                 return Found(Entry.OPAQUE if is_opaque else Entry.MISSING, depth, base)
             base = child
         return Found(Entry.MODULE if base in self._files else Entry.NAMESPACE, len(parts), base)

@@ -15,6 +15,7 @@ _TOOL_FOLDER = re.compile(r"scripts?|tools?|bin|ci|docker|dev|devtools|\w*toolin
 _TOOL_FILE = re.compile(
     r"setup|conf|noxfile|hubconf|versioneer|bench\w*|\w*benchmark\w*|\w*demo\w*|examples?\w*|\w+_example|"
     r"convert\w*|\w+_converter|download\w*|eval|eval_\w+|evaluate\w*|\w+_eval|export\w*|plot\w*|visuali[sz]\w+|"
+    r"\w+(?:_to_|2)(?:onnx|coreml|tensorrt|trt|tflite|openvino|hf|gguf|safetensors|diffusers)|"
     r"profil\w+|\w*gradio\w*|\w*webui\w*|\w+_export|gen(?:erate)?_\w*(?:kernels|code|docs?|stubs|configs?)"
 )
 _COMMAND_LINE = frozenset(
@@ -25,7 +26,7 @@ _ZONE_WORDS = {
     Zone.DATA: r"data|datasets?|datamodules?|dataloaders?|loaders|tokeni[sz]\w+|vocab|bpe|collat\w+|prepare|"
     r"preprocess\w*|process(?:ing|ors?)|transforms|augment\w*|normali[sz]ers?|degradation|corpus|prompts?",
     Zone.TRAINING: r"train|training|trainers?|pretrain\w*|finetun\w+|sft|dpo|grpo|ppo|rlhf|optim\w*|loss|"
-    r"losses|criterions?|callbacks?|lr|distill\w*|metrics?|loggers",
+    r"losses|criterions?|callbacks?|lr|distill\w*|metrics|loggers",
     Zone.INFERENCE: r"infer|inference|serv(?:e|er|ers|ing)|deploy\w*|generat(?:e|ion)|predict\w*|chat|api|"
     r"pipelines?|decoding|sampl(?:es?|ing)|transcribe|detect|cli|app|webui|engine|runtime|"
     r"[a-z]+2(?:img|image|video|audio)",
@@ -92,6 +93,8 @@ def _core_zone(by_name: Zone | None, by_folder: Zone | None, python: PythonFacts
         return by_folder
     if python and any(map(is_kernel, python.functions)):
         return Zone.MODEL
+    if by_name is Zone.DATA and by_folder is Zone.MODEL and python and any(map(is_network, python.classes)):
+        return Zone.MODEL  # a prompt encoder or an attention processor is a layer
     if by_name:
         return by_name
     if python is None:
@@ -113,6 +116,8 @@ def _zone_named(name: str) -> Zone | None:
     words = words_in(re.sub(r"(?i)(fine|pre)[_-](?=tun|train)", r"\1", name))
     if words[:1] in (["modeling"], ["modelling"], ["configuration"]):
         return Zone.MODEL
+    if words[-1:] == ["metric"]:  # before another word, as in "metric depth", it is an adjective
+        words[-1] = "metrics"
     if words[-2:] == ["input", "pipeline"]:
         return Zone.DATA
     return next(

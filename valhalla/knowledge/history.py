@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from valhalla.knowledge.history_curated import curated
-from valhalla.knowledge.history_format import CATALOGUE, Catalogue, Kind, Rows, from_ranges
+from valhalla.knowledge.history_format import CATALOGUE, Catalogue, Kind, Release, Rows, from_ranges
 from valhalla.knowledge.releases import Releases
 
 PYTHON = "python"  # the standard library has a table like any other
@@ -218,7 +218,18 @@ def libraries() -> dict[str, str]:
 @cache
 def releases_of(library: str) -> Releases:
     """A library's releases, without its names."""
-    return Releases(catalogue().libraries[library].releases)
+    return Releases([_corrected(library, release) for release in catalogue().libraries[library].releases])
+
+
+def _corrected(library: str, release: Release) -> Release:
+    correction = curated().corrections.get(library)
+    if correction is None:
+        return release
+    return msgspec.structs.replace(
+        release,
+        requires=release.requires | correction.requires.get(release.version, {}),
+        python=correction.python.get(release.version, release.python),
+    )
 
 
 @cache

@@ -38,12 +38,21 @@ class Default(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     source: str
 
 
+class Correction(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What holds on x86-64 Linux, where the wheel that was read says less. Both tables are by version."""
+
+    source: str
+    requires: dict[str, dict[str, str]] = {}
+    python: dict[str, str] = {}
+
+
 class Curated(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The whole table."""
 
     removals: dict[str, Removal]
     undecided: tuple[Undecided, ...]
     defaults: tuple[Default, ...]
+    corrections: dict[str, Correction]
 
 
 @cache

@@ -73,6 +73,12 @@ def requirements_of(
 
 
 @cache
+def dependents(distribution: str) -> int:
+    """How many of the distributions whose wheels were read require this one."""
+    return sum(distribution in row.get("requires", "").split() for row in _wheels().values())
+
+
+@cache
 def companions_of(distribution: str) -> frozenset[str]:
     """The distributions that this one loads on demand, which a repo may need yet never import."""
     return frozenset(_field(distribution, "companions"))

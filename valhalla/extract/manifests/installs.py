@@ -128,5 +128,7 @@ class _PipInstall:
         clone = next((self.clones[part] for part in reversed(path.split("/")) if part in self.clones), None)
         if clone and is_path:
             self.manifest.require(clone, line, voice=self.voice)
+            if (inner := posixpath.basename(path)) not in self.clones:  # a project within the clone
+                self.manifest.require(f"{clone}#egg={inner}", line, voice=Voice.ADVISED)
         if not self.manifest.require(value, line, voice=self.voice) and "$" in value:
             self.manifest.unread_lines.append(line)

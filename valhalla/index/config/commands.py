@@ -125,16 +125,15 @@ class Page:
         """By its name, or since most scripts that the page runs next are here."""
         words = [word for word in self._commands[position].words if "/" in word or ":" in word]
         name = posixpath.basename(words[0].rstrip("/")).removesuffix(".git") if words else ""
-        later = []
+        later: list[Invocation] = []
         for command in self._commands[position + 1 :]:
             if _is_clone(command):
                 break
-            later += [
-                found for found in [self._invocation(command)] if found and found.named.text != "setup.py"
-            ]
-        is_here = (
-            not self._paths.has_address and 2 * sum(bool(found.script) for found in later) > len(later) > 1
-        )
+            later += filter(None, [self._invocation(command)])
+        builds_another = any(found.named.text == "setup.py" and not found.script for found in later)
+        later = [found for found in later if found.named.text != "setup.py"]
+        is_here = 2 * sum(bool(found.script) for found in later) > len(later) > 1
+        is_here &= not self._paths.has_address and not builds_another
         if is_here:
             self._paths.own_names.add(name.lower())
         return self._paths.is_own_name(name)

@@ -66,6 +66,8 @@ class Undefined:
             return []
         if not self._trace.is_complete or name.startswith("_") or (name, True) in self._usage.loose:
             return []
+        if any(bag.kind is Kind.PARSER for bag in access.bags):  # `parser.prog` is no flag
+            return []
         sources = list(dict.fromkeys(s for bag in access.bags for s in self._trace.heap.sources(bag, name)))
         defining = [source for source in sources if source.kind in _SOURCES]
         if not defining or not all(self._lacks(source, name) for source in sources):

@@ -1,5 +1,6 @@
 """Finds the install and the Python range that govern each file."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -15,6 +16,7 @@ from valhalla.knowledge import history, packages
 from valhalla.model.facts.manifests import BUILD_GROUP
 
 _STATES_PYTHON = (Role.NOTEBOOK, Role.MANIFEST, Role.GUIDE, Role.IMAGE)
+_SETUP_GUIDE = re.compile(r"(?i)readme|install|set_?up|get(?:ting)?[_-]?started|quick[_-]?start")
 _BUILDS = ("-gpu", "-cpu", "-simd", "-macos", "-rocm")
 # Every variable that markers test in practice is given, so that results do not depend on the host.
 _LINUX = {
@@ -125,8 +127,7 @@ def _pythons(covering: Sequence[Environment]) -> list[PythonRange]:
         environment
         for environment in covering
         if environment.role in _STATES_PYTHON
-        if environment.role is not Role.GUIDE
-        or stem_of(environment.path).lower().startswith(("readme", "install"))
+        if environment.role is not Role.GUIDE or _SETUP_GUIDE.match(stem_of(environment.path))
     ]
     found = []
     for environment in sorted(stating, key=lambda e: (-len(e.scope), _STATES_PYTHON.index(e.role))):

@@ -22,7 +22,7 @@ from valhalla.index.flow.values import (
 )
 from valhalla.model.facts import flow
 
-_ABSL_FLAG = re.compile(r"(?:absl|tensorflow|ml_collections)\.(?:\w+\.)*DEFINE_\w+")
+_ABSL_FLAG = re.compile(r"(?:absl|tensorflow|ml_collections|kauldron|fiddle)\.(?:\w+\.)*DEFINE_\w+")
 _SAME_PARSER = ("add_argument_group", "add_mutually_exclusive_group", "add_subparsers")
 _HARMLESS = re.compile(r"error|exit|print_\w+|format_\w+|get_default|register")
 

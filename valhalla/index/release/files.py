@@ -22,6 +22,9 @@ from valhalla.model.text import say
 _CONFIGS = ("config.json", "params.json")
 _OTHER_ROOTS = ("model_index.json", "adapter_config.json")
 _REMOTE_CODE = re.compile(r"(?:modell?ing|configuration|tokenization|processing|image_processing)_\w+\.py")
+_BESIDE_A_CONFIG = re.compile(
+    rf"(?:tokenizer\w*|generation_config|\w*processor_config|\S+\.index)\.json|{_REMOTE_CODE.pattern}"
+)
 _PROJECT_FILE = re.compile(r"setup\.py$|pyproject\.toml$|tests?/|\.github/workflows/")
 _CHAT_WORDS = frozenset({"instruct", "chat", "it"})
 _WITH_THE_LOADER = frozenset(
@@ -84,6 +87,7 @@ class Release:
     def evidence(self) -> Evidence | None:
         """Why the snapshot is a release, or None if it is a repo of code."""
         roots = [self.config.path] if self.config else [name for name in _OTHER_ROOTS if name in self.facts]
+        roots = roots or (["config.json"] if self._has_broken_config else [])
         place = Location(roots[0] if roots else ".", None)
         if self._snapshot.hub:
             return Evidence(say("it is `{id}` on the Hub", id=self._snapshot.hub.model), place)
@@ -95,6 +99,14 @@ class Release:
         if self.weights.all and is_described:
             return Evidence(say("it holds weights, with their card or config"), place)
         return None
+
+    @property
+    def _has_broken_config(self) -> bool:
+        """Whether a config.json that cannot be read is a model's, going by what lies beside it."""
+        if "config.json" not in self.facts or not self.facts["config.json"].error:
+            return False
+        others = [f.path for f in self._snapshot.files if f.path not in ("config.json", self.card_path)]
+        return not others or self._has_card_of_a_model or any(map(_BESIDE_A_CONFIG.fullmatch, others))
 
     @property
     def _code(self) -> list[str]:

@@ -51,6 +51,12 @@ def _spelling(key: Key) -> str:
 
 def _passed(config: Alignment, key: Key) -> list[Place]:
     """Where the repo's own commands give the flag."""
+    if any(
+        k.status is not KeyStatus.UNUSED
+        for k in config.keys
+        if (k.name, k.place.path) == (key.name, key.place.path)
+    ):
+        return []  # the command may mean this namesake
     names = dict.fromkeys([key.name, *(flag[2:].replace("-", "_") for flag in key.flags)])
     return [place for name in names for place in config.passed_flags.get(key.place.path, {}).get(name, ())]
 

@@ -61,7 +61,9 @@ def _too_new(repo: RepoIndex, need: Need) -> Need | None:
     is_private = "._" in need.name  # compiled ones reach the stubs late
     if not users or is_private or not 0 < oldest <= need.presence.unborn:
         return None
-    return Need(need.library, need.presence, need.install, users)
+    # An older release may have taken any keyword, so one that is admitted must be known to lack the name.
+    is_lacking = need.install.allowed(need.library) & need.presence.unborn
+    return Need(need.library, need.presence, need.install, users) if is_lacking else None
 
 
 def _is_too_old_today(need: Need) -> bool:

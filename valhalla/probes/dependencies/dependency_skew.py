@@ -53,24 +53,29 @@ def _users(repo: RepoIndex) -> dict[tuple[Install, str], Users]:
 
 
 def _are_apart(install: Install, skew: Skew) -> bool:
-    """Whether the library's manifest has a range of its own for the other, and the pin is in a rival one."""
+    """Whether the pin is in a rival file, and installing the library would replace it."""
     homes = [d.home for d in install.declared.get(skew.library, ())]
     lists_other = any(d.name == skew.other for home in homes for d in home.declarations)
-    return lists_other and not _source(install, skew)
+    upgrades_other = skew.other in dict(install.clashes(skew.library, install.newest(skew.library)))
+    return (lists_other or upgrades_other) and not _source(install, skew)
 
 
 def _source(install: Install, skew: Skew) -> Declaration | None:
     """The library's declaration in the file that bounds the other most tightly, if it has one there."""
     others = sorted(install.declared.get(skew.other, ()), key=lambda d: not d.is_exact)
     own = install.declared.get(skew.library, ())
-    beside = (d for other in others[:1] for d in other.home.declarations if d.name == skew.library)
+    beside = [d for other in others[:1] for d in other.home.declarations if d.name == skew.library]
     including = (d for d in own if others and others[0] in d.home.declarations)
-    return next(beside, None) or next(including, None)
+    return min(beside, key=lambda d: d not in own, default=None) or next(including, None)
 
 
 def _fault(repo: RepoIndex, install: Install, skew: Skew) -> Fault:
     uses = core_first(file.at(use.lines[0], use.symbol) for file, use in skew.users if use.is_import)
-    declared = [d.site for name in (skew.library, skew.other) for d in install.declared.get(name, ())]
+    declared = [
+        d.site
+        for name in (skew.library, skew.other)
+        for d in sorted(install.declared.get(name, ()), key=lambda d: not d.is_exact)
+    ]
     source = _source(install, skew)
     declared = [source.site, *declared] if source else declared
     message, fix = _wording(install, skew)
@@ -93,10 +98,19 @@ def _fault(repo: RepoIndex, install: Install, skew: Skew) -> Fault:
         message,
         related,
         Severity.HIGH if is_core or skew.cause is Cause.REQUIREMENT else Severity.MEDIUM,
-        Confidence.MEDIUM if holders else Confidence.HIGH,
+        Confidence.LOW if _is_doubtful(install, skew) else Confidence.MEDIUM if holders else Confidence.HIGH,
         fix=fix,
         reach=len(uses),
     )
+
+
+def _is_doubtful(install: Install, skew: Skew) -> bool:
+    """Conda's builds have requirements that the tables lack, and a version in passing may bind nobody."""
+    bounds = [
+        d for name in (skew.library, skew.other) for d in install.declared.get(name, ()) if d.is_bounded
+    ]
+    is_advised = bool(bounds) and not any(d.is_firm for d in bounds)
+    return is_advised or any(d.requirement.from_conda for d in install.declared[skew.library])
 
 
 def _wording(install: Install, skew: Skew) -> tuple[Message, Message | None]:

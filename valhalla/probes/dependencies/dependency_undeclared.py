@@ -23,6 +23,8 @@ from valhalla.probes.tally import Fault, Tally, core_first
 
 # In a repo of more core files than this, one that nothing imports is probably a leftover.
 _FEW_FILES = 20
+# What this many known packages require, an unfamiliar one may well require too.
+_MANY_DEPENDENTS = 5
 
 
 class _Gap(NamedTuple):
@@ -124,10 +126,15 @@ def _gap(repo: RepoIndex, edge: Edge, environments: tuple[Environment, ...], sup
         return _Gap(edge, Severity.LOW, Confidence.LOW if could_be_declared else Confidence.MEDIUM, cause)
     severity = _severity(repo, edge)
     if supply.unfamiliar:  # one of them may bring it, so the install is not certain to fail
-        return _Gap(
-            edge, Severity.MEDIUM if severity is Severity.HIGH else severity, Confidence.MEDIUM, cause
+        is_serious = severity is Severity.HIGH or (
+            severity is Severity.MEDIUM and not _is_often_brought(module)
         )
+        return _Gap(edge, Severity.MEDIUM if is_serious else Severity.LOW, Confidence.MEDIUM, cause)
     return _Gap(edge, severity, Confidence.HIGH, cause)
+
+
+def _is_often_brought(module: str) -> bool:
+    return any(packages.dependents(name) >= _MANY_DEPENDENTS for name in packages.providers(module))
 
 
 def _vendor_image(environments: tuple[Environment, ...]) -> Environment | None:

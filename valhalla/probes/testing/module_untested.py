@@ -2,7 +2,7 @@
 
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.files import Unit
-from valhalla.model.terms import Confidence, Dimension, Severity
+from valhalla.model.terms import Confidence, Dimension, RepoKind, Severity
 from valhalla.model.text import say
 from valhalla.probes.gaps import Gaps
 from valhalla.probes.rule import probe
@@ -37,5 +37,5 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             count=ratio.count,
             of=ratio.of,
         ),
-        serious_below=0.2,
+        serious_below=0.0 if repo.profile.kind is RepoKind.DOCS else 0.2,
     )
