@@ -84,6 +84,8 @@ def test_cython_built_into_a_new_folder(found, module, count):
     "advice",
     [
         {"run.py": '"""Usage:\n1. pip install einops\n"""\nimport einops\n'},
+        {"run.py": "import einops  # pip install einops\n"},
+        {"README.md": "## Requirements\n* [NumPy](https://example.org) and Einops (to reshape)\n"},
         {"README.md": "Make sure that you have installed `einops`.\n"},
         {"README.md": guide("# 请先安装einops", "python run.py")},
         {"requirements.txt": "tqdm\n# git+https://example.org/someone/einops.git for reshaping\n"},
@@ -215,3 +217,50 @@ def test_projects_built_inside_a_clone(reviewed):
     )
     files = {"README.md": page, "tools/a.py": "import rotary_emb\n", "tools/b.py": ""}
     assert not {"dependency-undeclared", "doc-path-missing"} & {f.rule for f in reviewed(files).findings}
+
+
+@pytest.mark.parametrize(("page", "count"), [("INSTALL.md", 1), ("deployment.md", 0)])
+def test_pins_on_a_side_page_do_not_break_the_manifest(found, page, count):
+    files = {"requirements.txt": "torch>=1.7\ntorchvision\nnumpy\n", "train.py": "import torch\n"}
+    assert len(found("dependency-skew", files | {page: guide("pip install torchvision==0.13.1")})) == count
+
+
+def test_a_folder_named_for_its_host_hides_nothing(found):
+    assert found("import-broken", {"cog/predict.py": "from cog import BasePredictor\n"}) == []
+
+
+def test_files_to_lay_over_another_project(found):
+    files = {
+        "detection/mmdet/backbones/__init__.py": "from . import net\nfrom .a import A\nfrom .b import B\n"
+        "from .c import C\nfrom .d import D\n",
+        "detection/mmdet/backbones/net.py": "from ..builder import BACKBONES\n" + NETWORK,
+        "own/net.py": "from .lost import part\n" + NETWORK,
+    }
+    assert [f.location.path for f in found("import-broken", files) if f.severity != "low"] == ["own/net.py"]
+
+
+def test_an_inline_conda_command_installs(index):
+    assert index({"README.md": "- `conda env create -f env.yml`\n"}).docs.covering(Topic.INSTALL)
+
+
+def test_a_key_for_comments_is_meant_to_go_unread(found):
+    code = "import json\nconfig = json.load(open('configs/a.json'))\nprint(config['size'])\n"
+    files = {"train.py": code, "configs/a.json": '{"size": 1, "comment": "", "depth": 2}'}
+    assert {f.subject: f.severity for f in found("config-unused", files)} == {
+        "comment": "info",
+        "depth": "low",
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "zone"),
+    [
+        ("training/networks.py", NETWORK, "model"),
+        ("adapter/attention_processor.py", "", "model"),
+        ("engine.py", "def step(optimizer):\n    optimizer.zero_grad()\n", "training"),
+        ("main.py", "from optim import create_optimizer\ncreate_optimizer()\n" + MAIN, "training"),
+        ("viz/widget.py", "", "tools"),
+    ],
+)
+def test_zone_by_content(index, path, source, zone):
+    assert index({path: source}).code[path].zone == zone

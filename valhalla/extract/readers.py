@@ -96,16 +96,19 @@ def _code(tree: ast.Module, text: str) -> FileFacts:
 
 def _python(text: str, _: ManifestBuilder) -> FileFacts:
     tree = parse(text)
-    return replace(_code(tree, text), commands=_advised_installs(tree))
+    return replace(_code(tree, text), commands=_advised_installs(tree, text))
 
 
-def _advised_installs(tree: ast.Module) -> tuple[Command, ...]:
-    """A script's docstring may say what to install before running it."""
-    docstring = ast.get_docstring(tree, clean=False) or ""
+def _advised_installs(tree: ast.Module, text: str) -> tuple[Command, ...]:
+    """A script may say what to install, in its docstring or beside an import."""
+    if " install " not in text:
+        return ()
+    header = (tree.body[0].end_lineno or 0) if ast.get_docstring(tree, clean=False) else 0
     return tuple(
         command
-        for offset, line in enumerate(docstring.split("\n") if " install " in docstring else ())
-        for command in commented_installs(line, tree.body[0].lineno + offset)
+        for number, line in enumerate(text.split("\n"), 1)
+        if number <= header or line.lstrip().startswith(("import ", "from "))
+        for command in commented_installs(line.replace('"""', ""), number)
     )
 
 

@@ -23,6 +23,10 @@ _AT_LEAST = re.compile(
 _BARE_FRAMEWORK = re.compile(
     r"(?i)\s*\S+ [`*]*(?P<name>tensorflow|(?:py)?torch|jax|keras|transformers)[`*]* v?(?P<series>\d+\.\d+)"
 )
+# "- NumPy and SciPy (for the metrics)": names, with no sentence around them.
+_LISTED_NAME = re.compile(
+    r"(?:^\s*[-*+] |, | and )[`*]*([A-Za-z][\w-]*\w)[`*]*(?=,| and | \(|\s*$)", re.ASCII
+)
 _PYTHON = re.compile(r"(?i)(?<![a-z])python[`*]*[ =:：-]{0,3}(?:version:? |版本[:： ]?)?[`*]*(3\.\d+)")
 _DEVICE = re.compile(
     r"(?i)(?<![a-z])(?:cuda|rocm|cudnn|cann)(?: toolkit| version| driver|"
@@ -31,7 +35,7 @@ _DEVICE = re.compile(
 )
 _FIRM = re.compile(r"(?i)requir|\bneeds?\b|\bmust\b|make sure|ensure|at least|需要|要求|必须|确保|依赖")
 # A condition softens its whole sentence, and advice only its own clause.
-_CONDITION = re.compile(r"(?i)\bif\b|\bwhen\b|optional|e\.g\.|for example|\bfor\b|如果|若|可选|例如")
+_CONDITION = re.compile(r"(?i)\bif\b|\bwhen\b|optional|e\.g\.|for example|\bfor\b|对于|如果|若|可选|例如")
 _ADVICE = re.compile(
     r"(?i)recommend|suggest|tested|prefer|\bnot\b|n't|no longer|\bused?\b(?! the)|推荐|建议|测试|不"
 )
@@ -60,6 +64,8 @@ def add_stated_versions(text: str, line: int, heading: str, manifest: ManifestBu
                 voice = Voice.STATED if is_firm else Voice.ADVISED
                 manifest.requirements.append(Requirement(name, line, specifier, voice=voice))
     manifest.python += python
+    for name in _LISTED_NAME.findall(text) if is_listed else ():
+        manifest.requirements.append(Requirement(canonicalize_name(name), line, voice=Voice.ADVISED))
     if is_listed and (bare := _BARE_FRAMEWORK.match(text)) and not _AT_LEAST.search(text):
         name = canonicalize_name(bare["name"])
         requirement = Requirement(

@@ -28,6 +28,7 @@ _HOLDS_ENVIRONMENTS = re.compile(
     r"\..+|install\w*|setup|ci"
 )
 _HOLDS_GUIDES = re.compile(r"(?i)docs?(?:[_-]\w+)?|documentation|tutorials?|guides?|wiki|scripts?|i18n")
+_SETUP_GUIDE = re.compile(r"(?i)readme|install|set_?up|get(?:ting)?[_-]?started|quick[_-]?start")
 _HISTORY = re.compile(r"(?i)change[_-]?log|changes|history|news|release|migrat|issue_template|/blog")
 
 
@@ -121,6 +122,11 @@ class Environment:
     def role(self) -> Role:
         """What kind of file that is."""
         return _ROLES.get(self.file.format, Role.MANIFEST)
+
+    @property
+    def is_side_guide(self) -> bool:
+        """Whether it is a page on some topic other than setting the repo up."""
+        return self.role is Role.GUIDE and not _SETUP_GUIDE.match(stem_of(self.path))
 
     @cached_property
     def scope(self) -> str:

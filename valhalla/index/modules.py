@@ -219,7 +219,8 @@ class Resolver:
         is_namesake = self._is_declared(top) and folder_of(home) not in ("", "src")
         if (is_inside and not is_namesake) or (top in self._path.project_modules and top in self.tree.named):
             return False
-        return bool(packages.providers(f"{module}.{name}" if name else module)) or self._is_declared(top)
+        is_published = bool(packages.providers(f"{module}.{name}" if name else module))
+        return is_published or packages.is_host_provided(module) or self._is_declared(top)
 
     def _convinces(self, importer: str, found: Found, result: Resolution) -> bool:
         """Whether a local match beats a third-party package of the same name."""

@@ -9,7 +9,7 @@ from valhalla.model.terms import Zone
 _TEST_FOLDER = re.compile(r"(?:\w+[_-])?(?:unit_?)?tests?|tests_\w+")
 _SHOWCASE_FOLDER = re.compile(
     r"(?:[\w-]+[_-])?(?:examples?|demos?|notebooks?|tutorials?|benchmarks?|cookbooks?|recipes|"
-    r"docs?|colabs?|playground)|gradio|streamlit|evals?(?:[_-]\w+)?|evaluations?|\..+"
+    r"docs?|colabs?|playground)|viz|gradio|streamlit|evals?(?:[_-]\w+)?|evaluations?|\..+"
 )
 _TOOL_FOLDER = re.compile(r"scripts?|tools?|bin|ci|docker|dev|devtools|\w*tooling")
 _TOOL_FILE = re.compile(
@@ -43,7 +43,9 @@ _GRAPH_BUILDING = re.compile(
     r"tensorflow\.(?:compat\.v1\.)?(?:get_variable$|layers\.)|(?:tensorflow\.)?keras\.Model$"
 )
 _KERNEL = re.compile(r"(?:triton|cute|tilelang|cuda)\.(?:jit|kernel)$")
-_TRAINING_CALLS = re.compile(r"(?:Trainer|TrainingArguments|\.optim\.\w+|optax\.\w+|deepspeed\.initialize)$")
+_TRAINING_CALLS = re.compile(
+    r"(?:Trainer(?:\.from_argparse_args)?|TrainingArguments|create_optimizer|\.optim\.\w+|optax\.\w+|deepspeed\.initialize)$"
+)
 
 
 def zone_of(path: str, python: PythonFacts | None) -> Zone:
@@ -89,12 +91,27 @@ def _is_in_tool_folder(folders: list[str], python: PythonFacts | None) -> bool:
 
 
 def _core_zone(by_name: Zone | None, by_folder: Zone | None, python: PythonFacts | None, runs: bool) -> Zone:
+    if (
+        by_name is Zone.MODEL
+        and by_folder is Zone.TRAINING
+        and python
+        and any(map(is_network, python.classes))
+    ):
+        return Zone.MODEL
     if by_folder in (Zone.DATA, Zone.TRAINING) and by_name is not Zone.DATA:
         return by_folder
     if python and any(map(is_kernel, python.functions)):
         return Zone.MODEL
     if by_name is Zone.DATA and by_folder is Zone.MODEL and python and any(map(is_network, python.classes)):
-        return Zone.MODEL  # a prompt encoder or an attention processor is a layer
+        return Zone.MODEL  # a prompt encoder is a layer
+    if (
+        by_name is Zone.INFERENCE
+        and python
+        and "zero_grad" in python.methods_called
+        and not runs
+        and not by_folder
+    ):
+        return Zone.TRAINING
     if by_name:
         return by_name
     if python is None:
@@ -118,6 +135,8 @@ def _zone_named(name: str) -> Zone | None:
         return Zone.MODEL
     if words[-1:] == ["metric"]:  # before another word, as in "metric depth", it is an adjective
         words[-1] = "metrics"
+    if words[-2:] in (["attention", "processor"], ["attn", "processor"]):
+        return Zone.MODEL
     if words[-2:] == ["input", "pipeline"]:
         return Zone.DATA
     return next(

@@ -1,6 +1,5 @@
 """Finds the install and the Python range that govern each file."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -11,12 +10,11 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from valhalla.index.drift.install import Install, has_table
 from valhalla.index.environments import Declaration, Environment, Environments, Role
-from valhalla.index.files import Site, locate, stem_of
+from valhalla.index.files import Site, locate
 from valhalla.knowledge import history, packages
 from valhalla.model.facts.manifests import BUILD_GROUP
 
 _STATES_PYTHON = (Role.NOTEBOOK, Role.MANIFEST, Role.GUIDE, Role.IMAGE)
-_SETUP_GUIDE = re.compile(r"(?i)readme|install|set_?up|get(?:ting)?[_-]?started|quick[_-]?start")
 _BUILDS = ("-gpu", "-cpu", "-simd", "-macos", "-rocm")
 # Every variable that markers test in practice is given, so that results do not depend on the host.
 _LINUX = {
@@ -126,8 +124,7 @@ def _pythons(covering: Sequence[Environment]) -> list[PythonRange]:
     stating = [
         environment
         for environment in covering
-        if environment.role in _STATES_PYTHON
-        if environment.role is not Role.GUIDE or _SETUP_GUIDE.match(stem_of(environment.path))
+        if environment.role in _STATES_PYTHON and not environment.is_side_guide
     ]
     found = []
     for environment in sorted(stating, key=lambda e: (-len(e.scope), _STATES_PYTHON.index(e.role))):

@@ -2,16 +2,18 @@
 
 import difflib
 import itertools
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from valhalla.index.files import Site, folder_of, locate
+from valhalla.index.files import Site, ancestors, folder_of, locate
 from valhalla.index.graph import Edge
 from valhalla.index.modules import Origin, Resolution
 from valhalla.index.repo import RepoIndex
+from valhalla.knowledge import packages
 from valhalla.model.facts.files import Unit
 from valhalla.model.facts.python import Guard
 from valhalla.model.terms import Confidence, Dimension, Severity
@@ -76,7 +78,16 @@ def _strays(repo: RepoIndex) -> set[str]:
     for file, item, target in repo.graph.all_edges():
         if target.origin is Origin.BROKEN and target.file is None and item.module.startswith("."):
             missing[file.path].add(item.dotted.lstrip(".").partition(".")[0])
-    return {path for path, modules in missing.items() if len(modules) >= _STRAY_FROM}
+    strays = {path for path, modules in missing.items() if len(modules) >= _STRAY_FROM}
+    # `detection/mmdet/`, with no `__init__.py`, marks `detection/` as files to lay over that project.
+    overlays = {
+        folder_of(folder)
+        for path in strays
+        for folder in ancestors(path)
+        if "/" in folder and f"{folder}/__init__.py" not in repo.paths
+        if packages.providers(posixpath.basename(folder))
+    }
+    return strays | {path for path in missing if overlays.intersection(ancestors(path))}
 
 
 def _imports(repo: RepoIndex) -> Iterator[_Use]:

@@ -76,7 +76,8 @@ def _fault(config: Alignment, keys: list[Key]) -> Fault:
     setters = [*(in_files if key.source is not KeySource.FILE else ()), *_passed(config, key)]
     related = [*setters, *(other.place for other in keys[1:]), *key.targets]
     is_serious = setters and site.zone is not Zone.TOOLS and key.confidence is Confidence.HIGH
-    severity = Severity.INFO if _ADMITS_IT.search(key.help) else Severity.MEDIUM if is_serious else None
+    is_admitted = _ADMITS_IT.search(key.help) or key.name.rpartition(".")[2].strip("_") == "comment"
+    severity = Severity.INFO if is_admitted else Severity.MEDIUM if is_serious else None
     message = _observation(key, setters)
     return Fault(site, key.name, message, list(map(config.site, related)), severity, key.confidence)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from valhalla.index.drift.install import Install
 from valhalla.index.drift.skew import Cause, Skew, Users, skews_of
-from valhalla.index.environments import Declaration
+from valhalla.index.environments import Declaration, Role
 from valhalla.index.files import CodeFile
 from valhalla.index.repo import RepoIndex
 from valhalla.knowledge.history import PYTHON, releases_of
@@ -30,6 +30,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     faults: dict[tuple[str, str], Fault] = {}
     for (install, library), users in _users(repo).items():
         skews = [skew for skew in skews_of(install, library, users) if not _are_apart(install, skew)]
+        skews = [skew for skew in skews if not _is_from_side_guide(install, skew)]
         for skew in skews:
             fault = _fault(repo, install, skew)
             twin = faults.setdefault((fault.subject, fault.observation.text), fault)
@@ -58,6 +59,15 @@ def _are_apart(install: Install, skew: Skew) -> bool:
     lists_other = any(d.name == skew.other for home in homes for d in home.declarations)
     upgrades_other = skew.other in dict(install.clashes(skew.library, install.newest(skew.library)))
     return (lists_other or upgrades_other) and not _source(install, skew)
+
+
+def _is_from_side_guide(install: Install, skew: Skew) -> bool:
+    """Whether only a page on one topic pins what a manifest leaves open."""
+    names = (skew.library, skew.other, install.holder(skew.library) or "")
+    declarations = [d for name in names for d in install.declared.get(name, ())]
+    pins = [d for d in declarations if d.is_exact]
+    is_listed = any(d.home.role is Role.MANIFEST for d in install.declared[skew.library])
+    return is_listed and bool(pins) and all(d.home.is_side_guide for d in pins)
 
 
 def _source(install: Install, skew: Skew) -> Declaration | None:
