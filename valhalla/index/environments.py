@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from valhalla.index.files import Site, folder_of, is_within, join, locate, stem_of
+from valhalla.index.files import Site, folder_of, is_for_agents, is_within, join, locate, stem_of
 from valhalla.knowledge import packages
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.manifests import (
@@ -28,6 +28,7 @@ _HOLDS_ENVIRONMENTS = re.compile(
     r"\..+|install\w*|setup|ci"
 )
 _HOLDS_GUIDES = re.compile(r"(?i)docs?(?:[_-]\w+)?|documentation|tutorials?|guides?|wiki|scripts?|i18n")
+_SETUP_GUIDE = re.compile(r"(?i)readme|install|set_?up|get(?:ting)?[_-]?started|quick[_-]?start")
 _HISTORY = re.compile(r"(?i)change[_-]?log|changes|history|news|release|migrat|issue_template|/blog")
 
 
@@ -48,6 +49,7 @@ _ROLES = {
     Format.COG: Role.IMAGE,
     Format.DOCKERFILE: Role.IMAGE,
     Format.SHELL: Role.SCRIPT,
+    Format.PYTHON: Role.SCRIPT,
     Format.MARKDOWN: Role.GUIDE,
     Format.RST: Role.GUIDE,
     Format.NOTEBOOK: Role.NOTEBOOK,
@@ -121,6 +123,11 @@ class Environment:
         """What kind of file that is."""
         return _ROLES.get(self.file.format, Role.MANIFEST)
 
+    @property
+    def is_side_guide(self) -> bool:
+        """Whether it is a page on some topic other than setting the repo up."""
+        return self.role is Role.GUIDE and not _SETUP_GUIDE.match(stem_of(self.path))
+
     @cached_property
     def scope(self) -> str:
         """The folder whose code this environment is for; a notebook's is the notebook."""
@@ -181,7 +188,7 @@ class Environments:
             if file.facts.manifest
             or file.format is Format.REQUIREMENTS
             or (file.format.is_manifest and file.facts.unread)
-            if not (file.format.is_document and _HISTORY.search(path))
+            if not (file.format.is_document and (_HISTORY.search(path) or is_for_agents(path)))
         }
         for environment in self:
             self._link(environment, is_absent)

@@ -9,12 +9,13 @@ from valhalla.model.terms import Zone
 _TEST_FOLDER = re.compile(r"(?:\w+[_-])?(?:unit_?)?tests?|tests_\w+")
 _SHOWCASE_FOLDER = re.compile(
     r"(?:[\w-]+[_-])?(?:examples?|demos?|notebooks?|tutorials?|benchmarks?|cookbooks?|recipes|"
-    r"docs?|colabs?|playground)|gradio|streamlit|evals?(?:[_-]\w+)?|evaluations?|\..+"
+    r"docs?|colabs?|playground)|viz|gradio|streamlit|evals?(?:[_-]\w+)?|evaluations?|\..+"
 )
 _TOOL_FOLDER = re.compile(r"scripts?|tools?|bin|ci|docker|dev|devtools|\w*tooling")
 _TOOL_FILE = re.compile(
     r"setup|conf|noxfile|hubconf|versioneer|bench\w*|\w*benchmark\w*|\w*demo\w*|examples?\w*|\w+_example|"
     r"convert\w*|\w+_converter|download\w*|eval|eval_\w+|evaluate\w*|\w+_eval|export\w*|plot\w*|visuali[sz]\w+|"
+    r"\w+(?:_to_|2)(?:onnx|coreml|tensorrt|trt|tflite|openvino|hf|gguf|safetensors|diffusers)|"
     r"profil\w+|\w*gradio\w*|\w*webui\w*|\w+_export|gen(?:erate)?_\w*(?:kernels|code|docs?|stubs|configs?)"
 )
 _COMMAND_LINE = frozenset(
@@ -25,7 +26,7 @@ _ZONE_WORDS = {
     Zone.DATA: r"data|datasets?|datamodules?|dataloaders?|loaders|tokeni[sz]\w+|vocab|bpe|collat\w+|prepare|"
     r"preprocess\w*|process(?:ing|ors?)|transforms|augment\w*|normali[sz]ers?|degradation|corpus|prompts?",
     Zone.TRAINING: r"train|training|trainers?|pretrain\w*|finetun\w+|sft|dpo|grpo|ppo|rlhf|optim\w*|loss|"
-    r"losses|criterions?|callbacks?|lr|distill\w*|metrics?|loggers",
+    r"losses|criterions?|callbacks?|lr|distill\w*|metrics|loggers",
     Zone.INFERENCE: r"infer|inference|serv(?:e|er|ers|ing)|deploy\w*|generat(?:e|ion)|predict\w*|chat|api|"
     r"pipelines?|decoding|sampl(?:es?|ing)|transcribe|detect|cli|app|webui|engine|runtime|"
     r"[a-z]+2(?:img|image|video|audio)",
@@ -42,7 +43,9 @@ _GRAPH_BUILDING = re.compile(
     r"tensorflow\.(?:compat\.v1\.)?(?:get_variable$|layers\.)|(?:tensorflow\.)?keras\.Model$"
 )
 _KERNEL = re.compile(r"(?:triton|cute|tilelang|cuda)\.(?:jit|kernel)$")
-_TRAINING_CALLS = re.compile(r"(?:Trainer|TrainingArguments|\.optim\.\w+|optax\.\w+|deepspeed\.initialize)$")
+_TRAINING_CALLS = re.compile(
+    r"(?:Trainer(?:\.from_argparse_args)?|TrainingArguments|create_optimizer|\.optim\.\w+|optax\.\w+|deepspeed\.initialize)$"
+)
 
 
 def zone_of(path: str, python: PythonFacts | None) -> Zone:
@@ -88,10 +91,27 @@ def _is_in_tool_folder(folders: list[str], python: PythonFacts | None) -> bool:
 
 
 def _core_zone(by_name: Zone | None, by_folder: Zone | None, python: PythonFacts | None, runs: bool) -> Zone:
+    if (
+        by_name is Zone.MODEL
+        and by_folder is Zone.TRAINING
+        and python
+        and any(map(is_network, python.classes))
+    ):
+        return Zone.MODEL
     if by_folder in (Zone.DATA, Zone.TRAINING) and by_name is not Zone.DATA:
         return by_folder
     if python and any(map(is_kernel, python.functions)):
         return Zone.MODEL
+    if by_name is Zone.DATA and by_folder is Zone.MODEL and python and any(map(is_network, python.classes)):
+        return Zone.MODEL  # a prompt encoder is a layer
+    if (
+        by_name is Zone.INFERENCE
+        and python
+        and "zero_grad" in python.methods_called
+        and not runs
+        and not by_folder
+    ):
+        return Zone.TRAINING
     if by_name:
         return by_name
     if python is None:
@@ -112,6 +132,10 @@ def _core_zone(by_name: Zone | None, by_folder: Zone | None, python: PythonFacts
 def _zone_named(name: str) -> Zone | None:
     words = words_in(re.sub(r"(?i)(fine|pre)[_-](?=tun|train)", r"\1", name))
     if words[:1] in (["modeling"], ["modelling"], ["configuration"]):
+        return Zone.MODEL
+    if words[-1:] == ["metric"]:  # before another word, as in "metric depth", it is an adjective
+        words[-1] = "metrics"
+    if words[-2:] in (["attention", "processor"], ["attn", "processor"]):
         return Zone.MODEL
     if words[-2:] == ["input", "pipeline"]:
         return Zone.DATA

@@ -10,7 +10,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from valhalla.index.drift.install import Install, has_table
 from valhalla.index.environments import Declaration, Environment, Environments, Role
-from valhalla.index.files import Site, locate, stem_of
+from valhalla.index.files import Site, locate
 from valhalla.knowledge import history, packages
 from valhalla.model.facts.manifests import BUILD_GROUP
 
@@ -124,9 +124,7 @@ def _pythons(covering: Sequence[Environment]) -> list[PythonRange]:
     stating = [
         environment
         for environment in covering
-        if environment.role in _STATES_PYTHON
-        if environment.role is not Role.GUIDE
-        or stem_of(environment.path).lower().startswith(("readme", "install"))
+        if environment.role in _STATES_PYTHON and not environment.is_side_guide
     ]
     found = []
     for environment in sorted(stating, key=lambda e: (-len(e.scope), _STATES_PYTHON.index(e.role))):
