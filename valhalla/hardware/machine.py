@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 
 from packaging.version import InvalidVersion, Version
 
@@ -160,6 +161,7 @@ class Machine:
         return False
 
 
+@cache
 def _numbers(version: str) -> tuple[int, ...]:
     try:
         return Version(version).release

@@ -52,7 +52,7 @@ class Resolver:
     ) -> None:
         self.tree, self._files, self._is_declared = tree, files, is_declared
         self._path = SearchPath(tree, files)
-        self.resolve = cache(self._resolve)
+        self.resolve, self.resolve_dotted = cache(self._resolve), cache(self._resolve_dotted)
 
     def python(self, path: str | None) -> PythonFacts | None:
         """A file's facts, where it was read."""
@@ -80,7 +80,7 @@ class Resolver:
             return Resolution(Origin.OPAQUE)
         return self._last_resort(importer, module, name, [] if is_foreign else attempts, is_foreign)
 
-    def resolve_dotted(self, importer: str, dotted: str) -> Resolution:
+    def _resolve_dotted(self, importer: str, dotted: str) -> Resolution:
         """Resolve `package.module.Name.attribute`, where it is not said which parts are modules."""
         bare = dotted.lstrip(".")
         dots, parts = dotted[: len(dotted) - len(bare)], bare.split(".")

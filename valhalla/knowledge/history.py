@@ -60,6 +60,7 @@ class History:
         self.name, self.releases, self._modules = name, releases, modules
         self._rows = cache(self._decode)
         self.steps, self.needs, self._loads = cache(self._steps), cache(self._needs), cache(self._loads_of)
+        self._direct_loads = cache(self._find_direct_loads)
 
     def _decode(self, module: str) -> Rows:
         return msgspec.json.decode(self._modules.get(module, b"{}"), type=Rows)
@@ -171,17 +172,19 @@ class History:
             modules += [node.module for node in nodes if node.module]
         return [load for module in dict.fromkeys(modules) for load in self._loads(module, release)]
 
+    def _find_direct_loads(self, module: str, release: int) -> list[_Load]:
+        entries = self._rows(module).get(LOADS, {})
+        loaded = [entry.split() for entry, ranges in entries.items() if from_ranges(ranges) >> release & 1]
+        parent = [module.rpartition(".")[0] or module]
+        return [(name, tuple(sorted(set(packages)))) for name, *packages in [parent, *loaded]]
+
     def _loads_of(self, start: str, release: int) -> list[_Load]:
         pending: list[_Load] = [(start, ())]
         taken: list[_Load] = []
         seen = set(pending)
         for module, waits in pending:
-            entries = self._rows(module).get(LOADS, {})
-            loaded = [
-                entry.split() for entry, ranges in entries.items() if from_ranges(ranges) >> release & 1
-            ]
-            for name, *packages in [[module.rpartition(".")[0] or module], *loaded]:
-                load = name, tuple(sorted({*waits, *packages}))
+            for name, packages in self._direct_loads(module, release):
+                load = name, tuple(sorted({*waits, *packages})) if waits else packages
                 if load not in seen and (name, ()) not in seen:
                     seen.add(load)
                     (pending if name.partition(".")[0] in self._tops else taken).append(load)

@@ -48,7 +48,8 @@ def providers(module: str) -> tuple[str, ...]:
     for prefix in _prefixes(module):
         if prefix in index:
             return _usual_first(prefix, index[prefix])
-    inside = {name for known, names in index.items() if known.startswith(f"{module}.") for name in names}
+    namespace = _modules_by_namespace().get(module.partition(".")[0], ())
+    inside = {name for known in namespace if known.startswith(f"{module}.") for name in index[known]}
     return _usual_first(module, inside)
 
 
@@ -198,6 +199,14 @@ def _providers_by_module() -> dict[str, set[str]]:
         for module in import_names(distribution):
             index[module].add(distribution)
     return dict(index)
+
+
+@cache
+def _modules_by_namespace() -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for module in _providers_by_module():
+        found[module.partition(".")[0]].append(module)
+    return dict(found)
 
 
 @cache

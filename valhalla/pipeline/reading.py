@@ -12,13 +12,12 @@ from valhalla.index.exclusions import matching
 from valhalla.index.repo import RepoIndex
 from valhalla.model.errors import ValhallaError
 from valhalla.model.facts.files import ScannedFile
+from valhalla.model.settings import SettingsFile
 from valhalla.model.snapshot import Snapshot
-from valhalla.probes.rule import all_rules
 from valhalla.scan.cache import FactCache, cache_folder
 from valhalla.scan.model_configs import with_lone_config
 from valhalla.scan.pool import WorkerPool
 from valhalla.scan.scanner import Scanner, is_wanted
-from valhalla.scan.settings import SettingsSource, settings_for
 from valhalla.source import open_model, open_target
 
 Progress = Callable[[str], None]
@@ -36,28 +35,26 @@ class Reader:
     progress: Progress
     held: ExitStack  # keeps cached sources from being evicted
 
+    def snapshot(self, target: str | os.PathLike[str] | Snapshot, ref: str | None) -> Snapshot:
+        """The files of a folder, a git URL or a Hub repo."""
+        if isinstance(target, Snapshot):
+            return target
+        name = os.fspath(target)
+        return open_target(
+            name, ref=ref, wanted=is_wanted, cache_dir=self.folder, progress=self.progress, held=self.held
+        )
+
     def repo(
-        self,
-        target: str | os.PathLike[str] | Snapshot,
-        ref: str | None,
-        exclude: Sequence[str] = (),
-        settings: SettingsSource = None,
+        self, snapshot: Snapshot, exclude: Sequence[str] = (), settings: SettingsFile | None = None
     ) -> RepoIndex:
-        """The index of a folder, a git URL or a Hub repo."""
-        if not isinstance(target, Snapshot):
-            target = open_target(
-                os.fspath(target),
-                ref=ref,
-                wanted=is_wanted,
-                cache_dir=self.folder,
-                progress=self.progress,
-                held=self.held,
-            )
-        chosen = settings_for(settings, target, all_rules())
-        patterns = [*exclude, *(entry.path for entry in (chosen.settings.exclude if chosen else ()))]
-        paths = [file.path for file in target.files]
+        """The index of those files."""
+        patterns = [*exclude, *(entry.path for entry in (settings.settings.exclude if settings else ()))]
+        paths = [file.path for file in snapshot.files]
         return RepoIndex(
-            target, self._scan(target), {pattern: matching(pattern, paths) for pattern in patterns}, chosen
+            snapshot,
+            self._scan(snapshot),
+            {pattern: matching(pattern, paths) for pattern in patterns},
+            settings,
         )
 
     def model(self, name: str) -> RepoIndex:

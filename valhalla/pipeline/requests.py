@@ -21,8 +21,9 @@ from valhalla.pipeline.assembly import review_of
 from valhalla.pipeline.reading import Progress, reading
 from valhalla.probes.rule import all_rules
 from valhalla.render.languages import catalogue, translated
+from valhalla.scan.memo import Memo
 from valhalla.scan.model_configs import may_describe_model, scan_configs
-from valhalla.scan.settings import SettingsSource, early
+from valhalla.scan.settings import SettingsSource, early, settings_for
 from valhalla.scoring.deployment import joined_review
 from valhalla.source import open_model
 
@@ -57,9 +58,17 @@ def review(
         release = None if model is None else reader.model(os.fspath(model))
         if release:
             require_model(release.snapshot.name, release.release)
-        repo = reader.repo(target, ref, _as_list(exclude), settings)
+        snapshot = reader.snapshot(target, ref)
+        patterns, chosen = _as_list(exclude), settings_for(settings, snapshot, all_rules())
+        options = dimensions, patterns, chosen, machines, snippets
+        memo = Memo(reader.facts, snapshot, options) if reader.facts and not release else None
+        if recalled := memo and memo.recall():
+            return translated(recalled, lang)
+        repo = reader.repo(snapshot, patterns, chosen)
         reader.progress("Checking rules")
         result = review_of(repo, dimensions, snippets, machines)
+        if memo:
+            memo.keep(result)
         if release:
             own = review_of(release, snippets=snippets)
             result = masked_throughout(joined_review(result, repo, own, release, sizing_gpu(machines)))
@@ -99,7 +108,7 @@ def lock(
 ) -> Lock:
     """Resolve one of a target's environments as of a day, and as of now."""
     with reading(None, True, progress) as reader:
-        request = request_for(reader.repo(target, ref), source, as_of, python)
+        request = request_for(reader.repo(reader.snapshot(target, ref)), source, as_of, python)
     progress("Resolving")
     return lock_of(request)
 

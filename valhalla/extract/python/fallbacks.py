@@ -58,14 +58,18 @@ def _decorators(scope: Scope) -> list[ast.expr]:
     return getattr(scope.node, "decorator_list", [])
 
 
-def _is_probe(test: ast.expr, scope: Scope, depth: int = 0) -> bool:
+def _is_probe(test: ast.expr, scope: Scope) -> bool:
     """Whether the test looks at a version or a feature, itself or through a flag that was set by one."""
-    if any(map(_VERSION_TEST.search, names_in(test))):
-        return True
-    flags = [dotted_name(node) for node in ast.walk(test) if isinstance(node, ast.Name | ast.Attribute)]
-    return depth < _DEEPEST_FLAG and any(
-        _is_probe(value, scope, depth + 1) for flag in flags for value in scope.values_of(flag)[:3]
-    )
+    tests = [test]
+    seen: set[str] = set()
+    for _ in range(_DEEPEST_FLAG + 1):
+        names = [node for node in within(tests) if type(node) in (ast.Name, ast.Attribute)]
+        if any(_VERSION_TEST.search(last_name(node)) for node in names):
+            return True
+        flags = set(map(dotted_name, names)) - seen
+        seen |= flags
+        tests = [value for flag in flags for value in scope.values_of(flag)[:3]]
+    return False
 
 
 def _tried_spans(walk: Walk) -> Iterator[tuple[int, int]]:

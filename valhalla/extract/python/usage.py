@@ -7,7 +7,7 @@ from functools import cache
 
 from valhalla.extract.python.fallbacks import Fallbacks
 from valhalla.extract.python.features import features_of
-from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name, text_of
+from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name, text_of, within
 from valhalla.extract.python.walk import Context, Scope, Walk
 from valhalla.model.facts.python import Guard, Import
 from valhalla.model.facts.usage import UsageFacts, Use
@@ -148,7 +148,7 @@ def _versions_read(walk: Walk) -> Iterator[str]:
         if last_name(call.func).lower().endswith(("version", "parse", "split"))
     ]
     for operand in operands:
-        for node in ast.walk(operand):
+        for node in within([operand]):
             if last_name(node) in ("__version__", "version_info"):
                 yield walk.resolve(node).partition(".")[0]
             elif isinstance(node, ast.Call) and last_name(node.func) == "version" and node.args:

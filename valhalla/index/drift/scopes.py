@@ -38,9 +38,14 @@ class PythonRange(NamedTuple):
     @property
     def releases(self) -> int:
         """The minor versions that it admits, as releases of the standard library's table."""
-        table = history.releases_of(history.PYTHON)
-        series = (SpecifierSet(f"=={table.series(i)}.*") for i in range(len(table.versions)))
-        return sum(1 << i for i, one in enumerate(series) if not one.is_disjoint(self.versions))
+        return _python_releases(self.versions)
+
+
+@cache
+def _python_releases(versions: SpecifierSet) -> int:
+    table = history.releases_of(history.PYTHON)
+    series = (SpecifierSet(f"=={table.series(i)}.*") for i in range(len(table.versions)))
+    return sum(1 << i for i, one in enumerate(series) if not one.is_disjoint(versions))
 
 
 class Scopes:

@@ -1,0 +1,53 @@
+import pytest
+
+import valhalla
+from valhalla.pipeline import requests
+
+FILES = {"requirements.txt": "-r data.txt\n", "data.txt": "numpy\n", "run.py": "import numpy, torch\n"}
+
+
+@pytest.fixture
+def analyses(monkeypatch):
+    """The names of the repos that were analysed, and not recalled."""
+    names, review_of = [], requests.review_of
+
+    def counted(repo, *arguments):
+        names.append(repo.snapshot.name)
+        return review_of(repo, *arguments)
+
+    monkeypatch.setattr(requests, "review_of", counted)
+    return names
+
+
+def test_an_unchanged_repo_is_recalled_whole(write_repo, analyses):
+    root = write_repo(FILES)
+    first, again = (valhalla.render_report(valhalla.review(root, jobs=1), "json") for _ in range(2))
+    assert (again, len(analyses)) == (first, 1)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"), [("run.py", "import numpy, scipy\n"), ("data.txt", "torch\n"), ("LICENSE", "")]
+)
+def test_an_edit_that_keeps_the_size_or_a_new_file_is_noticed(write_repo, analyses, path, text):
+    root = write_repo(FILES)
+    before = valhalla.review(root, jobs=1)
+    (root / path).write_text(text)
+    assert valhalla.review(root, jobs=1).findings != before.findings
+    assert len(analyses) == 2
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"only": "testing"}, {"exclude": "run.py"}, {"snippets": False}, {"gpus": "T4"}, {"cache": False}],
+)
+def test_other_options_get_their_own_review(write_repo, analyses, options):
+    root = write_repo(FILES)
+    valhalla.review(root, jobs=1)
+    valhalla.review(root, jobs=1, **options)
+    assert len(analyses) == 2
+
+
+def test_a_review_with_a_skipped_file_is_not_kept(write_repo, analyses):
+    root = write_repo(FILES | {"bad.py": "def ("})
+    assert valhalla.review(root, jobs=1) == valhalla.review(root, jobs=1)
+    assert len(analyses) == 2
