@@ -166,8 +166,9 @@ def test_ways_of_writing(reviewed, edit):
 
 @pytest.mark.parametrize("start", ["", "\f"])
 def test_newer_syntax_hides_nothing_else_in_the_file(reviewed, start):
+    files = {path: text.replace("3.9", "3.14") for path, text in CLEAN.items()}
     train = start + TRAIN.replace('open("configs/base.yaml")', 'open(f"{os.getcwd()}/configs/base.yaml")')
-    newer, older = (reviewed(saved(CLEAN | {"train.py": train + start + end})) for end in (NEWER, OLDER))
+    newer, older = (reviewed(saved(files | {"train.py": train + start + end})) for end in (NEWER, OLDER))
     assert essence(newer, snippets=False) == essence(older, snippets=False)
 
 
