@@ -11,6 +11,7 @@ from pathlib import Path
 from string import Formatter
 from typing import NamedTuple
 
+import tomli
 from jinja2 import Environment, nodes
 
 from valhalla.index.environments import Role
@@ -66,6 +67,8 @@ def _call(path: Path, line: int, first: object, names: set[str], unpacks: bool) 
 def templates() -> dict[str, str]:
     """Every template that can reach a reader, with the first place that has it."""
     found = [(term.value, "vocabulary") for terms in _VOCABULARIES for term in terms]
+    tools = tomli.loads((ROOT / "valhalla/knowledge/outside_tools.toml").read_text(encoding="utf-8"))
+    found += [(owner, "vocabulary") for owner in tools["variables"]]
     for name, rule in all_rules().items():
         texts = (rule.text.title, rule.text.impact, rule.text.fix)
         found += [(verbatim(text).template, f"rule {name}") for text in texts]

@@ -1,30 +1,8 @@
 """A catalogue is keyed on the templates of `say`, so each must be a literal that its arguments fill."""
 
-import ast
 from string import Formatter
 
-from jinja2 import Environment, nodes
-
-from tests.conftest import ROOT
-
-
-def calls_in_python():
-    """Each call as its place, template, argument names, and whether it unpacks more."""
-    for path in sorted(ROOT.glob("valhalla/**/*.py")):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "say":
-                template = node.args[0].value if isinstance(node.args[0], ast.Constant) else None
-                names = {keyword.arg for keyword in node.keywords}
-                yield f"{path.relative_to(ROOT)}:{node.lineno}", template, names - {None}, None in names
-
-
-def calls_in_templates():
-    for path in sorted(ROOT.glob("valhalla/templates/**/*.jinja")):
-        for node in Environment().parse(path.read_text(encoding="utf-8")).find_all(nodes.Call):
-            if getattr(node.node, "name", None) == "say":
-                template = node.args[0].value if isinstance(node.args[0], nodes.Const) else None
-                names = {keyword.key for keyword in node.kwargs}
-                yield f"{path.relative_to(ROOT)}:{node.lineno}", template, names, bool(node.dyn_kwargs)
+from scripts.list_messages import calls_in_python, calls_in_templates
 
 
 def is_sound(template, names, unpacks):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from valhalla.cli import team_options
+from valhalla.cli import options, team_options
 from valhalla.cli.output import progress_line
 from valhalla.model.errors import ValhallaError
 
@@ -37,12 +37,14 @@ def batch(
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Review again what an earlier run finished.")
     ] = False,
+    lang: options.Lang = "en",
     settings: team_options.Settings = None,
     no_snippets: team_options.NoSnippets = False,
 ) -> None:
     """Review many repos into one sortable report and a CSV."""
     from valhalla import pipeline
     from valhalla.render import documents, team_formats, team_terminal
+    from valhalla.render.languages import speaking
     from valhalla.scan.settings import early
     from valhalla.team import runners
     from valhalla.team.batch import run_batch
@@ -66,11 +68,15 @@ def batch(
             run,
             settings=chosen,
             snippets=not no_snippets,
+            lang=lang,
             timeout=timeout,
             resume=not fresh,
             progress=progress,
         )
-    team_options.deliver(team_terminal.batch(result), team_formats.batch_texts(result), None, output, "batch")
+    with speaking(lang):
+        team_options.deliver(
+            team_terminal.batch(result), team_formats.batch_texts(result), None, output, "batch"
+        )
     if failed := sum(row.result is None for row in result.rows):
         raise ValhallaError(
             f"{failed} of {len(result.rows)} could not be reviewed; another run tries those again."

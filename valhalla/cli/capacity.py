@@ -39,6 +39,7 @@ def capacity(
     format: Annotated[
         Literal["text", "json", "markdown", "html"], typer.Option(help="What to print.")
     ] = "text",
+    lang: options.Lang = "en",
     no_cache: options.NoCache = False,
 ) -> None:
     """Size a model's KV cache and weights, and say what fits a GPU."""
@@ -47,13 +48,15 @@ def capacity(
     from valhalla.knowledge.gpus import find_gpu
     from valhalla.render.capacity import for_terminal
     from valhalla.render.capacity_formats import render_capacity
+    from valhalla.render.languages import speaking
 
     workload = Workload(context, batch, None if gpu is None else find_gpu(gpu), gpu_count, cache_dtype)
     with progress_line() as progress:
         result = pipeline.capacity(
             target, workload, ref=ref, config=config, cache=not no_cache, progress=progress
         )
-    if format == "text":
-        show(for_terminal(result))
-    else:
-        emit(render_capacity(result, format))
+    with speaking(lang):
+        if format == "text":
+            show(for_terminal(result))
+        else:
+            emit(render_capacity(result, format))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from valhalla.cli import team_options
+from valhalla.cli import options, team_options
 from valhalla.cli.output import progress_line
 from valhalla.model.errors import ValhallaError
 
@@ -19,11 +19,13 @@ def compare(
         typer.Option("-o", "--output", metavar="DIR", help="Where to write. [default: reports/comparison]"),
     ] = None,
     format: team_options.Format = None,
+    lang: options.Lang = "en",
     settings: team_options.Settings = None,
     no_snippets: team_options.NoSnippets = False,
 ) -> None:
     """Set candidates side by side."""
     from valhalla.render import documents, team_formats, team_terminal
+    from valhalla.render.languages import speaking, translated
     from valhalla.team.compare import compare as side_by_side
     from valhalla.team.opening import open_any
 
@@ -36,7 +38,12 @@ def compare(
             open_any(name, settings=settings, snippets=not no_snippets, progress=progress)
             for name in candidates
         ]
-    result = side_by_side(reviews)
-    team_options.deliver(
-        team_terminal.comparison(result), team_formats.comparison_texts(result), format, output, "comparison"
-    )
+    result = side_by_side([translated(review, lang) for review in reviews])
+    with speaking(lang):
+        team_options.deliver(
+            team_terminal.comparison(result),
+            team_formats.comparison_texts(result),
+            format,
+            output,
+            "comparison",
+        )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from valhalla.cli import team_options
+from valhalla.cli import options, team_options
 from valhalla.cli.output import progress_line
 from valhalla.model.errors import TargetError
 
@@ -24,12 +24,14 @@ def diff(
         typer.Option("-o", "--output", metavar="DIR", help="Where to write. [default: reports/diff]"),
     ] = None,
     format: team_options.Format = None,
+    lang: options.Lang = "en",
     settings: team_options.Settings = None,
     no_snippets: team_options.NoSnippets = False,
 ) -> None:
     """Show what is new and what is fixed, and why the score moved."""
     from valhalla import pipeline
     from valhalla.render import documents, team_formats, team_terminal
+    from valhalla.render.languages import speaking, translated
     from valhalla.team.diff import diff as changes
     from valhalla.team.opening import open_any
 
@@ -47,5 +49,8 @@ def diff(
             )
         except TargetError as error:
             raise TargetError(str(error) if repo else f"{error} For two refs, add --repo TARGET.") from error
-    result = changes(before, after)
-    team_options.deliver(team_terminal.diff(result), team_formats.diff_texts(result), format, output, "diff")
+    result = changes(translated(before, lang), translated(after, lang))
+    with speaking(lang):
+        team_options.deliver(
+            team_terminal.diff(result), team_formats.diff_texts(result), format, output, "diff"
+        )

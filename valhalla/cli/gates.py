@@ -20,18 +20,21 @@ def gates(
     ] = False,
     format: Annotated[Literal["text", "json", "markdown"], typer.Option(help="What to print.")] = "text",
     exclude: options.Exclude = None,
+    lang: options.Lang = "en",
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
 ) -> None:
     """Show which branches run on which GPU."""
     from valhalla import pipeline
     from valhalla.render import formats, matrix, pages
+    from valhalla.render.languages import speaking
 
     with progress_line() as progress:
         result = pipeline.review(
             target,
             ref=ref,
             exclude=exclude or (),
+            lang=lang,
             gpus=gpus or (),
             env=env,
             versions=versions or (),
@@ -44,7 +47,8 @@ def gates(
             "The analysis of gates crashed; `valhalla review` lists the error under Not analysed."
         )
     if format == "text":
-        show(matrix.gates(result, everything))
+        with speaking(lang):
+            show(matrix.gates(result, everything))
     elif format == "markdown":
         emit(pages.page("hardware.md.jinja", result))
     else:

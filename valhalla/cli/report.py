@@ -7,7 +7,6 @@ import typer
 
 from valhalla.cli import team_options
 from valhalla.cli.output import emit, show
-from valhalla.model.text import say
 
 
 def report(
@@ -20,15 +19,20 @@ def report(
         Literal["text", "json", "markdown", "html", "sarif"] | None,
         typer.Option(help="Print this format, and write no report unless -o is given."),
     ] = None,
+    lang: Annotated[
+        Literal["en", "zh"] | None, typer.Option(help="The language of the report. [default: the review's]")
+    ] = None,
     notes: team_options.Notes = None,
     no_snippets: team_options.NoSnippets = False,
 ) -> None:
     """Render a saved review with its notes, without the repo."""
     from valhalla.model.errors import ValhallaError
     from valhalla.render import formats, storage, terminal
+    from valhalla.render.languages import speaking, translated
     from valhalla.team import opening
 
     review = opening.open_saved(saved, notes)
+    review = translated(review, lang or review.language)
     if format is None and output is None:
         if no_snippets:
             raise ValhallaError("--no-snippets would strip the saved review itself; add -o or --format.")
@@ -39,6 +43,7 @@ def report(
     written = storage.write_reports(review, output) if output else []
     if format is None or format == "text":
         show(terminal.summary(review))
-        emit(f"{say('Full report: {path}', path=str(written[-1]))}\n" if written else "")
+        with speaking(review.language):
+            emit(team_options.full_report(written[-1]) if written else "")
     else:
         emit(formats.render_report(review, format))

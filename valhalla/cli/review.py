@@ -50,6 +50,7 @@ def review(
     """Score a repo in five dimensions, and write its reports."""
     from valhalla import pipeline
     from valhalla.render import formats, storage, terminal
+    from valhalla.render.languages import speaking
     from valhalla.team import gates, opening
 
     if output:
@@ -81,7 +82,8 @@ def review(
     written = storage.write_reports(result, output) if output else []
     if format in (None, "text"):
         show(terminal.summary(result))
-        emit(f"Full report: {written[-1]}\n" if written else "")
+        with speaking(lang):
+            emit(team_options.full_report(written[-1]) if written else "")
     else:
         emit(formats.render_report(result, str(format)))
     if failures := list(gates.failed_gates(result, fail_under, fail_on)):

@@ -47,6 +47,11 @@ def warn(*messages: Message) -> None:
         print(f"valhalla: {plain(message)}", file=sys.stderr)
 
 
+def full_report(page: Path) -> str:
+    """The line that says which file to open."""
+    return f"{say('Full report: {path}', path=str(page))}\n"
+
+
 def deliver(
     summary: "RenderableType", texts: Mapping[str, str], format: str | None, folder: Path | None, stem: str
 ) -> None:
@@ -56,6 +61,6 @@ def deliver(
     page = write_documents(folder, stem, texts) if folder else None
     if format is None or format == "text":
         show(summary)
-        emit(f"{say('Full report: {path}', path=str(page))}\n" if page else "")
+        emit(full_report(page) if page else "")
     else:
         emit(texts["md" if format == "markdown" else format])

@@ -2,12 +2,12 @@
 
 from rich.console import Group, RenderableType
 from rich.table import Table
-from rich.text import Text
 
 from valhalla.model.capacity import CacheState, Capacity, GpuFit
 from valhalla.model.text import Message, say
 from valhalla.render.escaping import plain
 from valhalla.render.phrases import place
+from valhalla.render.wrapping import Text
 
 _UNITS = ("KiB", "MiB", "GiB", "TiB", "PiB")
 _Row = tuple[Message, Message]
@@ -129,6 +129,6 @@ def for_terminal(capacity: Capacity) -> RenderableType:
         cited = plain(place(note.location)) if note.location.line else ""
         notes.add_row("-", Text.assemble(plain(note.message), (f" ({cited})" if cited else "", "cyan")))
     assumed: list[RenderableType] = (
-        ["", Text(say("Assumptions").text, "bold"), notes] if capacity.assumptions else []
+        ["", Text(str(say("Assumptions")), "bold"), notes] if capacity.assumptions else []
     )
     return Group(title, Text(plain(headline(capacity))), "", figures, *assumed)

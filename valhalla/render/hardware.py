@@ -5,7 +5,7 @@ from typing import NamedTuple
 from valhalla.model.facts.gates import Effect
 from valhalla.model.hardware import Branch, Cell, GateRow, Hardware, Need
 from valhalla.model.review import Evidence, Review
-from valhalla.model.text import Message, joined, say
+from valhalla.model.text import Message, joined, say, verbatim
 
 _MOST_ROOMY_COLUMNS = 3
 _TONES = {
@@ -20,6 +20,11 @@ class Group(NamedTuple):
     title: Message
     rows: list[GateRow]
     is_folded: bool = False
+
+    @property
+    def heading(self) -> Message:
+        """The title with the number of rows."""
+        return say("{title} ({count})", title=self.title, count=len(self.rows))
 
 
 def supported(review: Review) -> list[tuple[Message, Evidence]]:
@@ -43,8 +48,18 @@ def headline(found: Hardware) -> Message:
     message = say("needs {least}: {cause}", least=least(first), cause=first.cause)
     short = [target.name for target in found.targets if target.meets_needs is False]
     if found.is_chosen and short:
-        return say("{message}. That rules out {names}", message=message, names=", ".join(short))
+        return say("{message}. That rules out {names}", message=message, names=_names(short))
     return message
+
+
+def ruled_out(found: Hardware) -> Message | None:
+    """The targets that fall short of the needs."""
+    short = [target.name for target in found.targets if target.meets_needs is False]
+    return say("That rules out {names}.", names=_names(short)) if short else None
+
+
+def _names(names: list[str]) -> Message:
+    return joined(map(verbatim, names))
 
 
 def least(need: Need) -> Message:

@@ -12,7 +12,8 @@ from valhalla.model.errors import ValhallaError
 from valhalla.model.review import Finding, Review
 from valhalla.model.text import CATALOGUE
 
-LANGUAGES = ("en", "zh")
+#: Each language with its tag in HTML, by which a browser picks fonts and breaks lines.
+LANGUAGES = {"en": "en", "zh": "zh-Hans"}
 
 
 @cache
@@ -33,6 +34,12 @@ def speaking(language: str) -> Iterator[None]:
         yield
     finally:
         CATALOGUE.reset(token)
+
+
+def language_tag() -> str:
+    """The HTML tag of the language in force."""
+    spoken = CATALOGUE.get()
+    return next(tag for name, tag in LANGUAGES.items() if catalogue(name) == spoken)
 
 
 def translated(review: Review, language: str) -> Review:

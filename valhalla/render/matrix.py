@@ -6,13 +6,13 @@ from pathlib import Path
 from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
-from rich.text import Text
 
 from valhalla.model.hardware import Device, Fingerprint, GateRow, Hardware
 from valhalla.model.review import Review
 from valhalla.model.text import Message, say
 from valhalla.render import hardware
 from valhalla.render.escaping import plain
+from valhalla.render.wrapping import Text
 
 _STYLES = {"poor": "bold red", "fair": "yellow", "none": "dim", "": ""}
 _MOST_ROWS = 15
@@ -40,17 +40,17 @@ def gates(review: Review, everything: bool) -> RenderableType:
     found = review.hardware
     assert found is not None
     count = say("{count:gate/gates}", count=len(found.gates))
-    parts: list[RenderableType] = [Text.assemble((plain(review.target.name), "bold"), f": {count}")]
+    parts: list[RenderableType] = [Text.assemble((plain(review.target.name), "bold"), f"{say(': ')}{count}")]
     parts += [
         Text.assemble(plain(hardware.need_line(n)), (f" ({plain(n.location)})", "cyan")) for n in found.needs
     ]
-    if short := [target.name for target in found.targets if target.meets_needs is False]:
-        parts.append(Text(plain(say("That rules out {names}.", names=", ".join(short))), "bold red"))
+    if short := hardware.ruled_out(found):
+        parts.append(Text(plain(short), "bold red"))
     parts += [] if found.needs else [Text(plain(hardware.headline(found)))]
     parts += [Text(plain(line), "dim") for line in hardware.setting(found) if found.gates]
     for group in hardware.groups(found):
         rows = group.rows if everything else group.rows[: 0 if group.is_folded else _MOST_ROWS]
-        parts += ["", Text(f"{group.title} ({len(group.rows)})", "bold")]
+        parts += ["", Text(str(group.heading), "bold")]
         parts += [_table(found, rows)] if rows else []
         if left := len(group.rows) - len(rows):
             parts.append(Text(str(say("{count} not shown; --all lists them.", count=left)), "dim"))
@@ -82,10 +82,9 @@ def _table(found: Hardware, rows: list[GateRow]) -> Table:
     return table
 
 
-def _gate(row: GateRow) -> Text:
+def _gate(row: GateRow) -> RenderableType:
     lines = [Text(plain(row.location), "cyan"), Text(plain(row.condition or row.subject))]
-
-    return Text("\n").join([*lines, *(Text(plain(note), "dim") for note in hardware.notes(row))])
+    return Group(*lines, *(Text(plain(note), "dim") for note in hardware.notes(row)))
 
 
 def fingerprint(found: Fingerprint, file: Path | None) -> RenderableType:

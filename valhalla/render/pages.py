@@ -16,7 +16,7 @@ from valhalla.model.text import Message, say
 from valhalla.render import capacity as sizing
 from valhalla.render import config, deployment, graph, hardware, phrases, team_phrases
 from valhalla.render.escaping import Markdown, html_prose, markdown_code, markdown_prose, plain
-from valhalla.render.languages import speaking
+from valhalla.render.languages import language_tag, speaking
 from valhalla.render.links import link_to
 from valhalla.render.plot import plot_of
 
@@ -55,6 +55,7 @@ def _environment(is_html: bool) -> Environment:
     environment.globals |= {
         "say": say,
         "word": Message,
+        "language_tag": language_tag,
         "phrases": phrases,
         "config": config,
         "graph": graph,

@@ -14,6 +14,7 @@ from valhalla.model.terms import Severity
 from valhalla.model.text import Message, say
 from valhalla.render import team_phrases
 from valhalla.render.escaping import plain
+from valhalla.render.languages import speaking
 
 MOST_RESULTS = 5_000
 MOST_LOCATIONS = 100
@@ -29,7 +30,8 @@ def sarif(review: Review) -> str:
     """One run, with the most important findings that fit. A notification tells of any that do not."""
     kept = review.findings[:MOST_RESULTS]
     while True:
-        log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [_run(review, kept)]}
+        with speaking(review.language):
+            log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [_run(review, kept)]}
         data = msgspec.json.format(msgspec.json.encode(log), indent=1) + b"\n"
         if not kept or len(data) <= MOST_GZIPPED_BYTES or len(gzip.compress(data, 6)) <= MOST_GZIPPED_BYTES:
             return data.decode()

@@ -121,6 +121,22 @@ def remarks_on(review: Review, finding: Finding) -> list[Message]:
     return [remark(*pair) for pair in review.team.verdicts_on(finding.id)] if review.team else []
 
 
+def answers_to(review: Review, key: str) -> list[Message]:
+    """The team's current answers to a checklist item."""
+    return [
+        say(
+            "Answer of {author}: {answer}. {text}",
+            author=logged.note.author,
+            answer=entry.answer.label,
+            text=entry.text,
+        )
+        for logged in (review.team.notes if review.team else ())
+        if isinstance(entry := logged.note.entry, ChecklistAnswer)
+        and entry.item == key
+        and logged.state is NoteState.CURRENT
+    ]
+
+
 def note_views(review: Review) -> list[NoteView]:
     """Every note: the stale ones first, since they need work, and those taken back last."""
     notes = review.team.notes if review.team else ()

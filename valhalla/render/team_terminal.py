@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Group, RenderableType
 from rich.table import Table
-from rich.text import Text
 
 from valhalla.model.comparison import Batch, Candidate, Change, Comparison, Diff
 from valhalla.model.review import Finding, Review
@@ -13,6 +12,7 @@ from valhalla.model.text import Message, say
 from valhalla.render import phrases, side_by_side, team_phrases
 from valhalla.render.escaping import plain
 from valhalla.render.side_by_side import Cell, Row
+from valhalla.render.wrapping import Text
 
 _STYLES = {
     **dict.fromkeys(("good", "sound"), "green"),

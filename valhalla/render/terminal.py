@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
 from rich.table import Table
-from rich.text import Text
 
 from valhalla.model.review import Evidence, Finding, Review
 from valhalla.model.rules import RuleText
@@ -12,6 +11,7 @@ from valhalla.model.text import Message, say
 from valhalla.render import phrases, team_phrases
 from valhalla.render.escaping import plain
 from valhalla.render.languages import speaking
+from valhalla.render.wrapping import Text
 
 _STYLES = {
     **dict.fromkeys(("sound", "yes", "go deeper"), "green"),
@@ -52,7 +52,10 @@ def triage(review: Review) -> RenderableType:
             answer = (str(Message(point.answer)), _style(point.answer))
             parts += ["", Text.assemble((f"{number}. {point.question} ", "bold"), answer)]
             parts.append(_grid(*(("  -", _cited(evidence)) for evidence in point.evidence)))
-        advice = (f"{str(Message(review.triage.advice)).capitalize()}: ", _style(review.triage.advice))
+        advice = (
+            f"{str(Message(review.triage.advice)).capitalize()}{say(': ')}",
+            _style(review.triage.advice),
+        )
         return Group(*parts, "", Text.assemble(advice, plain(review.triage.reason)))
 
 
@@ -75,7 +78,7 @@ def rule_list(rules: list[RuleText]) -> RenderableType:
 def _title(review: Review) -> Text:
     target = review.target
     commit = f" @ {target.commit[:10]}" if target.commit else ""
-    return Text.assemble((plain(target.name), "bold"), f"{commit}: {phrases.analysed(review)}")
+    return Text.assemble((plain(target.name), "bold"), f"{commit}{say(': ')}{phrases.analysed(review)}")
 
 
 def _scores(review: Review) -> Iterator[tuple[object, Text]]:

@@ -13,6 +13,7 @@ from valhalla.model.review import Review
 from valhalla.model.secrets import masked
 from valhalla.model.settings import SettingsFile
 from valhalla.render.documents import replace_file
+from valhalla.render.languages import translated
 from valhalla.render.storage import write_reports
 from valhalla.team.batch_list import Listed
 from valhalla.team.compare import candidate_of, this_tool
@@ -31,6 +32,7 @@ def run_batch(
     *,
     settings: SettingsFile | str | None = None,
     snippets: bool = True,
+    lang: str = "en",
     timeout: float = 1800,
     resume: bool = True,
     progress: Callable[[str], None] = lambda _line: None,
@@ -40,6 +42,9 @@ def run_batch(
     rows = {}
     for name, repo in repos.items():
         if resume and (review := _finished(output / name, stamps[name])):
+            if review.language != lang:
+                review = translated(review, lang)
+                write_reports(review, output / name)
             rows[name] = _row(name, repo, review)
         else:
             with suppress(OSError):  # a run that starts afresh must resume as one
@@ -55,7 +60,7 @@ def run_batch(
         for name, encoded in results:
             repo = repos[name]
             try:
-                rows[name] = _row(name, repo, _saved(encoded, repo, output / name, stamps[name]))
+                rows[name] = _row(name, repo, _saved(encoded, repo, output / name, stamps[name], lang))
             except ValhallaError as error:
                 rows[name] = BatchRow(repo.shown, repo.ref, name, error=masked(str(error)))
             progress(f"{'Failed' if rows[name].error else 'Reviewed'} {name} ({len(rows)} of {len(repos)})")
@@ -69,7 +74,7 @@ def _finished(folder: Path, stamp: str) -> Review | None:
     return None
 
 
-def _saved(encoded: bytes, repo: Listed, folder: Path, stamp: str) -> Review:
+def _saved(encoded: bytes, repo: Listed, folder: Path, stamp: str, lang: str) -> Review:
     try:
         result = msgspec.json.decode(encoded, type=Result)
     except msgspec.MsgspecError as error:
@@ -78,7 +83,8 @@ def _saved(encoded: bytes, repo: Listed, folder: Path, stamp: str) -> Review:
         ) from error
     if result.review is None:
         raise ValhallaError(result.error)
-    review = annotated(result.review, notes_for(repo.target, None, folder), repo.target, repo.ref)
+    notes = notes_for(repo.target, None, folder)
+    review = annotated(translated(result.review, lang), notes, repo.target, repo.ref)
     write_reports(review, folder)
     try:
         replace_file(folder / _DONE, f"{stamp}\n".encode())
