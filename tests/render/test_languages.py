@@ -6,10 +6,13 @@ from html import unescape
 
 import pytest
 from msgspec.structs import replace
+from rich.console import Group
+from typer.testing import CliRunner
 
 from scripts.list_messages import fields, main, templates
 from tests.conftest import ROOT
 from valhalla import render_report
+from valhalla.cli import app
 from valhalla.model.text import say
 from valhalla.render import formats, matrix, storage, team_formats, team_terminal
 from valhalla.render.capacity_formats import render_capacity
@@ -21,7 +24,7 @@ from valhalla.team.diff import diff
 CHINESE = catalogue("zh")
 HAN = "[\u4e00-\u9fff]"
 SAMPLES = sorted(path for path in (ROOT / "sample_repos").iterdir() if path.is_dir())
-# Quoted from a library's error, or a rule's subject, which its id rests on.
+# Errors of Jinja and of the JSON parser, which reports quote as they are.
 QUOTED = re.compile(r"Encountered unknown tag.*|Expecting property name.*")
 WORDS = "|".join(key for key, text in CHINESE.items() if re.fullmatch(r"[A-Za-z ]+", key) and key != text)
 
@@ -38,6 +41,19 @@ def english_in(document):
     text = prose(document)
     runs = re.findall(r"(?<![\w./-])[A-Za-z]+(?: [a-z]+){2,}(?![\w/-])", text)
     return runs + re.findall(rf"(?m)(?:^|[|*]|  ) *({WORDS}) *(?=[|*]|  |$)", text)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    """The command line in this process, which is quicker."""
+
+    def run(*arguments, cwd=tmp_path):
+        monkeypatch.chdir(cwd)
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, result.stderr
+        return result
+
+    return run
 
 
 @pytest.fixture(autouse=True)
@@ -150,6 +166,6 @@ def test_a_terminal_fills_its_lines_with_chinese(monkeypatch):
         sentence = str(
             say("The code uses a GPU, and nothing states a CUDA, ROCm or compute-capability condition.")
         )
-    lines = formats.as_text(Text(sentence)).splitlines()
+    lines = formats.as_text(Group(Text(sentence))).splitlines()
     assert [line[:4] for line in lines] == ["代码使用", "说明对 ", "或计算能"]
     assert "".join(lines).replace(" ", "") == sentence.replace(" ", "")

@@ -17,6 +17,7 @@ def config(
     format: Annotated[Literal["text", "json", "csv"], typer.Option(help="What to print.")] = "text",
     status: Annotated[list[KeyStatus] | None, typer.Option(help="List only these keys. Repeatable.")] = None,
     exclude: options.Exclude = None,
+    lang: options.Lang = "en",
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
 ) -> None:
@@ -26,6 +27,7 @@ def config(
     from valhalla import pipeline
     from valhalla.render.config import as_csv, as_lines
     from valhalla.render.formats import as_json
+    from valhalla.render.languages import speaking
 
     with progress_line() as progress:
         result = pipeline.review(
@@ -34,11 +36,12 @@ def config(
     table = result.config
     if status:
         table = replace(table, keys=tuple(key for key in table.keys if key.status in status), commands=())
-    if format == "text" and sys.stdout.isatty():
-        show(Group(*as_lines(table)))
-    elif format == "text":
-        emit("".join(f"{line.plain}\n" for line in as_lines(table)))
-    elif format == "json":
-        emit(as_json({"schema_version": result.schema_version, "target": result.target} | asdict(table)))
-    else:
-        emit(as_csv(table))
+    with speaking(lang):
+        if format == "text" and sys.stdout.isatty():
+            show(Group(*as_lines(table)))
+        elif format == "text":
+            emit("".join(f"{line.plain}\n" for line in as_lines(table)))
+        elif format == "json":
+            emit(as_json({"schema_version": result.schema_version, "target": result.target} | asdict(table)))
+        else:
+            emit(as_csv(table))

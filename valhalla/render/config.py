@@ -53,12 +53,20 @@ def as_lines(table: ConfigTable) -> list[Text]:
     for key in table.keys:
         by_file.setdefault((key.defined_at or key.read_at[0]).path, []).append(key)
     for path, keys in by_file.items():
-        headers = ("Line", "Key", "Default", "Status", "Read at", "Documented at")
+        headers = (
+            say("Line"),
+            say("Key"),
+            say("Default"),
+            say("Status"),
+            say("Read at"),
+            say("Documented at"),
+        )
         styles = [_STYLES.get(key.status, "") for key in keys]
         lines += [Text(plain(path), "bold"), *_aligned(headers, list(map(_cells, keys)), styles), Text()]
     if table.commands:
         rows = [(entry.command, entry.parser, entry.documented_at) for entry in table.commands]
-        lines += [*_aligned(("Entry command", "Parser", "Documented at"), rows, [""] * len(rows)), Text()]
+        titles = (say("Entry command"), say("Parser"), say("Documented at"))
+        lines += [*_aligned(titles, rows, [""] * len(rows)), Text()]
     unread = [
         say("{path} cannot be parsed, so its keys are unknown.", path=path) for path in table.unreadable
     ]
@@ -70,10 +78,10 @@ def _cells(key: ConfigKey) -> Sequence[object]:
     default = key.default or ""
     default = default if len(default) <= _WIDEST_DEFAULT else f"{default[: _WIDEST_DEFAULT - 3]}..."
     line = key.defined_at.line if key.defined_at else "-"
-    return line, key.key, default, key.status, _note(key) or read, key.documented_at
+    return line, key.key, default, Message(key.status), _note(key) or read, key.documented_at
 
 
-def _aligned(headers: Sequence[str], rows: Sequence[Sequence[object]], styles: list[str]) -> list[Text]:
+def _aligned(headers: Sequence[Message], rows: Sequence[Sequence[object]], styles: list[str]) -> list[Text]:
     cells = [[plain(cell or "") for cell in row] for row in (headers, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     return [
