@@ -167,5 +167,5 @@ def test_a_terminal_fills_its_lines_with_chinese(monkeypatch):
             say("The code uses a GPU, and nothing states a CUDA, ROCm or compute-capability condition.")
         )
     lines = formats.as_text(Group(Text(sentence))).splitlines()
-    assert [line[:4] for line in lines] == ["代码使用", "说明对 ", "或计算能"]
+    assert [line[:4] for line in lines] == ["代码使用", "说明对 ", "计算能力"]
     assert "".join(lines).replace(" ", "") == sentence.replace(" ", "")
