@@ -121,7 +121,7 @@ def test_stalled_server(refusal, stalled, cache):
     assert "no answer for 1 s" in refusal(f"http://{stalled.host}/net", timeout=1)
     # The connection belongs to a child of git, so it closes only if the whole group was ended.
     assert not stalled.connected.is_set() or stalled.client_left.wait(PATIENCE)
-    assert bytes_under(cache) == {}
+    assert [path.suffix for path in bytes_under(cache)] == [".use"]
 
 
 def test_slow_transfer_outlasts_the_timeout(tmp_path, snap, http):
@@ -142,4 +142,15 @@ def test_ctrl_c_ends_git(stalled, cache):
         review.send_signal(signal.SIGINT)
         assert b"KeyboardInterrupt" in review.communicate(timeout=PATIENCE)[1]
     assert stalled.client_left.wait(PATIENCE)
-    assert bytes_under(cache) == {}
+    assert [path.suffix for path in bytes_under(cache)] == [".use"]
+
+
+def test_no_url_or_ref_names_a_program_to_run(tmp_path, repo, refusal, script, http):
+    marker = tmp_path / "ran"
+    program = script("mark", f"touch {marker}")
+    option = f"--upload-pack={program}"
+    for target in (option, f"ext::{program}", f"{http.url}/acme/net/tree/{option}"):
+        refusal(target)
+    for target in (repo, f"file://{repo}", f"{http.url}/{repo.relative_to(tmp_path)}"):
+        refusal(target, ref=option)
+    assert not marker.exists()

@@ -58,7 +58,7 @@ class Alignment:
         return {
             path: file
             for path, file in self._repo.files.items()
-            if file.format in _CONFIG_FORMATS and not file.facts.manifest
+            if file.format.syntax in _CONFIG_FORMATS and not file.facts.manifest
             if not _NOT_SETTINGS.search(path) and not outside_tools.is_housekeeping(path)
         }
 
@@ -112,7 +112,7 @@ class Alignment:
         files += [
             f
             for f in self._repo.files.values()
-            if f.format is Format.SHELL and f.path.endswith((".sh", ".bash", ".slurm", ".sbatch"))
+            if f.format is Format.SHELL and f.path.lower().endswith((".sh", ".bash", ".slurm", ".sbatch"))
         ]
         files = [file for file in files if not (_NOT_GUIDANCE.search(file.path) or is_history(file.path))]
         return {file.path: Page(file, self.paths) for file in files}
