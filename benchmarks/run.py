@@ -32,7 +32,7 @@ def _review(folder: Path, scratch: Path, cache: str, jobs: int = 2) -> Cost:
         "-o",
         scratch / "out",
     ]
-    return cost_of(command, {"XDG_CACHE_HOME": str(scratch / cache)})
+    return cost_of(command, {"XDG_CACHE_HOME": str(scratch / "caches" / cache)})
 
 
 def _row(name: str, cost: Cost, against: float | None = None) -> str:
@@ -78,7 +78,7 @@ def _beside_peers(folder: Path, scratch: Path) -> Iterator[str]:
 def _scaling(scratch: Path) -> Iterator[str]:
     for axis, make in inputs.AXES.items():
         small, large = (
-            _review(inputs.write(make(size), scratch / f"{axis}{size}"), scratch, f"cache-{axis}{size}")
+            _review(inputs.write(make(size), scratch / f"{axis}{size}"), scratch, f"{axis}{size}")
             for size in (_SIZE, 10 * _SIZE)
         )
         yield _row(

@@ -264,3 +264,50 @@ def test_a_key_for_comments_is_meant_to_go_unread(found):
 )
 def test_zone_by_content(index, path, source, zone):
     assert index({path: source}).code[path].zone == zone
+
+
+def test_a_decorator_can_supply_the_docstring(found):
+    assert found("docstring-missing", {"model.py": "class Net: pass\n"})
+    assert (
+        found("docstring-missing", {"model.py": "@add_start_docstrings('A net.')\nclass Net: pass\n"}) == []
+    )
+
+
+@pytest.mark.parametrize(("parameter", "is_tensor"), [("text: str", False), ("x", True), ("xs: list", True)])
+def test_a_forward_of_text_is_no_tensor_function(found, parameter, is_tensor):
+    code = f"class Net:\n    def forward(self, {parameter}):\n" + "        step()\n" * 5
+    assert bool(found("shape-notes-missing", {"model.py": code})) == is_tensor
+
+
+def test_kinds_of_parallelism_name_no_zone(index):
+    code = index({"net/data_parallel/bucket.py": NETWORK, "net/pipeline_parallel.py": NETWORK}).code
+    assert {file.zone for file in code.values()} == {"model"}
+
+
+@pytest.mark.parametrize("text", ["Trained on 4*3090.", "用 4张3090 训练。"])
+def test_a_count_of_cards_is_hardware_guidance(index, text):
+    assert index({"README.md": text}).docs.covering(Topic.HARDWARE)
+
+
+def test_a_field_behind_attribute_map_is_read(found):
+    code = """
+        from transformers import PretrainedConfig
+        class NetConfig(PretrainedConfig):
+            attribute_map = {"max_position_embeddings": "n_places"}
+            def __init__(self, n_places=8, n_spare=1):
+                self.n_places = n_places
+                self.n_spare = n_spare
+    """
+    assert [finding.subject for finding in found("config-unused", {"configuration_net.py": code})] == [
+        "n_spare"
+    ]
+
+
+def test_gradients_may_be_checked_by_a_script(found):
+    files = {
+        "ops.py": "import torch\nclass Op(torch.autograd.Function):\n    def backward(ctx, g): return g\n",
+        "tests/test_shape.py": "def test_shape():\n    assert shape() == 1\n",
+    }
+    assert found("gradient-check-missing", files)
+    script = {"tests/test_grad.py": "out.backward()\nassert close(x.grad, y.grad)\n"}
+    assert found("gradient-check-missing", files | script) == []

@@ -43,7 +43,7 @@ _HARDWARE = re.compile(
     r"(?![A-Za-z\d])"
     r"|(?i:\d ?Gi?B?\b[^.\n]{0,30}\b(?:GPU|memory|RAM)|(?:GPU|memory)\b[^.\n]{0,40}\d ?Gi?B|GPU memory|"
     r"runs? on (?:the |a |any )?CPU|\d ?[x×]? ?GPUs|(?:single|multi)[- ]GPU|CPU[- ]only|"
-    r"(?:needs?|requires?) an? GPU)|显存|显卡"
+    r"(?:needs?|requires?) an? GPU)|显存|显卡|\d ?[*x×张块] ?[2-5]0[6-9]0(?!\d)"
 )
 _WHY_HEADING = re.compile(r"(?i)^\W*why\b|design|rationale|motivation|how it works|为什么|设计|原理|动机")
 _NO_EXPLANATION = re.compile(

@@ -130,6 +130,7 @@ def _core_zone(by_name: Zone | None, by_folder: Zone | None, python: PythonFacts
 
 
 def _zone_named(name: str) -> Zone | None:
+    name = re.sub(r"(?i)(?:data|pipeline)[_-]?(?=parallel)", "", name)  # ways to spread a model over GPUs
     words = words_in(re.sub(r"(?i)(fine|pre)[_-](?=tun|train)", r"\1", name))
     if words[:1] in (["modeling"], ["modelling"], ["configuration"]):
         return Zone.MODEL

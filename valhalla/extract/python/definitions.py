@@ -23,6 +23,8 @@ _SHAPE_CODE = re.compile(
     r"|assert .*\.(?:shape|ndim|dim\(\)|size\()|\b(?:Float|Int|Bool|Shaped|TensorType)\w*\[[\w., ]*[\"']"
 )
 _TENSOR_TYPE = re.compile(r"Tensor|Array|ndarray")
+_SCALARS = frozenset({"str", "int", "float", "bool"})
+_WRAPPERS = frozenset({"list", "List", "Optional", "Union"})
 _TENSOR_METHODS = frozenset({"forward", "construct", "call"})
 _ASSERTING = re.compile(
     r"(?i)^_*(?:assert|check_|_check$|validate|verify|expect|compare_)|^(?:raises|warns|fail|gradcheck|"
@@ -91,7 +93,7 @@ class Definitions:
             tuple(map(self.walk.resolve, bases)),
             _is_public(scope),
             bool(docstring.strip()),
-            says_more_than(docstring, node.name),
+            _is_documented(node, docstring),
             bool(_SHAPE.search(docstring)),
         )
 
@@ -116,7 +118,7 @@ class Definitions:
             slots=len(annotations),
             typed_slots=sum(map(_is_informative, annotations)),
             has_docstring=bool(docstring.strip()),
-            is_documented=says_more_than(docstring, node.name),
+            is_documented=_is_documented(node, docstring),
             is_commented=not self.prose.isdisjoint(range(first - 1, last + 1)),
             takes_tensors=takes_tensors,
             notes_shapes=takes_tensors
@@ -127,6 +129,12 @@ class Definitions:
             calls=tuple(self.calls.get(scope, ())),
             decorators=tuple(map(self.walk.resolve, decorators)),
         )
+
+
+def _is_documented(node: ast.ClassDef | FunctionNode, docstring: str) -> bool:
+    """A decorator such as `add_start_docstrings` supplies the text too."""
+    decorators = (last_name(getattr(each, "func", each)) for each in node.decorator_list)
+    return says_more_than(docstring, node.name) or any("docstring" in name for name in decorators)
 
 
 def is_real_assert(node: ast.Assert) -> bool:
@@ -210,10 +218,16 @@ def _is_informative(annotation: ast.expr | None) -> bool:
 def _takes_tensors(scope: Scope, node: FunctionNode) -> bool:
     parameters = _parameters(scope, node)
     if node.name in _TENSOR_METHODS and "." in scope.symbol:
-        return bool(parameters)
+        return any(not _is_plain(parameter.annotation) for parameter in parameters)
     return any(
         _TENSOR_TYPE.search(name) for p in parameters if p.annotation for name in names_in(p.annotation)
     )
+
+
+def _is_plain(annotation: ast.expr | None) -> bool:
+    """Whether the type is text or numbers. A bare `list` may hold tensors."""
+    names = names_in(annotation) if annotation else set()
+    return bool(names & _SCALARS) and names <= _SCALARS | _WRAPPERS
 
 
 def _complexity(node: FunctionNode) -> int | None:

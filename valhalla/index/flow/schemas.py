@@ -73,6 +73,8 @@ class Schemas:
 
     def is_consumed(self, owner: Scope, slot: flow.Slot) -> bool:
         """Whether the constructor does more with a parameter than store it under its own name."""
+        if slot.name in _aliased(owner):
+            return True
         if not slot.uses:
             return False
         bodies = [value.scope.body for value in owner.cells["__init__"].values if isinstance(value, Function)]
@@ -82,6 +84,17 @@ class Schemas:
         return slot.uses > sum(
             isinstance(target, flow.Attr) and target.name == slot.name for target in stores
         )
+
+
+def _aliased(owner: Scope) -> list[str | None]:
+    """The fields that transformers' `attribute_map` lets code read under another name."""
+    tables = (step.value for step in owner.body.steps if step.targets == ("attribute_map",))
+    return [
+        flow.constant(value)
+        for table in tables
+        if isinstance(table, flow.Table)
+        for _, value in table.entries
+    ]
 
 
 def default_of(slot: flow.Slot) -> str | None:

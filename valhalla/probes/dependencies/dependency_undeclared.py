@@ -109,7 +109,9 @@ def _gap(repo: RepoIndex, edge: Edge, environments: tuple[Environment, ...], sup
     if supply.declaring(module) or any(provides(name, module) for name in repo.environments.projects if name):
         return None
     if bringer := supply.bringing(module):
-        cause = say("it merely comes along with `{bringer}`", bringer=bringer)
+        cause = say(
+            "at best it comes along with `{bringer}`, whose recent releases bring it", bringer=bringer
+        )
         return _Gap(edge, Severity.LOW, Confidence.MEDIUM, cause)  # the tables ignore versions
     if other := _declared_elsewhere(repo, module):
         cause = say("only {path} names it, which covers other code", path=other.path)

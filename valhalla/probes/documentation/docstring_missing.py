@@ -49,7 +49,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     gaps.report(
         say("Public definitions with a docstring"),
         lambda zone, ratio: say(
-            "In {zone}, {count} of {of:public definition has/public definitions have} a docstring.",
+            "In {zone}, {count} of {of:public definition has/public definitions have} a docstring "
+            "that says more than the name.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

@@ -35,7 +35,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     gaps.report(
         say("Core modules whose comments give a reason"),
         lambda zone, ratio: say(
-            "In {zone}, {count} of {of:sizeable module has/sizeable modules have} a comment that says why.",
+            "In {zone}, {count} of {of:sizeable module has/sizeable modules have} a comment with a "
+            "phrase that marks a reason.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from valhalla.index.files import CodeFile, Site
 from valhalla.index.repo import RepoIndex
+from valhalla.index.zones import test_functions
 from valhalla.model.terms import Confidence, Dimension, Severity
 from valhalla.model.text import say
 from valhalla.probes.rule import probe
@@ -42,12 +43,20 @@ def check(repo: RepoIndex, tally: Tally) -> None:
                 count=len({c.site for c in cases}),
             ),
         )
+    elif any(_is_script_check(file) for file in repo.suite.files):
+        tally.ok()
     else:
         message = say(
             "{count:backward pass is/backward passes are} written by hand, and no test takes a gradient.",
             count=len(custom),
         )
         tally.fail(Fault(custom[0], "gradients", message, custom[1:], confidence=Confidence.MEDIUM), [None])
+
+
+def _is_script_check(file: CodeFile) -> bool:
+    """A test that is launched as a script, and takes its gradients at the top level."""
+    compares = bool(file.python.asserts) or any("assert" in name for name in file.python.methods_called)
+    return compares and "backward" in file.python.methods_called and not test_functions(file.python)
 
 
 def _custom_gradients(file: CodeFile) -> Iterator[Site]:
