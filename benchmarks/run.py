@@ -1,6 +1,7 @@
 """Prints the table of docs/speed.md: `make benchmark`. It needs Linux, and an otherwise idle machine."""
 
 import argparse
+import compileall
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import valhalla
 from benchmarks import inputs
 from benchmarks.measure import Cost, cost_of
 
@@ -94,6 +96,8 @@ def main() -> None:
     parser.add_argument("--large", type=Path, help=f"a folder to use instead of downloading {_LARGE}")
     parser.add_argument("--medium", type=Path, help="a checkout, such as litgpt's, to time beside the peers")
     arguments = parser.parse_args()
+    # pip compiles what it installs, the peers included; an editable install may have had no chance to.
+    compileall.compile_dir(Path(valhalla.__file__).parent, quiet=1)
     print("| Run | Seconds | Ratio | Peak MiB |\n| --- | ---: | ---: | ---: |")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)

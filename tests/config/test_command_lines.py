@@ -297,3 +297,11 @@ def test_a_trace_that_runs_out_of_work_never_calls_a_live_flag_dead(statuses, fo
     monkeypatch.setattr("valhalla.index.flow.interpreter.MOST_WORK_IF_LARGE", 0)
     result = statuses(SCRIPTS[form])
     assert "live" not in result.get("unused", "") and "undefined" not in result
+
+
+@pytest.mark.parametrize("work", [0, 500_000])
+def test_flags_that_reach_a_skipped_step_late_are_not_called_dead(statuses, work, monkeypatch):
+    monkeypatch.setattr("valhalla.index.flow.interpreter.MOST_STEPS_IN_FULL", 0)
+    monkeypatch.setattr("valhalla.index.flow.interpreter.MOST_WORK_IF_LARGE", work)
+    functions = "def inner(given):\n    launch(given)\ndef outer():\n    inner(p.parse_args())\n"
+    assert statuses(HEAD + "from elsewhere import launch\n" + functions) == {"unknown": "rate"}

@@ -100,4 +100,4 @@ def test_secrets_are_in_no_report(reviewed):
     assert sum("***" in finding.snippet for finding in review.findings) >= 3
     for format in ("text", "json", "markdown", "html"):
         assert secret not in render_report(review, format)
-    assert secret not in evidence_lines(review)
+    assert secret not in evidence_lines(review).decode()

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from valhalla.index.environments import Role
-from valhalla.index.files import is_within
+from valhalla.index.files import ancestors
 from valhalla.index.modules import Origin
 from valhalla.index.repo import RepoIndex
 from valhalla.index.zones import zone_of
@@ -44,11 +44,11 @@ def _size(files: Iterable[PythonFacts]) -> Size:
 
 def left_out(repo: RepoIndex) -> tuple[SetAside, ...]:
     """Vendored and generated code with its size, then what the source did not hand over."""
-    code = {path: file.facts.python for path, file in repo.scanned.items() if file.facts.python}
-    aside = [
-        SetAside(root, why.text, why, _size(python for path, python in code.items() if is_within(path, root)))
-        for root, why in repo.aside.items()
-    ]
+    code: dict[str, list[PythonFacts]] = {root: [] for root in repo.aside}
+    for path, file in repo.scanned.items():
+        for root in code.keys() & {path, *ancestors(path)}:
+            code[root] += filter(None, [file.facts.python])
+    aside = [SetAside(root, why.text, why, _size(code[root])) for root, why in repo.aside.items()]
     return (
         *aside,
         *(SetAside(entry.path, entry.reason.text, entry.reason) for entry in repo.snapshot.omitted),

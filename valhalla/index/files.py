@@ -59,7 +59,7 @@ def locate(file: ScannedFile, line: int) -> Location:
 
 def folder_of(path: str) -> str:
     """The containing folder; "" at the root."""
-    return posixpath.dirname(path)
+    return path.rpartition("/")[0]
 
 
 def stem_of(path: str) -> str:

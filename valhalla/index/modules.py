@@ -53,6 +53,8 @@ class Resolver:
         self.tree, self._files, self._is_declared = tree, files, is_declared
         self._path = SearchPath(tree, files)
         self.resolve, self.resolve_dotted = cache(self._resolve), cache(self._resolve_dotted)
+        self.defines, self._source_of = cache(self._defines), cache(self._find_source)
+        self._stars = cache(self._find_stars)
 
     def python(self, path: str | None) -> PythonFacts | None:
         """A file's facts, where it was read."""
@@ -102,17 +104,17 @@ class Resolver:
             result = source
         return result
 
-    def _source_of(self, path: str, name: str) -> Resolution | None:
+    def _find_source(self, path: str, name: str) -> Resolution | None:
         python = self.python(path)
         for item in python.imports if python else ():
             if item.bound_as == name and not item.symbol:
                 return self.resolve(path, item.module, item.name)
         if python is None or name in python.bindings:
             return None
-        stars = (star for star in self._stars(path, python) if star.file and self.defines(star.file, name))
+        stars = (star for star in self._stars(path) if star.file and self.defines(star.file, name))
         return next((star._replace(name=name) for star in stars), None)
 
-    def defines(self, path: str, name: str) -> bool | None:
+    def _defines(self, path: str, name: str) -> bool | None:
         """Whether the module has the name, star imports included; None where that cannot be told."""
         pending, seen, is_unknown = [path], {path}, False
         while pending:
@@ -127,7 +129,7 @@ class Resolver:
                     or self._has_submodule(current, name)
                 ):
                     return True
-                stars = self._stars(current, python)
+                stars = self._stars(current)
                 is_unknown |= python.is_dynamic or any(star.file is None for star in stars)
                 fresh = {star.file for star in stars if star.file} - seen
                 seen |= fresh
@@ -137,8 +139,9 @@ class Resolver:
     def _has_submodule(self, path: str, name: str) -> bool:
         return path.lower().endswith("__init__.py") and self.tree.find(folder_of(path), [name]).depth == 1
 
-    def _stars(self, path: str, python: PythonFacts) -> list[Resolution]:
-        return [self.resolve(path, item.module) for item in python.imports if item.name == "*"]
+    def _find_stars(self, path: str) -> list[Resolution]:
+        python = self.python(path)
+        return [self.resolve(path, i.module) for i in (python.imports if python else ()) if i.name == "*"]
 
     def _relative(self, importer: str, module: str, name: str | None) -> Resolution:
         bare = module.lstrip(".")

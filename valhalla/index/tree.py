@@ -81,7 +81,7 @@ class ModuleTree:
         """Follow `parts` down from `folder`."""
         base = folder
         for depth, part in enumerate(parts):
-            child = posixpath.join(base, part)
+            child = f"{base}/{part}" if base else part
             is_leaf = depth > 0 and base in self._files and not self.is_package(base)
             if is_leaf or (child not in self._files and child not in self._folders):
                 # A build in place may make the folder that it puts the extension in.

@@ -1,9 +1,9 @@
 """Keeps credentials found in a reviewed repo out of reports."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -29,13 +29,29 @@ def masked(text: str) -> str:
 
 def masked_throughout(record: _Record) -> _Record:
     """A copy of a record with every text masked, since messages quote URLs and values from the repo."""
-    return msgspec.convert(_masked_values(msgspec.to_builtins(record), cache(masked)), type(record))
+    encoded = msgspec.msgpack.encode(_masked_value(record, cache(masked)))
+    return msgspec.msgpack.decode(encoded, type=type(record))  # as a saved one would open: 1 becomes 1.0
 
 
-def _masked_values(value: object, mask: Callable[[str], str]) -> object:
+def _masked_value(value: object, mask: Callable[[str], str]) -> object:
+    """What holds no secret comes back as it is, since a copy of a large review is large."""
+    if type(value) is str:
+        return value if (text := mask(value)) == value else text
+    if isinstance(value, msgspec.Struct):
+        changes = _changes(msgspec.structs.asdict(value).items(), mask)
+        return msgspec.structs.replace(value, **changes) if changes else value
     if isinstance(value, dict):
-        # A path must stay true to be opened.
-        return {key: item if key == "path" else _masked_values(item, mask) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_masked_values(item, mask) for item in value]
-    return mask(value) if isinstance(value, str) else value
+        changes = _changes(value.items(), mask)
+        return value | changes if changes else value
+    if isinstance(value, list | tuple) and (changes := _changes(enumerate(value), mask)):
+        return [changes.get(position, item) for position, item in enumerate(value)]
+    return value
+
+
+def _changes(entries: Iterable[tuple[Any, object]], mask: Callable[[str], str]) -> dict[Any, object]:
+    # A path must stay true to be opened.
+    return {
+        key: new
+        for key, old in entries
+        if old and key != "path" and (new := _masked_value(old, mask)) is not old
+    }

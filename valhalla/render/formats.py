@@ -18,7 +18,12 @@ _Renderers = dict[str, Callable[[Review], str]]
 
 def as_json(value: object) -> str:
     """Indented JSON with a final newline."""
-    return msgspec.json.format(msgspec.json.encode(value), indent=1).decode() + "\n"
+    return encoded_json(value).decode()
+
+
+def encoded_json(value: object) -> bytes:
+    """The same as UTF-8, which takes a quarter of the memory of a text with one emoji in it."""
+    return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
 
 
 def as_text(renderable: RenderableType) -> str:
@@ -61,6 +66,6 @@ def _render(renderers: _Renderers, review: Review, name: str) -> str:
     return renderers[name](review)
 
 
-def evidence_lines(review: Review) -> str:
+def evidence_lines(review: Review) -> bytes:
     """The evidence log as JSON Lines: one finding on each, in the review's order."""
-    return msgspec.json.Encoder().encode_lines(review.findings).decode()
+    return msgspec.json.Encoder().encode_lines(review.findings)

@@ -1,5 +1,6 @@
 """Writes a review's four files, and opens a saved review."""
 
+import codecs
 import os
 import secrets
 import signal
@@ -11,7 +12,7 @@ import msgspec
 
 from valhalla.model.errors import ValhallaError
 from valhalla.model.review import SCHEMA_VERSION, Review
-from valhalla.render.formats import evidence_lines, render_report
+from valhalla.render.formats import encoded_json, evidence_lines, render_report
 
 _REVIEW_FILE = "review.json"
 # The review comes first: it marks the folder as ours, and the others can be made again from it.
@@ -28,8 +29,8 @@ def write_reports(review: Review, folder: str | os.PathLike[str]) -> list[Path]:
     """Write review.json, evidence.jsonl, report.md and report.html. A failure leaves earlier ones intact."""
     home = Path(folder)
     check_destination(home)
-    json, markdown, html = (render_report(review, name) for name in ("json", "markdown", "html"))
-    texts = dict(zip(_FILES, (json, evidence_lines(review), markdown, html), strict=True))
+    markdown, html = (render_report(review, name).encode() for name in ("markdown", "html"))
+    texts = dict(zip(_FILES, (encoded_json(review), evidence_lines(review), markdown, html), strict=True))
     drafts = {name: home / f".{name}.{secrets.token_hex(4)}" for name in texts}
     try:
         with _uninterrupted():
@@ -46,8 +47,8 @@ def write_reports(review: Review, folder: str | os.PathLike[str]) -> list[Path]:
         raise ValhallaError(f"Cannot write the reports to {home}: {error.strerror}.") from error
 
 
-def _write(path: Path, text: str) -> None:
-    path.write_bytes(text.encode())
+def _write(path: Path, text: bytes) -> None:
+    path.write_bytes(text)
     with path.open("ab") as file:
         os.fsync(file.fileno())  # a network disk may only now say that it is full
 
@@ -97,8 +98,8 @@ def _is_ours(path: Path) -> bool:
         return False
 
 
-def _read(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig")
+def _read(path: Path) -> bytes:
+    return path.read_bytes().removeprefix(codecs.BOM_UTF8)
 
 
 def load_review(path: str | os.PathLike[str]) -> Review:

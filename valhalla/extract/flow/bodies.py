@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import msgspec
 
 from valhalla.extract.flow.expressions import Lowering
-from valhalla.extract.python.nodes import FunctionNode
+from valhalla.extract.python.nodes import FunctionNode, children_of
 from valhalla.extract.python.walk import caught_names, is_main_guard
 from valhalla.model.facts import flow
 from valhalla.model.facts.flow import Body, Certainty, Slot
@@ -61,7 +61,8 @@ class _Builder(Lowering):
             star=star,
             double_star=double_star,
             names=tuple(name for name in dict.fromkeys(names) if name not in self._outer_names),
-            steps=tuple(self.steps),
+            packed_steps=msgspec.Raw(msgspec.msgpack.encode(self.steps)),
+            step_count=len(self.steps),
             reads=self.first_use if self._parent is None and "exec" in self.uses else {},
         )
 
@@ -93,8 +94,10 @@ class _Builder(Lowering):
         self.names[node.name] = None
         inner = _Builder(node, f"{self._symbol}.{node.name}".lstrip("."), self._index, self._bodies)
         inner.build()
-        self.uses.update(inner.uses + inner.head.uses)  # a closure reads the enclosing function's parameters
-        self.first_use = inner.head.first_use | inner.first_use | self.first_use
+        for part in (inner, inner.head):  # a closure reads the enclosing function's parameters
+            self.uses.update(part.uses)
+            for name, line in part.first_use.items():
+                self.first_use.setdefault(name, line)
 
     def _assignment(self, node: ast.Assign | ast.AnnAssign | ast.AugAssign) -> None:
         target = node.targets[0] if isinstance(node, ast.Assign) else node.target
@@ -124,7 +127,7 @@ class _Builder(Lowering):
             case ast.Global() | ast.Nonlocal() if self._parent is not None:
                 self._outer_names.update(node.names)
             case _:
-                self.step((), self.opaque(ast.iter_child_nodes(node)), node.lineno)
+                self.step((), self.opaque(children_of(node)), node.lineno)
 
     def _compound(self, node: ast.stmt) -> None:
         match node:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from valhalla.extract.python.nodes import text_of
+from valhalla.extract.python.nodes import children_of, text_of
 from valhalla.model.facts import flow
 from valhalla.model.facts.flow import Certainty, Expr
 
 _MAX_TEXT = 300
 _INERT = (str, flow.Const, flow.Literal)
 _NOTHING = flow.Literal("None")
+_NO_PARTS = flow.Opaque()
 
 
 class Lowering:
@@ -30,8 +31,8 @@ class Lowering:
     def step(self, targets: Iterable[Expr], value: Expr, line: int) -> None:
         """Add a step, unless it can have no effect."""
         assigned = tuple(targets)
-        if assigned or not (isinstance(value, _INERT) or value == flow.Opaque()):
-            certainty = max(self.certainty, Certainty(self._has_branch))
+        if assigned or not (isinstance(value, _INERT) or value == _NO_PARTS):
+            certainty = self.certainty or (Certainty.SOMETIMES if self._has_branch else Certainty.ALWAYS)
             self.steps.append(flow.Step(assigned, value, line, certainty))
         self._has_branch = False
 
@@ -72,7 +73,7 @@ class Lowering:
     def lower(self, node: ast.AST) -> Expr:
         """The expression's flow."""
         lower = _LOWERINGS.get(type(node))
-        return lower(self, node) if lower else self.opaque(ast.iter_child_nodes(node))
+        return lower(self, node) if lower else self.opaque(children_of(node))
 
     def opaque(self, nodes: Iterable[ast.AST]) -> flow.Opaque:
         """A value that is not followed, keeping the reads and calls that make it."""
@@ -85,9 +86,10 @@ class Lowering:
         return flow.Opaque(tuple(parts))
 
     def _name(self, node: ast.Name) -> Expr:
-        self.uses[node.id] += 1
-        self.first_use.setdefault(node.id, node.lineno)
-        return self._renamed.get(node.id, node.id)
+        name = node.id
+        self.uses[name] = self.uses.get(name, 0) + 1  # a Counter's own default is a call in Python
+        self.first_use.setdefault(name, node.lineno)
+        return self._renamed.get(name, name)
 
     def _constant(self, node: ast.Constant) -> Expr:
         text = text_of(node)

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from functools import lru_cache
+from itertools import islice
 
 from valhalla.extract.prose import find_reason, says_more_than
 from valhalla.extract.python import calls, imports
@@ -83,10 +85,15 @@ def _first_work(walk: Walk) -> int | None:
 
 
 def _reasons(walk: Walk, prose: dict[int, str], lines: list[str]) -> tuple[int, ...]:
-    found = {line for line, text in prose.items() if find_reason(text) is not None}
+    found = {line for line, text in prose.items() if _gives_reason(text)}
     for scope in (walk.module, *walk.scopes):
         if ast.get_docstring(scope.node, clean=False):
             first, last = scope.node.body[0].lineno, scope.node.body[0].end_lineno or 0
             span = range(first, min(last, len(lines)) + 1)
-            found.update([line for line in span if find_reason(lines[line - 1]) is not None][:1])
+            found.update(islice((line for line in span if _gives_reason(lines[line - 1].strip())), 1))
     return tuple(sorted(found))
+
+
+@lru_cache(maxsize=20_000)  # model files repeat one another's docstrings
+def _gives_reason(line: str) -> bool:
+    return find_reason(line) is not None

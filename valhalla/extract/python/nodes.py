@@ -19,19 +19,18 @@ def text_of(node: ast.AST | None) -> str | None:
 
 def last_name(node: ast.AST) -> str:
     """`c` for `a.b.c`; "" for what is no name."""
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+    return node.id if type(node) is ast.Name else node.attr if type(node) is ast.Attribute else ""
 
 
 def dotted_name(node: ast.AST) -> str:
     """`a.b.c` as written. It starts with "()" where the chain starts at another expression."""
     if type(node) is ast.Name:
         return node.id
-    parts = []
+    rest = ""
     while type(node) is ast.Attribute:
-        parts.append(node.attr)
+        rest = f".{node.attr}{rest}"
         node = node.value
-    parts.append(node.id if isinstance(node, ast.Name) else "()")
-    return ".".join(reversed(parts))
+    return node.id + rest if type(node) is ast.Name else f"(){rest}"
 
 
 def root_name(node: ast.AST) -> str:

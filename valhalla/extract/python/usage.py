@@ -7,7 +7,7 @@ from functools import cache
 
 from valhalla.extract.python.fallbacks import Fallbacks
 from valhalla.extract.python.features import features_of
-from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name, text_of, within
+from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name, root_name, text_of, within
 from valhalla.extract.python.walk import Context, Scope, Walk
 from valhalla.model.facts.python import Guard, Import
 from valhalla.model.facts.usage import UsageFacts, Use
@@ -62,9 +62,11 @@ class _Chains:
     def uses(self) -> Iterator[tuple[_Key, int]]:
         calls = {id(call.func): call for call, _ in self._walk.of(ast.Call)}
         node: ast.expr
+        roots = self._aliases | {variable for _, variable in self._instances}
         for node, context in self._walk.of(ast.Attribute, ast.Name):
             call = calls.get(id(node))
-            if context.guard & _UNREACHED or (call is None and isinstance(node, ast.Name)):
+            is_bare = call is None and type(node) is ast.Name
+            if is_bare or root_name(node) not in roots or context.guard & _UNREACHED:
                 continue
             root, _, rest = dotted_name(node).partition(".")
             name, is_inferred = self._imported(node, context.scope), False
@@ -147,9 +149,8 @@ def _versions_read(walk: Walk) -> Iterator[str]:
         for call, _ in walk.of(ast.Call)
         if last_name(call.func).lower().endswith(("version", "parse", "split"))
     ]
-    for operand in operands:
-        for node in within([operand]):
-            if last_name(node) in ("__version__", "version_info"):
-                yield walk.resolve(node).partition(".")[0]
-            elif isinstance(node, ast.Call) and last_name(node.func) == "version" and node.args:
-                yield (text_of(node.args[0]) or "").replace("-", "_")
+    for node in within(operands):
+        if last_name(node) in ("__version__", "version_info"):
+            yield walk.resolve(node).partition(".")[0]
+        elif isinstance(node, ast.Call) and last_name(node.func) == "version" and node.args:
+            yield (text_of(node.args[0]) or "").replace("-", "_")

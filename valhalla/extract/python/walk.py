@@ -105,8 +105,11 @@ class Walk:
 
     def resolve(self, node: ast.AST) -> str:
         """A dotted name with its first part written out as imported: `F.relu` in full."""
-        first, dot, rest = dotted_name(node).partition(".")
-        return self.aliases.get(first, first) + dot + rest
+        rest = ""
+        while type(node) is ast.Attribute:
+            rest = f".{node.attr}{rest}"
+            node = node.value
+        return self.aliases.get(node.id, node.id) + rest if type(node) is ast.Name else f"(){rest}"
 
     def _children(self, node: ast.AST, context: Context) -> list[tuple[ast.AST, Context]]:
         if isinstance(node, ast.Lambda):

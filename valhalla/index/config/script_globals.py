@@ -22,7 +22,7 @@ class ScriptGlobals:
         #: The settings of each such script, by name.
         self.scripts: dict[str, dict[str, Key]] = {}
         for path, module in self._modules.items():
-            line = next((step.line for step in module.body.steps if _executes_file(step.value)), None)
+            line = next((step.line for step in module.steps if _executes_file(step.value)), None)
             if line and (keys := self._settings(module, line)):
                 self.scripts[path] = keys
 
@@ -38,7 +38,7 @@ class ScriptGlobals:
                 reads[name],
                 flags=(f"--{name}",),
             )
-            for step in reversed(module.body.steps)
+            for step in reversed(module.steps)
             if step.line < before
             and isinstance(step.value, flow.Const | flow.Literal | flow.Mix | flow.Opaque)
             for name in step.targets
@@ -58,9 +58,9 @@ class ScriptGlobals:
 
     def _overrides(self, module: Scope) -> Iterator[Key]:
         """The keys of a file of plain assignments, most of which some script has."""
-        steps = {name: step for step in module.body.steps for name in step.targets if isinstance(name, str)}
+        steps = {name: step for step in module.steps for name in step.targets if isinstance(name, str)}
         scripts = [path for path, keys in self.scripts.items() if 2 * len(steps.keys() & keys) > len(steps)]
-        if not scripts or not all(step.targets for step in module.body.steps):
+        if not scripts or not all(step.targets for step in module.steps):
             return
         for name, step in steps.items():
             key = Key(

@@ -1,10 +1,12 @@
 """Runs the trace over a repo, with the config files' own targets as further callers."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import cache
+from itertools import chain
 
 import networkx as nx
+from msgspec import Raw
 
 from valhalla.index.config.usage import Usage
 from valhalla.index.files import CodeFile
@@ -23,7 +25,7 @@ from valhalla.model.terms import Zone
 _DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+")
 #: The key that names a class, and the key that holds its arguments; Hydra's stand beside the name.
 TARGET_STYLES = {"_target_": None, "target": "params", "class_path": "init_args"}
-_NO_BODY = flow.Body("", None, 1, False, (), (), (), 0, None, None, (), ())
+_NO_BODY = flow.Body("", None, 1, False, (), (), (), 0, None, None, (), Raw(), 0)
 
 
 def target_of(entry: Entry) -> Entry | None:
@@ -76,6 +78,7 @@ class Trace:
         self.heap = Heap(self.program, self._sections())
         interpreter = Interpreter(self.heap)
         self.schemas, self._calls = interpreter.schemas, interpreter.calls
+        self._dormancy = interpreter.dormancy
         library = interpreter.library
         self.loads, self.interfaces = library.loaders.loads, library.command_lines.interfaces
         self.subcommands = library.parsers.subcommands
@@ -88,6 +91,7 @@ class Trace:
         self.is_complete = interpreter.is_complete
         self._instantiate_targets()  # again, to record what the finished trace knows
         self.usage = Usage(self.heap, self.schemas, [*self.program.scopes, self._outside])
+        self.heap.drop_tasks()
         self._neighbours = cache(self._find_neighbours)
 
     def _sections(self) -> set[tuple[str, str]]:
@@ -129,15 +133,15 @@ class Trace:
 
     def loosely_read(self, name: str, near: str | None = None) -> Place | None:
         """A read of this name on an object that was not traced, in code that runs with the file `near`."""
-        places = self.usage.loose.get((name, False), ())
+        places = chain(self.usage.loose.get((name, False), {}).values(), self._dormancy.readers_of(name))
         return next((place for place in places if near is None or place.path in self._neighbours(near)), None)
 
-    def _find_neighbours(self, path: str) -> set[str]:
+    def _find_neighbours(self, path: str) -> Container[str]:
         """The files that import this one, and all that they import."""
         graph = self._graph.whole
         found = {path, *(nx.ancestors(graph, path) if path in graph else ())}
         if not any(python.is_script for python in map(self._resolver.python, found) if python):
-            return set(self.program.modules)  # it is loaded by name, so any code may use it
+            return self.program.modules  # it is loaded by name, so any code may use it
         return found.union(*nx.bfs_layers(graph, [each for each in found if each in graph]))
 
     def reached_from(self, start: list[Scope]) -> dict[Scope, None]:

@@ -47,7 +47,8 @@ class Usage:
         self.handovers: dict[Bag, list[Handover]] = defaultdict(list)
         self.escapes: dict[Bag, list[Escape]] = defaultdict(list)
         self.supplied: list[Supplied] = []
-        self.loose: dict[tuple[str, bool], list[Place]] = defaultdict(list)
+        #: For a name, and whether it is written: the first place in each file where its object is unknown.
+        self.loose: dict[tuple[str, bool], dict[str, Place]] = defaultdict(dict)
         self._patterns: dict[Bag, list[Access]] = defaultdict(list)
         self._shared: dict[Bag, dict[Bag, SharedKeys]] = defaultdict(dict)
         self._holders: dict[Bag, dict[Bag, Inclusion]] = defaultdict(dict)
@@ -68,10 +69,10 @@ class Usage:
         called = {callee for scope in scopes for callee in scope.callees}
         for scope in scopes:
             for event in (event for task in scope.tasks for event in task.events):
-                if type(event) is Loose:
-                    self.loose[event.name, event.is_written].append(scope.at(event.line))
-                else:
+                if type(event) is not Loose:
                     self._file(event)
+                elif scope.path not in (places := self.loose[event.name, event.is_written]):
+                    places[scope.path] = scope.at(event.line)
             results = bags_in(scope.cells[flow.RESULT].values) if scope not in called else []
             for bag in (bag for bag in results if not bag.owner):
                 self._escape(Escape(bag, scope.at(scope.body.line), Loss.RETURNED))

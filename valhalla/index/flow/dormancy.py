@@ -2,10 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 from valhalla.index.flow.heap import Heap
+from valhalla.index.flow.mentions import mentions
 from valhalla.index.flow.schemas import Schemas
 from valhalla.index.flow.values import (
     Bag,
@@ -14,7 +17,8 @@ from valhalla.index.flow.values import (
     Given,
     KeyOf,
     Kind,
-    Loose,
+    Loss,
+    Place,
     Scope,
     Task,
     Value,
@@ -27,6 +31,19 @@ _BRINGS_SETTINGS = re.compile(
     r"environ|getenv|FLAGS|DEFINE_\w+|\w*Parser|add_argument|Fire|CLI|cli|auto_cli|app|typer|yaml|json|toml\w*|"
     r"OmegaConf|hydra|\w*(?:Easy|Config)Dict|edict|CfgNode|CN|\w*Namespace"
 )
+_FROM_SETTINGS = frozenset({ValueOf, KeyOf, Given, FlagHolder})
+_CONTAINERS = (Kind.DICT, Kind.KEYWORDS, Kind.ROW)
+_WOKEN_AT_ONCE = 10_000
+
+
+@dataclass(eq=False, slots=True)
+class _Sleeper:
+    """A step that is kept by its position alone, since its expressions would fill the memory."""
+
+    scope: Scope
+    position: int
+    line: int
+    cells: tuple[Cell, ...]
 
 
 class Dormancy:
@@ -37,107 +54,97 @@ class Dormancy:
 
     def __init__(self, heap: Heap, schemas: Schemas) -> None:
         self._heap, self._schemas = heap, schemas
-        #: Each sleeping step with the cells of its variables.
-        self._asleep: dict[Task, list[Cell]] = {}
-        self._by_name: dict[str, list[Task]] = defaultdict(list)
+        self._asleep: dict[_Sleeper, None] = {}
+        self._due: dict[_Sleeper, None] = {}
+        self._by_variable: dict[str, list[_Sleeper]] = defaultdict(list)
+        self._by_attribute: dict[str, list[_Sleeper]] = defaultdict(list)
         self._holds_settings = cache(self._is_schema)
         self._brings_settings = cache(_BRINGS_SETTINGS.fullmatch)
 
-    def put_to_sleep(self, scope: Scope) -> None:
-        """Let a function's steps sleep, but for those that may bring settings in."""
-        program, body = self._heap.program, scope.body
+    def awake(self, scope: Scope) -> Iterator[flow.Step]:
+        """The steps to evaluate now. Each is judged when it is asked for, by what the earlier ones did."""
+        body = scope.body
         if not scope.parent or body.is_class or "click.option" in map(flow.written, body.decorators):
+            yield from scope.steps
             return
-        for task in scope.tasks:
-            variables, names = _mentions(task.step) if task.step else ((), ())
-            if task.step and not any(map(self._brings_settings, (*variables, *names))):
-                self._asleep[task] = [program.cell(task.scope, name) for name in variables]
-                for name in (*variables, *names):
-                    self._by_name[name].append(task)
+        cell = self._heap.program.cell
+        for position, step in enumerate(body.steps()):
+            variables, attributes = mentions(step)
+            cells = tuple([cell(scope, name) for name in variables])
+            if any(map(self._holds, cells)) or any(map(self._brings_settings, variables + attributes)):
+                yield step
+                continue
+            sleeper = _Sleeper(scope, position, step.line, cells)
+            self._asleep[sleeper] = None
+            for name in variables:
+                self._by_variable[name].append(sleeper)
+            for name in attributes:
+                self._by_attribute[name].append(sleeper)
 
-    def sleeps(self, task: Task) -> bool:
-        """Whether the current step may still be skipped."""
-        for cell in self._asleep.get(task, ()):
-            cell.readers[task] = None
-            if cell.values and any(map(self._carries, cell.values)):
-                del self._asleep[task]
-                break
-        return task in self._asleep
+    def wake(self) -> None:
+        """Queue some of the steps that settings have come near; the work may end before all have a turn."""
+        if not self._due and not self._heap.queue:
+            self.look_around()
+        positions: dict[Scope, set[int]] = defaultdict(set)
+        for sleeper in list(islice(self._due, _WOKEN_AT_ONCE)):
+            del self._due[sleeper], self._asleep[sleeper]
+            positions[sleeper.scope].add(sleeper.position)
+        for scope, wanted in positions.items():
+            tasks = [Task(scope, step) for place, step in enumerate(scope.body.steps()) if place in wanted]
+            scope.tasks += tasks
+            self._heap.queue.update(dict.fromkeys(tasks))
 
-    def wake_by_name(self) -> None:
-        """Wake the steps that name an attribute with settings, or a function that gives some."""
-        if not self._asleep:
-            return
-        heap = self._heap
-        cells = [
-            *((name, cell) for bag in heap.bags.values() if bag.owner for name, cell in bag.slots.items()),
-            *((scope.body.name, scope.cells[flow.RESULT]) for scope in heap.program.scopes),
-        ]
-        names = [
-            name for name, cell in cells if name in self._by_name and any(map(self._carries, cell.values))
-        ]
-        names += [s.body.name for s in heap.program.scopes if s.body.is_class and self._holds_settings(s)]
-        for task in (task for name in names for task in self._by_name.pop(name, ())):
-            if self._asleep.pop(task, None) is not None:
-                heap.queue[task] = None
+    def look_around(self) -> None:
+        """Note which steps are due to wake."""
+        self._due |= dict.fromkeys(self._beside_settings())
+        for name in dict.fromkeys(self._names_with_settings() if self._asleep else ()):
+            for sleeper in (*self._by_variable.get(name, ()), *self._by_attribute.get(name, ())):
+                if sleeper in self._asleep:
+                    self._due[sleeper] = None
 
-    def note_reads(self) -> None:
-        """Record the names that the steps which never woke may read or write."""
-        for task in self._asleep:
-            note_as_untraced(task)
+    def finish(self) -> None:
+        """End the trace. The settings that a step had no turn to follow escape there."""
+        for sleeper in self._beside_settings():
+            self._heap.enter(sleeper.scope.tasks[0])
+            for cell in filter(self._holds, sleeper.cells):
+                self._heap.escape(cell.values, sleeper.line, Loss.PASSED, sleeper.scope.body.name)
+        self._due.clear()
+        self._by_variable.clear()
+        for sleeper in self._asleep:  # only its place is asked for from now on
+            sleeper.cells = ()
+
+    def readers_of(self, name: str) -> Iterator[Place]:
+        """Where the steps that never woke may read an attribute or a key of this name."""
+        return (each.scope.at(each.line) for each in self._by_attribute.get(name, ()) if each in self._asleep)
+
+    def _beside_settings(self) -> list[_Sleeper]:
+        cells = {cell for sleeper in self._asleep for cell in sleeper.cells if cell.values}
+        holding = set(filter(self._holds, cells))
+        return [sleeper for sleeper in self._asleep if not holding.isdisjoint(sleeper.cells)]
+
+    def _names_with_settings(self) -> Iterator[str]:
+        """The attributes that hold settings, and the functions and classes that give some."""
+        for bag in self._heap.bags.values():
+            if bag.owner:
+                yield from (name for name, cell in bag.slots.items() if self._holds(cell))
+        for scope in self._heap.program.scopes:
+            if self._holds_settings(scope) if scope.body.is_class else self._holds(scope.cells[flow.RESULT]):
+                yield scope.body.name
+
+    def _holds(self, cell: Cell) -> bool:
+        return any(map(self._carries, cell.values))
 
     def _carries(self, value: Value, is_inside: bool = False) -> bool:
         if type(value) is not Bag:
-            return type(value) in (ValueOf, KeyOf, Given, FlagHolder)
+            return type(value) in _FROM_SETTINGS
         if value.owner:
             return self._holds_settings(value.owner)
-        if value.kind not in (Kind.DICT, Kind.KEYWORDS, Kind.ROW):
+        if any(source.kind not in _CONTAINERS for source in self._heap.sources(value)):
             return True
-        value.watchers.readers[self._heap.task] = None
         held = () if is_inside else (v for cell in value.slots.values() for v in cell.values)
-        return bool(value.included and self._heap.has_settings(value)) or any(
-            self._carries(v, True) for v in held
-        )
+        return any(self._carries(v, True) for v in held)
 
     def _is_schema(self, owner: Scope) -> bool:
         """A dataclass that is also a dict holds a model's outputs."""
         bases = self._heap.program.outside_bases(owner)
         return bool(self._schemas.style(owner)) and "collections.OrderedDict" not in bases
-
-
-def note_as_untraced(task: Task) -> None:
-    """Record the names that a step may read or write, without evaluating it."""
-    if step := task.step:
-        task.events += [Loose(name, False, step.line) for name in _mentions(step)[1]]
-        task.events += [Loose(t.name, True, t.line) for t in step.targets if type(t) is flow.Attr]
-
-
-def _mentions(step: flow.Step) -> tuple[dict[str, None], dict[str, None]]:
-    """The variables that a step reads, and its attributes and strings."""
-    variables: dict[str, None] = {}
-    names: dict[str, None] = {}
-    pending = [
-        step.value,
-        *(target.base for target in step.targets if isinstance(target, flow.Attr | flow.Item)),
-    ]
-    for node in pending:
-        if type(node) is str:
-            variables[node] = None
-        elif type(node) is flow.Attr:
-            names[node.name] = None
-            pending.append(node.base)
-        elif type(node) is flow.Const:
-            names[node.text] = None
-        else:
-            pending += _parts(node)
-    return variables, names
-
-
-def _parts(node: flow.Expr) -> Iterable[flow.Expr]:
-    if type(node) is flow.Invoke:
-        return node.callee, *node.args, *(value for _, value in node.keywords)
-    if isinstance(node, flow.Item | flow.Has):
-        return node.base, node.key
-    if type(node) is flow.Table:
-        return [part for entry in node.entries for part in entry if part is not None]
-    return (node.base,) if type(node) is flow.Each else getattr(node, "parts", ())

@@ -1,6 +1,5 @@
 """Evaluates steps until no variable gains a value."""
 
-import math
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -54,7 +53,7 @@ class Interpreter:
         self._members = Members(heap, self.schemas)
         self.calls = Calls(heap, self.schemas, self._members)
         self.library = Library(self.calls, self.evaluate)
-        self._dormancy = Dormancy(heap, self.schemas)
+        self.dormancy = Dormancy(heap, self.schemas)
         self.is_complete = False
         self._abandoned: set[Task] = set()
         self._evaluators: dict[type, Callable[[Any], Values]] = {
@@ -77,30 +76,34 @@ class Interpreter:
         """Trace everything. Calls that are still unresolved then are matched by name, and traced on."""
         heap, scopes = self.heap, self._program.scopes
         for scope in scopes:
-            scope.tasks = [Task(scope), *(Task(scope, step) for step in scope.body.steps)]
+            scope.tasks = [Task(scope)]
             heap.enter(scope.tasks[0])
             self._members.declare(scope)
-        is_large = sum(len(scope.tasks) for scope in scopes) > MOST_STEPS_IN_FULL
-        if is_large:
-            for scope in scopes:
-                self._dormancy.put_to_sleep(scope)
-        heap.queue = {task: None for scope in scopes for task in scope.tasks} | heap.queue
-        self._round(math.inf)
+        is_large = sum(scope.body.step_count + 1 for scope in scopes) > MOST_STEPS_IN_FULL
+        for scope in scopes:
+            self._run(scope.tasks[0])
+            for step in self.dormancy.awake(scope) if is_large else scope.steps:
+                scope.tasks.append(Task(scope, step))
+                self._run(scope.tasks[-1])
+        self.dormancy.look_around()
         limit = heap.work + (MOST_WORK_IF_LARGE if is_large else _MOST_WORK)
         self._drain(limit)
         self.calls.is_settled = True
         heap.queue.update(self.calls.undecided.items())
         self._drain(limit)
         self.is_complete = not (is_large or heap.queue)
-        self._dormancy.note_reads()
+        self.dormancy.finish()
         lose_pending(heap)
         self._lose_abandoned()
 
-    def _drain(self, limit: float) -> None:
-        while self.heap.queue and self.heap.work < limit:
+    def _drain(self, limit: int) -> None:
+        while self.heap.work < limit:
+            self.dormancy.wake()
+            if not self.heap.queue:
+                return
             self._round(limit)
 
-    def _round(self, limit: float) -> None:
+    def _round(self, limit: int) -> None:
         heap = self.heap
         for job in list(heap.queue):
             if heap.work >= limit:
@@ -110,17 +113,13 @@ class Interpreter:
                 self._run(job)
             else:
                 heap.refresh(job)
-        if not heap.queue or heap.work >= limit or limit == math.inf:
-            self._dormancy.wake_by_name()
 
     def _run(self, task: Task) -> None:
         scope, step = task.scope, task.step
-        if scope.work > _WORK_PER_STEP * (len(scope.tasks) + _SPARE_STEPS) and task.events:
+        if scope.work > _WORK_PER_STEP * (scope.body.step_count + 1 + _SPARE_STEPS) and task.events:
             self._give_up(task)
             return
         self.heap.enter(task)
-        if self._dormancy.sleeps(task):
-            return
         task.events = []
         scope.work += 10
         self.heap.work += 10

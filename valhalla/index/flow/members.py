@@ -49,7 +49,7 @@ class Members:
         """Give `self`, annotated parameters and annotated fields their values."""
         for cell in scope.cells.values():  # `from os import environ`
             if len(cell.values) == 1 and type(value := next(iter(cell.values))) is External:
-                cell.values = {self._modelled(value): None}
+                cell.values = (self._modelled(value),)
         if scope.parent is None:
             return
         heap, body, owner = self._heap, scope.body, scope.parent
@@ -87,7 +87,7 @@ class Members:
         return [
             self._heap.instance(value.scope)
             for scope in self._program.lineage(owner)
-            for step in scope.body.steps
+            for step in scope.steps
             if step.targets == ("config_class",)
             for value in self._program.named(scope, step.value)
             if isinstance(value, Class) and self._schemas.style(value.scope) is Style.HUB

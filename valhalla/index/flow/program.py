@@ -1,10 +1,12 @@
 """The scopes of the traced files, with their definitions, imports and base classes."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 
 import msgspec
+from msgspec.structs import replace
 
 from valhalla.index.flow.values import Cell, Class, External, Function, Module, Scope, Value
 from valhalla.index.modules import Origin, Resolver
@@ -42,13 +44,14 @@ class Program:
 
     def _load(self, path: str, encoded: bytes) -> dict[str, Scope]:
         scopes: list[Scope] = []
-        for body in _DECODER.decode(encoded):
+        for decoded in _DECODER.decode(encoded):
+            body = replace(decoded, names=tuple(map(sys.intern, decoded.names)))  # most names recur
             parent = None if body.parent is None else scopes[body.parent]
             scope = Scope(path, body, parent, {name: Cell() for name in (*body.names, flow.RESULT)})
             scopes.append(scope)
             if parent:
                 value = Class(scope) if body.is_class else Function(scope)
-                parent.cells.setdefault(body.name, Cell()).values[value] = None
+                parent.cells.setdefault(body.name, Cell()).values += (value,)
                 if parent.body.is_class and not body.is_class:
                     self.methods[body.name].append(scope)
         self.scopes += scopes
@@ -60,14 +63,14 @@ class Program:
             return
         if item.name is None:
             top = item.module.partition(".")[0]
-            source = Cell({self._module(scope.path, top if item.bound_as == top else item.module): None})
+            source = Cell((self._module(scope.path, top if item.bound_as == top else item.module),))
         else:
             source = self.member(Module(scope.path, item.module), item.name)
         own = scope.cells.get(item.bound_as)
         if own and (own.values or not _is_variable(source)):
-            own.values |= source.values
+            own.values = tuple(dict.fromkeys(own.values + source.values))
         else:
-            scope.cells[item.bound_as] = source if _is_variable(source) else Cell(dict(source.values))
+            scope.cells[item.bound_as] = source if _is_variable(source) else Cell(source.values)
 
     def _module(self, importer: str, name: str) -> Value:
         is_local = self._resolver.resolve(importer, name).origin is Origin.LOCAL
@@ -78,9 +81,9 @@ class Program:
         found = self._resolver.definition(self._resolver.resolve(module.importer, module.name, name))
         dotted = module.name + name if module.name.endswith(".") else f"{module.name}.{name}"
         if found.origin is Origin.LOCAL and found.name is None:
-            return Cell({Module(module.importer, dotted): None})
+            return Cell((Module(module.importer, dotted),))
         home = self.modules.get(found.file or "") if found.origin is Origin.LOCAL else None
-        return home.cells.setdefault(str(found.name), Cell()) if home else Cell({External(dotted): None})
+        return home.cells.setdefault(str(found.name), Cell()) if home else Cell((External(dotted),))
 
     def cell(self, scope: Scope, name: str) -> Cell:
         """The variable that a name means in a scope."""
@@ -90,7 +93,7 @@ class Program:
             scope = scope.parent
             if not scope.body.is_class and (found := scope.cells.get(name)):
                 return found
-        scope.cells[name] = self._from_star(scope.path, name) or Cell({External(name): None})
+        scope.cells[name] = self._from_star(scope.path, name) or Cell((External(name),))
         return scope.cells[name]
 
     def _from_star(self, path: str, name: str) -> Cell | None:
@@ -105,17 +108,17 @@ class Program:
         """The classes, functions and library names that a base, decorator or annotation names."""
         match expr:
             case str():
-                yield from list(self.cell(scope, expr).values)
+                yield from self.cell(scope, expr).values
             case flow.Const() if expr.text.isidentifier():
                 yield from self.named(scope, expr.text)
             case flow.Attr():
                 for base in self.named(scope, expr.base):
                     if isinstance(base, Module):
-                        yield from list(self.member(base, expr.name).values)
+                        yield from self.member(base, expr.name).values
                     elif isinstance(base, External):
                         yield External(f"{base.name}.{expr.name}")
                     elif isinstance(base, Class) and expr.name in base.scope.cells:
-                        yield from list(base.scope.cells[expr.name].values)
+                        yield from base.scope.cells[expr.name].values
             case flow.Mix():
                 yield from (value for part in expr.parts for value in self.named(scope, part))
             case flow.Item():

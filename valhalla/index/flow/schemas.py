@@ -57,7 +57,7 @@ class Schemas:
         fields = [slot for slot in owner.body.slots if not flow.written(slot.annotation).endswith("ClassVar")]
         fields += [
             flow.Slot(step.targets[0], step.line, None, step.value)
-            for step in owner.body.steps
+            for step in owner.steps
             if step.targets
             and isinstance(step.targets[0], str)
             and flow.written(step.value) in ("attr.ib", "attr.attrib")
@@ -77,7 +77,7 @@ class Schemas:
             return True
         if not slot.uses:
             return False
-        bodies = [value.scope.body for value in owner.cells["__init__"].values if isinstance(value, Function)]
+        bodies = [value.scope for value in owner.cells["__init__"].values if isinstance(value, Function)]
         stores = [
             t for body in bodies for step in body.steps if step.value == slot.name for t in step.targets
         ]
@@ -88,7 +88,7 @@ class Schemas:
 
 def _aliased(owner: Scope) -> list[str | None]:
     """The fields that transformers' `attribute_map` lets code read under another name."""
-    tables = (step.value for step in owner.body.steps if step.targets == ("attribute_map",))
+    tables = (step.value for step in owner.steps if step.targets == ("attribute_map",))
     return [
         flow.constant(value)
         for table in tables

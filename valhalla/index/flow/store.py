@@ -54,15 +54,25 @@ class Store:
         self.task, self.scope = task, task.scope
         self.certainty = task.step.certainty if task.step else Certainty.ALWAYS
 
+    def drop_tasks(self) -> None:
+        """Free what only evaluation needs, once the events have been read."""
+        self.queue.clear()
+        for scope in self.program.scopes:
+            for task in scope.tasks:
+                task.step, task.events = None, []
+            scope.tasks.clear()
+            for cell in scope.cells.values():
+                cell.readers.clear()
+
     def get(self, cell: Cell) -> Values:
         """The cell's values so far."""
         cell.readers[self.task] = None
-        return tuple(cell.values)
+        return cell.values
 
     def put(self, cell: Cell, values: Iterable[Value], is_local: bool = False) -> None:
         """Add values to a cell. A plain dict is followed only through its maker's own variables."""
-        held = cell.values
         for value in values:
+            held = cell.values
             if type(value) is Bag and value.is_plain and not is_local:
                 value.watchers.readers[self.task] = None
                 value = DATA
@@ -73,7 +83,7 @@ class Store:
                 if UNKNOWN in held:
                     continue
                 value = UNKNOWN
-            held[value] = None
+            cell.values = (*held, value)
             self.queue |= cell.readers
 
     def bag(self, key: Hashable, kind: Kind, line: int) -> Bag:
@@ -165,7 +175,7 @@ class Store:
             for cell in slots.values() if key == ANY_KEY else (slots.get(key), slots.get(ANY_KEY)):
                 if cell:
                     cell.readers[lookup] = None
-                    found |= cell.values
+                    found.update(dict.fromkeys(cell.values))
             if source.kind is Kind.DOCUMENT:
                 found[self._section(source, key)] = None
             elif source.kind is Kind.PARSER and _NAMES_CONFIG.search(key):

@@ -1,8 +1,8 @@
 """What a trace that ran out of work must assume, so that it calls no key unused on half the evidence."""
 
-from valhalla.index.flow.dormancy import note_as_untraced
 from valhalla.index.flow.heap import Heap
-from valhalla.index.flow.values import Cell, Lookup, Loss, Task
+from valhalla.index.flow.mentions import mentions
+from valhalla.index.flow.values import Cell, Lookup, Loose, Loss, Task
 
 
 def lose_pending(heap: Heap) -> None:
@@ -30,5 +30,5 @@ def lose_pending(heap: Heap) -> None:
         for cell in bag.slots.values():
             lose(cell, bag.watchers)
     for job in waiting:
-        if isinstance(job, Task):
-            note_as_untraced(job)
+        if isinstance(job, Task) and (step := job.step):
+            job.events += [Loose(name, False, step.line) for name in mentions(step)[1]]

@@ -38,7 +38,7 @@ class Kind(Enum):
 class Cell:
     """The values of one variable, and what to evaluate again when it gains one."""
 
-    values: dict[Value, None] = field(default_factory=dict)
+    values: tuple[Value, ...] = ()  # they are few, and a dict takes four times the memory
     readers: dict[Task | Lookup, None] = field(default_factory=dict)
 
 
@@ -111,6 +111,14 @@ class Scope:
     callees: dict[Scope, None] = field(default_factory=dict)
     work: int = 0
     tasks: list[Task] = field(default_factory=list)
+    _steps: tuple[Step, ...] | None = None
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """The body's steps, kept from the first time that they are asked for."""
+        if self._steps is None:
+            self._steps = self.body.steps()
+        return self._steps
 
     def at(self, line: int) -> Place:
         """A line of this body."""

@@ -29,10 +29,7 @@ _MOST_MISSING = 3
 def hardware_of(repo: RepoIndex, machines: Sequence[Machine] = (), quotes: bool = True) -> Hardware:
     """The matrix for these machines, or for the common GPUs. With no `quotes`, conditions are left blank."""
     targets, pins = machines or common_machines(), _Pins(repo)
-    rows = [
-        (gate, _row(repo, gate, [pins.filled(machine, gate) for machine in targets], quotes))
-        for gate in repo.gates
-    ]
+    rows = [(gate, _row(repo, gate, pins.filled(targets, gate), quotes)) for gate in repo.gates]
     rows.sort(key=lambda pair: _order(*pair))
     needs = repo.needs.all
     return Hardware(
@@ -110,15 +107,16 @@ class _Pins:
         self._found: dict[tuple[str, str], Assumption | None] = {}
         self.used: set[Assumption] = set()
 
-    def filled(self, machine: Machine, gate: LinkedGate) -> Machine:
-        """The machine with the pinned versions that this gate asks for."""
-        if machine.modules is not None:  # a fingerprint leaves nothing out
+    def filled(self, machines: Sequence[Machine], gate: LinkedGate) -> list[Machine]:
+        """The machines with the pinned versions that this gate asks for."""
+        asked = {_package(fact) for fact in facts_in(gate.test, *gate.within)}
+        path = gate.site.location.path
+        return [self._filled(machine, path, asked - machine.versions.keys()) for machine in machines]
+
+    def _filled(self, machine: Machine, path: str, asked: set[str]) -> Machine:
+        pins = [pin for name in sorted(asked & self._distributions.keys()) if (pin := self._pin(path, name))]
+        if machine.modules is not None or not pins:  # a fingerprint leaves nothing out
             return machine
-        asked = {_package(fact) for fact in facts_in(gate.test, *gate.within)} - machine.versions.keys()
-        found = (
-            self._pin(gate.site.location.path, name) for name in sorted(asked & self._distributions.keys())
-        )
-        pins = [pin for pin in found if pin]
         self.used.update(pins)
         assumed = with_versions(Machine(""), {pin.package: pin.version for pin in pins}).versions
         # A pinned build of torch says nothing about the target's device.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -41,7 +42,7 @@ class Op(StrEnum):
     IF = "if"  # the test, then both values
 
 
-class Term(Struct, frozen=True, array_like=True):
+class Term(Struct, frozen=True, array_like=True, gc=False):
     """One node of a condition."""
 
     op: Op
@@ -100,9 +101,14 @@ class Fact(NamedTuple):
     @staticmethod
     def of(term: Term) -> Fact:
         """The fact in a leaf."""
-        kind, _, rest = term.text.partition("|")
-        name, _, view = rest.rpartition("|")
-        return Fact(Kind(kind), name, view)
+        return _decoded(term.text)
+
+
+@lru_cache(maxsize=4096)
+def _decoded(encoded: str) -> Fact:
+    kind, _, rest = encoded.partition("|")
+    name, _, view = rest.rpartition("|")
+    return Fact(Kind(kind), name, view)
 
 
 OPAQUE = Term(Op.OPAQUE)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from enum import IntEnum
 
-from msgspec import Struct
+from msgspec import Raw, Struct, msgpack
 
 RESULT = "return"  # the variable that takes what a function returns or yields
 
@@ -159,13 +159,21 @@ class Body(_Node, frozen=True):
     star: Slot | None
     double_star: Slot | None
     names: tuple[str, ...]  # its own variables
-    steps: tuple[Step, ...]
+    packed_steps: Raw  # decoded on demand, since in a large program they are most of the memory
+    step_count: int
     reads: dict[str, int] = {}  # in a module that calls `exec`: a line that reads each name
 
     @property
     def name(self) -> str:
         """The name without its class."""
         return self.symbol.rpartition(".")[2]
+
+    def steps(self) -> tuple[Step, ...]:
+        """A fresh copy of the steps."""
+        return _STEPS.decode(self.packed_steps)
+
+
+_STEPS = msgpack.Decoder(tuple[Step, ...])
 
 
 def written(expr: Expr | None) -> str:

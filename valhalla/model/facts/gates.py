@@ -52,7 +52,7 @@ class Effect(StrEnum):
         }[self]
 
 
-class Gate(Struct, frozen=True, array_like=True):
+class Gate(Struct, frozen=True, array_like=True, gc=False):
     """A condition that may test the environment. For a `try`, the condition is that its body succeeds."""
 
     line: int
@@ -64,7 +64,7 @@ class Gate(Struct, frozen=True, array_like=True):
     if_false: Effect
 
 
-class Use(Struct, frozen=True, array_like=True):
+class Use(Struct, frozen=True, array_like=True, gc=False):
     """A callee, data type or option that may need newer hardware."""
 
     name: str
@@ -73,14 +73,14 @@ class Use(Struct, frozen=True, array_like=True):
     within: tuple[Term, ...]
 
 
-class Definition(Struct, frozen=True, array_like=True):
+class Definition(Struct, frozen=True, array_like=True, gc=False):
     """The value of a module's variable, or what a function returns."""
 
     value: Term
     parameters: dict[str, Term] | None = None  # with their defaults; None for a variable
 
 
-class OwnCall(Struct, frozen=True, array_like=True):
+class OwnCall(Struct, frozen=True, array_like=True, gc=False):
     """A call of a function or class of the same file."""
 
     caller: str

@@ -20,15 +20,19 @@ class Guard(IntFlag):
     @property
     def runs_on_load(self) -> bool:
         """Whether importing the module can run the statement."""
-        return not self & (Guard.FUNCTION | Guard.TYPE_CHECKING | Guard.MAIN)
+        return not int.__and__(self, _DEFERRED)  # Flag's own `&` is ten times as slow
 
     @property
     def is_optional(self) -> bool:
         """Whether the code expects that an import here may be unavailable."""
-        return bool(self & (Guard.TYPE_CHECKING | Guard.TRY_IMPORT | Guard.FALLBACK | Guard.PROBE))
+        return bool(int.__and__(self, _OPTIONAL))
 
 
-class Import(Struct, frozen=True, array_like=True):
+_DEFERRED = Guard.FUNCTION | Guard.TYPE_CHECKING | Guard.MAIN
+_OPTIONAL = Guard.TYPE_CHECKING | Guard.TRY_IMPORT | Guard.FALLBACK | Guard.PROBE
+
+
+class Import(Struct, frozen=True, array_like=True, gc=False):
     """One imported module, or one name taken from a module."""
 
     module: str  # with leading dots when relative
@@ -46,7 +50,7 @@ class Import(Struct, frozen=True, array_like=True):
         return self.module + self.name if self.module.endswith(".") else f"{self.module}.{self.name}"
 
 
-class PathEdit(Struct, frozen=True, array_like=True):
+class PathEdit(Struct, frozen=True, array_like=True, gc=False):
     """A change to `sys.path`."""
 
     line: int
@@ -55,7 +59,7 @@ class PathEdit(Struct, frozen=True, array_like=True):
     from_file: bool  # `folder` is relative to the file's folder, not to the working directory
 
 
-class Function(Struct, frozen=True, array_like=True):
+class Function(Struct, frozen=True, array_like=True, gc=False):
     """A function or method. Counts include the functions nested in it."""
 
     symbol: str
@@ -87,7 +91,7 @@ class Function(Struct, frozen=True, array_like=True):
         return self.symbol.rpartition(".")[0]
 
 
-class Class(Struct, frozen=True, array_like=True):
+class Class(Struct, frozen=True, array_like=True, gc=False):
     """A class definition."""
 
     symbol: str
@@ -111,7 +115,7 @@ class Handling(StrEnum):
     DROPS = "drops"
 
 
-class Handler(Struct, frozen=True, array_like=True):
+class Handler(Struct, frozen=True, array_like=True, gc=False):
     """An `except` block or a `contextlib.suppress`."""
 
     line: int
@@ -123,7 +127,7 @@ class Handler(Struct, frozen=True, array_like=True):
     guards_work: bool = False  # the guarded block loads, saves or computes, or is long
 
 
-class Call(Struct, frozen=True, array_like=True):
+class Call(Struct, frozen=True, array_like=True, gc=False):
     """A call of an imported name or with keywords, or a dict of options (`callee` is "dict")."""
 
     callee: str

@@ -7,7 +7,7 @@ from msgspec import Struct
 from valhalla.model.facts.python import Guard
 
 
-class Use(Struct, frozen=True, array_like=True):
+class Use(Struct, frozen=True, array_like=True, gc=False):
     """An imported name that is reached with nothing to fall back on."""
 
     name: str  # written out in full
@@ -34,7 +34,7 @@ class Construct(StrEnum):
     TYPE_STATEMENT = "type X = ..."
 
 
-class Feature(Struct, frozen=True, array_like=True):
+class Feature(Struct, frozen=True, array_like=True, gc=False):
     """One use of a construct."""
 
     construct: Construct

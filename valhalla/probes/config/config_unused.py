@@ -40,22 +40,20 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             tally.ok(config.site(key.place).zone)
         elif key.status is KeyStatus.UNUSED:
             groups[_cause(key, scripts)].append(key)
+    live = {(key.name, key.place.path) for key in config.keys if key.status is not KeyStatus.UNUSED}
     for keys in groups.values():
         keys.sort(key=lambda key: key.source is KeySource.FILE and bool(key.targets))
-        tally.fail(_fault(config, keys), [config.site(key.place).zone for key in keys])
+        fault = _fault(config, keys, _passed(config, keys[0], live))
+        tally.fail(fault, [config.site(key.place).zone for key in keys])
 
 
 def _spelling(key: Key) -> str:
     return max(key.flags, key=len, default=key.name)
 
 
-def _passed(config: Alignment, key: Key) -> list[Place]:
+def _passed(config: Alignment, key: Key, live: set[tuple[str, str]]) -> list[Place]:
     """Where the repo's own commands give the flag."""
-    if any(
-        k.status is not KeyStatus.UNUSED
-        for k in config.keys
-        if (k.name, k.place.path) == (key.name, key.place.path)
-    ):
+    if (key.name, key.place.path) in live:
         return []  # the command may mean this namesake
     names = dict.fromkeys([key.name, *(flag[2:].replace("-", "_") for flag in key.flags)])
     return [place for name in names for place in config.passed_flags.get(key.place.path, {}).get(name, ())]
@@ -70,10 +68,10 @@ def _cause(key: Key, scripts: set[str]) -> object:
     return home if home in scripts else folder_of(home), name
 
 
-def _fault(config: Alignment, keys: list[Key]) -> Fault:
+def _fault(config: Alignment, keys: list[Key], passed: list[Place]) -> Fault:
     key, site = keys[0], config.site(keys[0].place)
     in_files = [other.place for other in keys if other.source is KeySource.FILE and other.targets]
-    setters = [*(in_files if key.source is not KeySource.FILE else ()), *_passed(config, key)]
+    setters = [*(in_files if key.source is not KeySource.FILE else ()), *passed]
     related = [*setters, *(other.place for other in keys[1:]), *key.targets]
     is_serious = setters and site.zone is not Zone.TOOLS and key.confidence is Confidence.HIGH
     is_admitted = _ADMITS_IT.search(key.help) or key.name.rpartition(".")[2].strip("_") == "comment"
