@@ -82,14 +82,10 @@ def _bases(spaces: Namespaces, module: str, definition: Definition) -> list[Plac
     return [spaces.inside(module, base) for base in written]
 
 
-def _class(spaces: Namespaces, place: Place, definition: Definition) -> Iterator[Entry]:
+def _members(spaces: Namespaces, place: Place, definition: Definition) -> dict[str, str]:
+    """A class's own members, with the constructor that it really has."""
     module, name = place
-    bases = [str(base) if base and base != place else ":" for base in _bases(spaces, module, definition)]
     members = {member: _plain(effective(found)) for member, found in definition.members.items()}
-    has_metaclass = any(
-        d.startswith("metaclass=") and d != "metaclass=ABCMeta" for d in definition.decorators
-    )
-    is_open = has_metaclass or not _keeps_signature(definition) or {"*", "__getattr__"} & members.keys()
     source = spaces.modules[module].source
     if source is None or name not in source.names:  # the class is compiled, and its stub may be incomplete
         members = dict.fromkeys((*members, "*"), Kind.VALUE)
@@ -101,6 +97,17 @@ def _class(spaces: Namespaces, place: Place, definition: Definition) -> Iterator
     for patched in spaces.of(module).possible:
         if patched.startswith(f"{name}."):
             members[patched.partition(".")[2]] = Kind.UNKNOWN
+    return members
+
+
+def _class(spaces: Namespaces, place: Place, definition: Definition) -> Iterator[Entry]:
+    module, name = place
+    bases = [str(base) if base and base != place else ":" for base in _bases(spaces, module, definition)]
+    members = _members(spaces, place, definition)
+    has_metaclass = any(
+        d.startswith("metaclass=") and d != "metaclass=ABCMeta" for d in definition.decorators
+    )
+    is_open = has_metaclass or not _keeps_signature(definition) or "__getattr__" in definition.members
     yield module, name, " ".join([Kind.OPEN_CLASS if is_open or "*" in members else Kind.CLASS, *bases])
     for member, entry in members.items():
         if member == "__init__" or not member.startswith(("__", "*")):

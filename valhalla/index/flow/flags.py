@@ -13,23 +13,26 @@ def flag_definition(node: flow.Invoke, place: Place) -> tuple[Definition | None,
     dest = flow.constant(keywords.get("dest"))
     if len(names) < len(node.args) or "*" in keywords or ("dest" in keywords and dest is None):
         return None, True
-    action = flow.constant(keywords.get("action")) or flow.written(keywords.get("action"))
-    long = [name for name in names if name.startswith("--")]
-    flags = [name for name in names if name.startswith("-")]
+    action, flags = _action(keywords.get("action")), [name for name in names if name.startswith("-")]
+    long = [name for name in flags if name.startswith("--")]
     if action.endswith("BooleanOptionalAction"):
         flags += [f"--no-{name[2:]}" for name in long]
-    elif action and not isinstance(keywords["action"], flow.Const):
-        action = "custom"
     name = dest or (long or names or [""])[0].lstrip("-").replace("-", "_")
     default = flow.constant(keywords["default"]) if "default" in keywords else _IMPLIED_DEFAULTS.get(action)
     definition = Definition(
         name, place, default, tuple(flags), flow.constant(keywords.get("help")) or "", action
     )
-    takes_rest = (
-        flow.written(keywords.get("nargs")).endswith("REMAINDER")
-        or flow.constant(keywords.get("nargs")) == "..."
-    )
-    return definition if name else None, takes_rest or "**" in keywords
+    return definition if name else None, _takes_rest(keywords.get("nargs")) or "**" in keywords
+
+
+def _action(given: flow.Expr | None) -> str:
+    action = flow.constant(given) or flow.written(given)
+    is_argparses = isinstance(given, flow.Const) or action.endswith("BooleanOptionalAction")
+    return "custom" if action and not is_argparses else action
+
+
+def _takes_rest(nargs: flow.Expr | None) -> bool:
+    return flow.written(nargs).endswith("REMAINDER") or flow.constant(nargs) == "..."
 
 
 def option_definition(node: flow.Invoke, place: Place) -> Definition | None:

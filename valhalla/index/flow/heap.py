@@ -98,17 +98,19 @@ class Heap(Store):
             for bag in self.touch(holders, name, line, Mode.WRITE):
                 self.store(bag, name, values)
         if len(names) < len(keys) or not keys:
-            copied = [key.bag for key in keys if isinstance(key, KeyOf)]
-            for bag in bags_in(holders):
-                bag.is_open = True
-                for other in copied:
-                    self.include(bag, other, Inclusion(is_filtered=True))
-                self.store(
-                    bag, ANY_KEY, [v for v in values if not (isinstance(v, ValueOf) and v.bag in copied)]
-                )
-            is_lost = UNKNOWN in holders or DATA in holders
-            lost = [v for v in values if isinstance(v, ValueOf) and (is_lost or v.bag not in copied)]
-            self.escape(lost, line, Loss.COMPUTED_KEY)
+            self._write_computed(holders, keys, values, line)
+
+    def _write_computed(self, holders: Values, keys: Values, values: Values, line: int) -> None:
+        """`a[key] = b[key]` in a loop over `b` copies it; under any other key, a value is lost."""
+        copied = [key.bag for key in keys if isinstance(key, KeyOf)]
+        others = [v for v in values if not (isinstance(v, ValueOf) and v.bag in copied)]
+        for bag in bags_in(holders):
+            bag.is_open = True
+            for source in copied:
+                self.include(bag, source, Inclusion(is_filtered=True))
+            self.store(bag, ANY_KEY, others)
+        lost = values if UNKNOWN in holders or DATA in holders else others
+        self.escape([value for value in lost if isinstance(value, ValueOf)], line, Loss.COMPUTED_KEY)
 
     def each(self, values: Values) -> Values:
         """What a loop yields. A list stands for its items, so each value also yields itself."""

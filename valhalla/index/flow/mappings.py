@@ -70,23 +70,32 @@ class Mappings:
             return partial(self._make, name)
         return self._select if name == "omegaconf.OmegaConf.select" else None
 
-    def _make(self, name: str, node: flow.Invoke, arguments: Arguments) -> Values:
-        heap, scope = self._heap, self._heap.scope
-        # An EasyDict may as well hold a model's outputs; it is settings where its file or function says so.
-        literal = node.args[0] if node.args and isinstance(node.args[0], flow.Table) else None
-        is_named = _HOLDS_SETTINGS.search(scope.body.name or scope.path) and (literal or not node.args)
-        is_settings = bool(_ALWAYS_SETTINGS.fullmatch(name) or (_ATTRIBUTE_DICT.fullmatch(name) and is_named))
-        bag = heap.bag(id(node), Kind.SETTINGS if is_settings else Kind.DICT, node.line)
-        bag.is_open |= "new_allowed" in arguments.named or (
-            is_settings and name.startswith(("fvcore", "detectron2"))
-        )
+    def _holds_settings(self, name: str, is_written_out: bool) -> bool:
+        """An EasyDict may as well hold a model's outputs, so the name of its file or function decides."""
+        scope = self._heap.scope
+        is_named = is_written_out and _HOLDS_SETTINGS.search(scope.body.name or scope.path)
+        return bool(_ALWAYS_SETTINGS.fullmatch(name) or (_ATTRIBUTE_DICT.fullmatch(name) and is_named))
+
+    def _copy_into(self, bag: Bag, arguments: Arguments) -> None:
+        """Take the keys of other mappings, and of pairs."""
+        heap = self._heap
         sources = [*(value for values in arguments.positional for value in values), *arguments.starred]
         heap.merge(
             bag,
             [heap.instance(v.scope) if isinstance(v, Class) else v for v in (*sources, *arguments.unpacked)],
         )
         for row in (source for source in bags_in(sources) if source.kind is Kind.ROW):
-            heap.write([bag], heap.lookup(row, "0"), heap.lookup(row, "1"), node.line)
+            heap.write([bag], heap.lookup(row, "0"), heap.lookup(row, "1"), arguments.line)
+
+    def _make(self, name: str, node: flow.Invoke, arguments: Arguments) -> Values:
+        heap, scope = self._heap, self._heap.scope
+        literal = node.args[0] if node.args and isinstance(node.args[0], flow.Table) else None
+        is_settings = self._holds_settings(name, bool(literal or not node.args))
+        bag = heap.bag(id(node), Kind.SETTINGS if is_settings else Kind.DICT, node.line)
+        bag.is_open |= "new_allowed" in arguments.named or (
+            is_settings and name.startswith(("fvcore", "detectron2"))
+        )
+        self._copy_into(bag, arguments)
         for key, values in arguments.named.items():
             heap.store(bag, key, values)
             if is_settings and key not in ("__name__", "new_allowed"):

@@ -50,27 +50,39 @@ class Members:
         for cell in scope.cells.values():  # `from os import environ`
             if len(cell.values) == 1 and type(value := next(iter(cell.values))) is External:
                 cell.values = (self._modelled(value),)
-        if scope.parent is None:
-            return
-        heap, body, owner = self._heap, scope.body, scope.parent
+        if scope.body.is_class:
+            self._declare_fields(scope)
+        elif scope.parent:
+            self._declare_parameters(scope, scope.parent)
+            if scope.parent.body.is_class and scope.body.slots and not _is_marked(scope, "staticmethod"):
+                self._declare_self(scope, scope.parent)
+
+    def _declare_fields(self, owner: Scope) -> None:
+        heap = self._heap
+        for slot in owner.body.slots:
+            values = self.annotated(owner, slot)
+            heap.store(heap.instance(owner), slot.name, values)
+        if configs := self._config_of(owner):
+            heap.store(heap.instance(owner), "config", configs)
+
+    def _declare_parameters(self, function: Scope, around: Scope) -> None:
+        heap, body = self._heap, function.body
+        is_hook = self._may_be_hook(function)
         for slot in body.slots:
-            values = self.annotated(scope, slot)
-            if body.is_class:
-                heap.store(heap.instance(scope), slot.name, values)
-            else:
-                named = self._program.named(owner, slot.default) if isinstance(slot.default, str) else ()
-                heap.put(scope.cells[slot.name], [*values, *(v for v in named if isinstance(v, Class))])
-                if not values and slot is not body.slots[0] and self._may_be_hook(scope):
-                    heap.put(scope.cells[slot.name], [UNKNOWN])
+            values = self.annotated(function, slot)
+            named = self._program.named(around, slot.default) if isinstance(slot.default, str) else ()
+            heap.put(function.cells[slot.name], [*values, *(v for v in named if isinstance(v, Class))])
+            if is_hook and not values and slot is not body.slots[0]:
+                heap.put(function.cells[slot.name], [UNKNOWN])
         if body.double_star:
-            heap.put(scope.cells[body.double_star.name], [self.keywords_of(scope)])
-        if owner.body.is_class and not body.is_class and body.slots and not _is_marked(scope, "staticmethod"):
-            is_on_class = _is_marked(scope, "classmethod") or body.name == "__new__"
-            heap.put(scope.cells[body.slots[0].name], [Class(owner) if is_on_class else heap.instance(owner)])
-            if body.name == "__init__" and len(body.slots) > 1 and body.slots[1].name == "config":
-                heap.put(scope.cells["config"], self._config_of(owner))
-        if body.is_class and (configs := self._config_of(scope)):
-            heap.store(heap.instance(scope), "config", configs)
+            heap.put(function.cells[body.double_star.name], [self.keywords_of(function)])
+
+    def _declare_self(self, method: Scope, owner: Scope) -> None:
+        heap, body = self._heap, method.body
+        is_on_class = _is_marked(method, "classmethod") or body.name == "__new__"
+        heap.put(method.cells[body.slots[0].name], [Class(owner) if is_on_class else heap.instance(owner)])
+        if body.name == "__init__" and len(body.slots) > 1 and body.slots[1].name == "config":
+            heap.put(method.cells["config"], self._config_of(owner))
 
     def _may_be_hook(self, method: Scope) -> bool:
         """Whether a library may call the method too, as a trainer calls those of its callbacks."""
