@@ -105,3 +105,17 @@ def test_a_comparison_leaves_other_files_alone(valhalla):
     assert "left alone" in valhalla("compare", "a", "b", "-o", ".", status=2)
     assert "at least two" in valhalla("compare", "a", status=2)
     assert "add --repo" in valhalla("diff", "v1", "v2", status=2)
+
+
+def test_stripping_a_saved_review_equals_reviewing_with_no_snippets(valhalla, write_repo):
+    gate = """
+        import torch
+        if torch.cuda.is_available():
+            if torch.cuda.get_device_capability()[0] < 8:
+                raise RuntimeError("old")
+    """
+    repo = write_repo(FILES | {"net/device.py": gate})
+    valhalla("review", repo, "-o", "whole")
+    assert any(row.within for row in load_review("whole").hardware.gates)
+    bare = ("--no-snippets", "--format", "json")
+    assert valhalla("report", "whole", *bare) == valhalla("review", repo, *bare)

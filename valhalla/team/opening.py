@@ -98,4 +98,9 @@ def open_any(name: str, *, settings: str | None, snippets: bool, progress: Calla
 
 def without_snippets(review: Review) -> Review:
     """The review with no line of the source quoted."""
-    return replace(review, findings=tuple(replace(finding, snippet="") for finding in review.findings))
+    findings = tuple(replace(finding, snippet="", context=None) for finding in review.findings)
+    hardware = review.hardware
+    if hardware:
+        gates = tuple(replace(gate, condition="", within=()) for gate in hardware.gates)
+        hardware = replace(hardware, gates=gates)
+    return replace(review, findings=findings, hardware=hardware)
