@@ -154,3 +154,33 @@ def test_a_notes_text_stays_text(before, format):
     assert "example.invalid" in text
     assert not any(piece in text for piece in ("<script>x", "\n# c", "\x1b", "hunter2"))
     assert b"hunter2" not in msgspec.json.encode(note)
+
+
+RENAMED = {path.replace("model", "network"): text for path, text in FILES.items()}
+
+
+def test_a_verdict_points_into_a_renamed_file_and_waives_nothing_there(before, reviewed):
+    note = verdict(before, "unsafe-load")
+    team = with_notes(reviewed(RENAMED), [note]).team
+    assert (team.notes[0].state, team.notes[0].location) == (
+        NoteState.CHANGED,
+        Location("net/network.py", 13),
+    )
+    assert team.waived == ()
+    assert states(reviewed(RENAMED | {"net/model.py": "x = 1\n"}), note) == [NoteState.VANISHED]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (RENAMED | {"net/network.py": "# moved\n" + MODEL}, Location("net/network.py", 9)),
+        (RENAMED | {"net/copy.py": MODEL}, None),
+        (RENAMED | {"net/network.py": "def double(x):\n    return x * 2\n"}, None),
+    ],
+)
+def test_an_entry_follows_a_renamed_file_only_where_one_fits(before, write_repo, files, expected):
+    place = Location("net/model.py", 8)
+    anchor = authoring.checked_anchor(before, place, str(write_repo(FILES)))
+    note = authoring.signed(Observation("Doubles.", "Overflow.", Severity.LOW, place, anchor), before, "one")
+    seen = anchors.sightings_in(str(write_repo(files)), None, None, [note])[note.id]
+    assert (seen.state, seen.location) == (NoteState.CURRENT if expected else NoteState.VANISHED, expected)

@@ -1,9 +1,10 @@
-"""Checks a cited line, and finds it again in a later version of its file."""
+"""Checks a cited line, and finds it again in a later version of the repo."""
 
 import posixpath
 import re
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from valhalla.extract.text import decode
@@ -12,8 +13,9 @@ from valhalla.model.errors import UnreadableFileError, ValhallaError
 from valhalla.model.notes import Anchor, Note, NoteState, Observation, Sighting
 from valhalla.model.places import Location
 from valhalla.model.secrets import masked
-from valhalla.model.snapshot import Snapshot
+from valhalla.model.snapshot import Snapshot, SourceFile
 from valhalla.scan.cache import cache_folder
+from valhalla.scan.scanner import is_wanted
 from valhalla.source import open_target
 
 #: The lines of each file that exists, by path; None for one that is not text.
@@ -25,8 +27,8 @@ _MOST_BYTES = 50 * 2**20
 def parse_place(text: str) -> Location:
     """Read `FILE:LINE`, or `FILE` alone."""
     found = re.fullmatch(r"(.+?)(?::(-?\d{1,9}))?", text)
-    if not found:
-        raise ValhallaError("Cite a place as FILE:LINE, with the path from the top of the repo.")
+    if not found or re.search(r"(:\d+[-:,]|#L)L?\d+$", text):
+        raise ValhallaError("Cite a place as FILE:LINE, with one line and the path from the top of the repo.")
     return Location(posixpath.normpath(found[1]), int(found[2]) if found[2] else None)
 
 
@@ -34,20 +36,28 @@ def read_sources(
     target: str, ref: str | None, paths: Collection[str], cache: bool = True
 ) -> tuple[Snapshot, Sources]:
     """Read a few files of a target. Only what a review would list can be read, so no path leads outside."""
-    with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch:
-        folder = (cache_folder() if cache else None) or Path(scratch)
-        snapshot = open_target(target, ref=ref, wanted=paths.__contains__, cache_dir=folder)
+    with _opened(target, ref, paths.__contains__, cache) as snapshot:
         return snapshot, {
-            file.path: _lines(snapshot.root / file.path) if (file.size or 0) <= _MOST_BYTES else None
-            for file in snapshot.files
-            if file.path in paths
+            file.path: _lines(_text(snapshot, file)) for file in snapshot.files if file.path in paths
         }
 
 
-def _lines(path: Path) -> list[str] | None:
+@contextmanager
+def _opened(target: str, ref: str | None, wanted: Callable[[str], bool], cache: bool) -> Iterator[Snapshot]:
+    with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch:
+        folder = (cache_folder() if cache else None) or Path(scratch)
+        yield open_target(target, ref=ref, wanted=wanted, cache_dir=folder)
+
+
+def _text(snapshot: Snapshot, file: SourceFile) -> str | None:
     try:
-        text = decode(path.read_bytes())
+        return decode((snapshot.root / file.path).read_bytes()) if (file.size or 0) <= _MOST_BYTES else None
     except (OSError, UnreadableFileError):
+        return None
+
+
+def _lines(text: str | None) -> list[str] | None:
+    if text is None:
         return None
     return [squeezed(masked(line[:2000])) for line in text.removesuffix("\n").split("\n")] if text else []
 
@@ -77,7 +87,7 @@ def _surroundings(lines: Sequence[str], line: int) -> tuple[str, str]:
 def sighting_of(place: Location, anchor: Anchor | None, sources: Sources) -> Sighting:
     """Where the cited line is now. A line such as `pass` is known only by its neighbours."""
     if place.path not in sources:
-        return Sighting(NoteState.VANISHED)
+        return _in_another_file(anchor, sources) if anchor else Sighting(NoteState.VANISHED)
     if anchor is None:
         return Sighting(NoteState.CURRENT, place)
     lines = sources[place.path] or []
@@ -94,6 +104,37 @@ def sighting_of(place: Location, anchor: Anchor | None, sources: Sources) -> Sig
     return Sighting(NoteState.CURRENT, Location(place.path, best))
 
 
+def _in_another_file(anchor: Anchor, sources: Sources) -> Sighting:
+    """The file is gone. It counts as renamed if one place alone has the line and all its neighbours."""
+    fitting = [
+        Location(path, number)
+        for path, lines in sources.items()
+        for number, text in enumerate(lines or [], 1)
+        if digest_of(text) == anchor.text
+        and _surroundings(lines or [], number) == (anchor.before, anchor.after)
+    ]
+    return Sighting(NoteState.CURRENT, fitting[0]) if len(fitting) == 1 else Sighting(NoteState.VANISHED)
+
+
+def _files_that_may_hold(
+    lost: Sequence[tuple[str, Anchor]], target: str, ref: str | None, cache: bool
+) -> Sources:
+    """The files of a lost file's type that have its cited line. Masking every line would be slow."""
+    suffixes = {posixpath.splitext(path)[1] for path, _ in lost}
+    digests = {anchor.text for _, anchor in lost}
+
+    def is_alike(path: str) -> bool:
+        return posixpath.splitext(path)[1] in suffixes and is_wanted(path)
+
+    with _opened(target, ref, is_alike, cache) as snapshot:
+        texts = ((file.path, _text(snapshot, file)) for file in snapshot.files if is_alike(file.path))
+        return {
+            path: _lines(text)
+            for path, text in texts
+            if text and any(digest_of(squeezed(line)) in digests for line in set(text.split("\n")))
+        }
+
+
 def sightings_in(
     target: str, ref: str | None, commit: str | None, notes: Sequence[Note], cache: bool = True
 ) -> dict[str, Sighting]:
@@ -108,4 +149,7 @@ def sightings_in(
     snapshot, sources = read_sources(target, ref, {place.path for place, _ in cited.values()}, cache)
     if snapshot.commit != commit:
         return {}
+    lost = [(place.path, anchor) for place, anchor in cited.values() if anchor and place.path not in sources]
+    if lost:
+        sources |= _files_that_may_hold(lost, target, ref, cache)
     return {name: sighting_of(place, anchor, sources) for name, (place, anchor) in cited.items()}

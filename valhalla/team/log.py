@@ -113,7 +113,17 @@ def _verdict_sighting(verdict: FindingVerdict, review: Review) -> Sighting:
     for finding in kin:
         if finding.subject == finding.zone or verdict.location.path in {s.path for s in finding.related}:
             return Sighting(NoteState.CHANGED, finding.location)
+    # The same lines in another file may be the renamed file, or a twin that nobody judged.
+    twins = [finding for finding in kin if finding.digest == verdict.digest]
+    if len(twins) == 1 and not _has_file(review, verdict.location.path):
+        return Sighting(NoteState.CHANGED, twins[0].location)
     return Sighting(NoteState.VANISHED)
+
+
+def _has_file(review: Review, path: str) -> bool:
+    """As far as a review shows: it lists modules and manifests, and other files only by their findings."""
+    listed = (*review.modules, *review.environments, *(finding.location for finding in review.findings))
+    return any(entry.path == path for entry in listed)
 
 
 def _answer_state(answer: ChecklistAnswer, review: Review) -> NoteState:
