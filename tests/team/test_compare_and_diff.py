@@ -79,3 +79,22 @@ def test_a_repos_name_stays_text(before):
         assert "<img" not in texts["html"]
         assert "<img" not in texts["md"].replace("\\<", "")
         assert "|y" not in texts["md"].replace("\\|", "")
+
+
+@pytest.mark.parametrize(
+    ("files", "urls", "is_said"),
+    [
+        (FILES | {"net/new.py": MODEL}, (None, None), False),
+        ({"other/core.py": MODEL}, (None, None), True),
+        ({"other/core.py": MODEL}, ("a/net", "b/net"), True),
+        ({"other/core.py": MODEL}, ("a/net", "a/net"), False),
+        (FILES, ("a/net", "fork/net"), False),
+        (FILES, ("a/net", "a/other"), True),
+    ],
+)
+def test_a_diff_says_when_the_repos_seem_unrelated(before, reviewed, files, urls, is_said):
+    sides = (
+        replace(each, target=replace(each.target, url=url, name=url.split("/")[1])) if url else each
+        for each, url in zip((before, reviewed(files)), urls, strict=True)
+    )
+    assert any("different repos" in caveat.text for caveat in diff(*sides).caveats) == is_said

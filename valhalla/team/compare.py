@@ -54,7 +54,7 @@ def labels_of(reviews: Sequence[Review]) -> list[str]:
         moment = (review.target.ref or review.target.commit or "") if names.count(name) > 1 else ""
         is_commit = moment == review.target.commit
         labels.append(f"{name}@{moment[:10] if is_commit else moment}" if moment else name)
-    return [f"{label} ({n})" if labels.count(label) > 1 else label for n, label in enumerate(labels, 1)]
+    return [f"{label} #{n}" if labels.count(label) > 1 else label for n, label in enumerate(labels, 1)]
 
 
 def compare(reviews: Sequence[Review]) -> Comparison:

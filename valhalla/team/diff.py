@@ -9,6 +9,9 @@ from valhalla.team.assessed import why_unassessed
 from valhalla.team.compare import candidate_of, labels_of, this_tool, unlike_reviews
 from valhalla.team.pairing import earlier_forms, how_worse
 
+# Of the smaller review's modules. Unrelated repos share a few, such as train.py.
+_LEAST_SHARED = 1 / 3
+
 
 def diff(old: Review, new: Review) -> Diff:
     """Sort the findings of both reviews, and share the move of the total out among the rules."""
@@ -17,11 +20,11 @@ def diff(old: Review, new: Review) -> Diff:
     for change, entry in _changes(old, new):
         changes[change].append(entry)
     caveats = list(unlike_reviews((old, new), (before, after)))
-    if old.target.kind is not new.target.kind:
+    if _seem_unrelated(old, new):
+        caveats.append(say("These seem to be different repos; `valhalla compare` suits those better."))
+    elif old.target.kind is not new.target.kind:
         was, now = Message(old.target.kind.value), Message(new.target.kind.value)
         caveats.append(say("The repo was judged as {old}, and is now judged as {new}.", old=was, new=now))
-    if old.target.url and new.target.url and old.target.name.lower() != new.target.name.lower():
-        caveats.append(say("These seem to be different repos; `valhalla compare` suits those better."))
     return Diff(
         tool=this_tool(),
         old=before,
@@ -30,6 +33,20 @@ def diff(old: Review, new: Review) -> Diff:
         moves=tuple(sorted(_moves(old, new), key=lambda move: -abs(move.points))),
         changes={change: tuple(entries) for change, entries in changes.items()},
     )
+
+
+def _seem_unrelated(old: Review, new: Review) -> bool:
+    """A folder may have any name, and two owners may choose the same, so then the files decide."""
+    was, now = old.target, new.target
+    is_same_name = was.name.lower() == now.name.lower()
+    if is_same_name and was.url == now.url:
+        return False
+    if was.url and now.url and not is_same_name:
+        return True
+    before, after = ({module.path for module in review.modules if module.lines} for review in (old, new))
+    if not before or not after:
+        return was.kind is not now.kind and not is_same_name
+    return len(before & after) < _LEAST_SHARED * min(len(before), len(after))
 
 
 def _changes(old: Review, new: Review) -> Iterator[tuple[Change, FindingChange]]:
