@@ -229,3 +229,16 @@ def test_odd_values_crash_nothing(reviewed, release, changes):
     review = reviewed(release(changes))
     assert review.skipped == ()
     assert "Deployment checklist" in render_report(review, "markdown")
+
+
+@pytest.mark.parametrize(
+    ("source", "ending"),
+    [
+        ("{% for m in messages %}{% if m %}{% endfor %}", "looking for 'elif' or 'else' or 'endif'."),
+        ("{{ x }", "unexpected '}'."),
+        ("{% " + "tag" * 100 + " %}", "Encountered unknown tag…"),
+    ],
+)
+def test_a_templates_error_is_never_cut_within_a_word(found, release, source, ending):
+    (finding,) = found("chat-template-broken", release({"chat_template.jinja": source}))
+    assert finding.observation.endswith(ending)

@@ -3,6 +3,7 @@
 The template is neither compiled nor rendered: compiling alone would evaluate its constant expressions.
 """
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -13,6 +14,7 @@ from jinja2.parser import Parser
 from valhalla.model.facts.release import ChatTemplate, ReleaseFacts
 
 _MOST_CLOSER = 200
+_MOST_ERROR = 200
 _MOST_LITERALS = 20_000
 
 
@@ -39,9 +41,9 @@ def parse_template(source: str, name: str, line: int | None) -> ChatTemplate:
     try:
         tree = _JINJA.parse(source)
     except TemplateSyntaxError as error:
-        return ChatTemplate(name, line or error.lineno, error=_stored(str(error.message), _MOST_CLOSER))
+        return ChatTemplate(name, line or error.lineno, error=_brief(str(error.message)))
     except ValueError as error:  # a number too long for Python
-        return ChatTemplate(name, line or 1, error=_stored(str(error), _MOST_CLOSER))
+        return ChatTemplate(name, line or 1, error=_brief(str(error)))
     flow = _Flow(tree)
     flow.through(tree.body, False)
     loops = list(tree.find_all(nodes.For))
@@ -142,6 +144,15 @@ def _is_content(node: nodes.Node) -> bool:
     parts = (node, *node.find_all((nodes.Name, nodes.Getattr, nodes.Const)))
     names = (getattr(part, "name", None) or getattr(part, "attr", None) or _text(part) for part in parts)
     return any(name in ("content", "text") for name in names)
+
+
+def _brief(error: str) -> str:
+    """A parser's complaint as whole sentences, or whole words where even the first is too long."""
+    text = _stored(error, len(error)).removesuffix(".") + "."
+    if len(text) <= _MOST_ERROR:
+        return text
+    sentences, stop, _ = text[: _MOST_ERROR + 1].rpartition(". ")
+    return f"{sentences}." if stop else textwrap.shorten(text, _MOST_ERROR, placeholder="…")
 
 
 def _stored(text: str, most: int) -> str:
