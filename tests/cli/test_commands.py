@@ -171,3 +171,22 @@ def test_a_review_by_url(run, as_json, tmp_path, monkeypatch):
     assert (tagged["target"]["url"], tagged["target"]["commit"], len(tagged["modules"])) == (url, first, 1)
     assert newest["target"]["commit"] == last
     assert newest["findings"] == as_json(repo)["findings"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("review", HEALTHY, "--format", "json", "-o", "out.json"), "-o takes a folder"),
+        (("report", "saved", "-o", "out.html"), "-o takes a folder"),
+        (("compare", "a", "b", "-o", "out.md"), "-o takes a folder"),
+        (("diff", "a", "b", "-o", "out.html"), "-o takes a folder"),
+        (("batch", "list", "-o", "out.csv"), "-o takes a folder"),
+        (("review", "acme/toy"), "github.com/acme/toy for a repo on GitHub, or hf:acme/toy"),
+        (("review", HEALTHY, "--model", "toy"), "or hf:owner/name"),
+        (("capacity", HEALTHY, "--gpu", "T4", "--gpu", "A100"), "takes one --gpu"),
+    ],
+)
+def test_a_likely_slip_is_named_and_writes_nothing(run, tmp_path, arguments, cause):
+    done = run(*arguments)
+    assert (done.status, list(tmp_path.iterdir())) == (2, [])
+    assert cause in done.err

@@ -5,6 +5,8 @@ import pytest
 
 from tests.team.repos import FILES, MODEL, SECOND_LOAD, commit, finding_of, git
 from valhalla import load_review
+from valhalla.scan.scanner import is_wanted
+from valhalla.source.folder import snapshot_of_folder
 
 ENTRY = ("Doubles its input.", "--impact", "Overflow.", "--severity", "low", "--author", "one")
 
@@ -63,6 +65,8 @@ def test_a_citation_must_exist(valhalla, repo):
         "net/model.py:0": "has no line 0",
         "net/model.py:2": "is blank",
         "net/nothing.py:1": "has no file",
+        "net/model.py:3-5": "with one line",
+        "net/model.py#L3": "with one line",
         "../outside.py:1": "has no file",
     }
     for place, cause in causes.items():
@@ -119,3 +123,18 @@ def test_stripping_a_saved_review_equals_reviewing_with_no_snippets(valhalla, wr
     assert any(row.within for row in load_review("whole").hardware.gates)
     bare = ("--no-snippets", "--format", "json")
     assert valhalla("report", "whole", *bare) == valhalla("review", repo, *bare)
+
+
+def test_no_kind_of_report_is_ever_reviewed(valhalla, repo):
+    alone = valhalla("review", repo, "--format", "json")
+    (valhalla.folder / "list").write_text(f"{repo}\n")
+    valhalla("review", repo, "-o", "saved")
+    valhalla("note", "add", "saved", *ENTRY)
+    valhalla("batch", "list", "-o", repo / "docs/batch")
+    for command in ("compare", "diff"):
+        valhalla(command, "saved", "saved", "-o", repo / "docs" / command)
+    listed = snapshot_of_folder(repo, is_wanted).files
+    assert [file.path for file in listed if file.path.startswith("docs")] == []
+    assert valhalla("review", repo, "--format", "json") == alone
+    assert "own reports" in valhalla("triage", "saved", status=2)
+    assert "own reports" in valhalla("compare", "saved", repo / "docs/compare", status=2)

@@ -21,9 +21,10 @@ def batch(
             metavar="LIST", help="A text file: on each line a folder or git URL, and maybe a ref."
         ),
     ],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Where to write.")] = Path(
-        "reports/batch"
-    ),
+    output: Annotated[
+        Path,
+        typer.Option("-o", "--output", metavar="DIR", callback=options.as_folder, help="Where to write."),
+    ] = Path("reports/batch"),
     jobs: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Repos to review at a time. [default: one per core]"),

@@ -6,6 +6,7 @@ import typer
 
 from valhalla.cli import options
 from valhalla.cli.output import emit, progress_line, show
+from valhalla.model.errors import ValhallaError
 
 
 def capacity(
@@ -28,8 +29,8 @@ def capacity(
         ),
     ] = None,
     batch: Annotated[int, typer.Option(min=1, metavar="N", help="Sequences served at once.")] = 1,
-    gpu: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Say how many sequences fit this GPU.")
+    gpus: Annotated[
+        list[str] | None, typer.Option("--gpu", metavar="NAME", help="Say how many sequences fit this GPU.")
     ] = None,
     gpu_count: Annotated[int, typer.Option(min=1, metavar="N", help="GPUs that share the model.")] = 1,
     cache_dtype: Annotated[
@@ -50,7 +51,9 @@ def capacity(
     from valhalla.render.capacity_formats import render_capacity
     from valhalla.render.languages import speaking
 
-    workload = Workload(context, batch, None if gpu is None else find_gpu(gpu), gpu_count, cache_dtype)
+    if gpus and gpus[1:]:  # other commands take several, so dropping all but one would mislead
+        raise ValhallaError("`capacity` takes one --gpu; for several of a kind, add --gpu-count.")
+    workload = Workload(context, batch, find_gpu(gpus[0]) if gpus else None, gpu_count, cache_dtype)
     with progress_line() as progress:
         result = pipeline.capacity(
             target, workload, ref=ref, config=config, cache=not no_cache, progress=progress

@@ -16,7 +16,13 @@ def compare(
     ],
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", metavar="DIR", help="Where to write. [default: reports/comparison]"),
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="DIR",
+            callback=options.as_folder,
+            help="Where to write. [default: reports/comparison]",
+        ),
     ] = None,
     format: team_options.Format = None,
     lang: options.Lang = "en",

@@ -15,13 +15,18 @@ def config(
     target: options.Target,
     ref: options.Ref = None,
     format: Annotated[Literal["text", "json", "csv"], typer.Option(help="What to print.")] = "text",
-    status: Annotated[list[KeyStatus] | None, typer.Option(help="List only these keys. Repeatable.")] = None,
+    status: Annotated[
+        list[KeyStatus] | None,
+        typer.Option(
+            "--status", metavar="STATUS", help=f"List only these: {', '.join(KeyStatus)}. Repeatable."
+        ),
+    ] = None,
     exclude: options.Exclude = None,
     lang: options.Lang = "en",
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
 ) -> None:
-    """List every setting with where it is defined, read and documented, and the entry commands."""
+    """List the settings, what reads each, and the entry commands."""
     from rich.console import Group
 
     from valhalla import pipeline

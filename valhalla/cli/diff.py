@@ -21,7 +21,13 @@ def diff(
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", metavar="DIR", help="Where to write. [default: reports/diff]"),
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="DIR",
+            callback=options.as_folder,
+            help="Where to write. [default: reports/diff]",
+        ),
     ] = None,
     format: team_options.Format = None,
     lang: options.Lang = "en",

@@ -1,8 +1,23 @@
 """Arguments that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+
+from valhalla.model.errors import ValhallaError
+
+_FILE_SUFFIXES = (".json", ".html", ".md", ".sarif", ".csv", ".txt")
+
+
+def as_folder(output: Path | None) -> Path | None:
+    """Check the value of `-o DIR`: `-o report.html` would otherwise make a folder of that name."""
+    if output and output.suffix.lower() in _FILE_SUFFIXES and not output.exists():
+        raise ValhallaError(
+            f"-o takes a folder, and {output} is named like a file. To write one file, redirect the output."
+        )
+    return output
+
 
 Target = Annotated[
     str,
@@ -16,6 +31,6 @@ Exclude = Annotated[
 ]
 Lang = Annotated[Literal["en", "zh"], typer.Option(help="The language of the report.")]
 Jobs = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Worker processes. [default: one per core]")
+    int | None, typer.Option(min=1, metavar="N", help="Worker processes. [default: one per core, up to 8]")
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]

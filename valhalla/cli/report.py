@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from valhalla.cli import team_options
+from valhalla.cli import options, team_options
 from valhalla.cli.output import emit, show
 
 
@@ -13,7 +13,13 @@ def report(
     saved: team_options.Saved,
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", metavar="DIR", help="Where to write. [default: the review's folder]"),
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="DIR",
+            callback=options.as_folder,
+            help="Where to write. [default: the review's folder]",
+        ),
     ] = None,
     format: Annotated[
         Literal["text", "json", "markdown", "html", "sarif"] | None,

@@ -20,14 +20,21 @@ def review(
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", metavar="DIR", help="Where to write. [default: reports/NAME]"),
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="DIR",
+            callback=options.as_folder,
+            help="Where to write. [default: reports/NAME]",
+        ),
     ] = None,
     format: Annotated[
         Literal["text", "json", "markdown", "html", "sarif"] | None,
         typer.Option(help="Print this format, and write no report unless -o is given."),
     ] = None,
     only: Annotated[
-        list[Dimension] | None, typer.Option(help="Report this dimension alone. Repeatable.")
+        list[Dimension] | None,
+        typer.Option(metavar="DIMENSION", help=f"Report one alone: {', '.join(Dimension)}. Repeatable."),
     ] = None,
     exclude: options.Exclude = None,
     lang: options.Lang = "en",

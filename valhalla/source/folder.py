@@ -1,16 +1,19 @@
 """Takes a snapshot of a folder as it is on disk."""
 
 import os
+import posixpath
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from valhalla.model.snapshot import Omission, Snapshot, SourceFile
 from valhalla.model.text import say
 from valhalla.source.names import from_disk, is_python, on_disk, printable
-from valhalla.source.selection import in_order, select
+from valhalla.source.selection import holds_reports, in_order, select
 from valhalla.source.walk import Kind
+
+_KEPT_WITH_REPORTS = ("notes.jsonl", ".gitattributes")
 
 
 def snapshot_of_folder(root: Path, wanted: Callable[[str], bool]) -> Snapshot:
@@ -36,6 +39,12 @@ def unwrapped(folder: Path) -> Path:
             if "__init__.py" not in held and any(name.startswith("readme") for name in held):
                 return inner
     return folder
+
+
+def is_report_folder(folder: Path, files: Iterable[SourceFile]) -> bool:
+    """Whether a folder holds Valhalla's reports, and `files` nothing but what a team keeps with them."""
+    is_bare = all(posixpath.basename(file.path) in _KEPT_WITH_REPORTS for file in files)
+    return is_bare and holds_reports(_FolderTree(folder))
 
 
 def read_start(path: Path, size: int) -> bytes:

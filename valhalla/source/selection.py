@@ -11,7 +11,13 @@ from valhalla.source.links import link_omission
 from valhalla.source.names import is_python
 from valhalla.source.walk import Kind, Listing, walk
 
-_REPORT_FILES = ("review.json", "report.html", "report.md", "evidence.jsonl", "triage.md")
+# Each JSON file says who wrote it, which marks the files that are written with it.
+_REPORT_FILES = {
+    "review.json": ("report.html", "report.md", "evidence.jsonl", "triage.md", ".done"),
+    "comparison.json": ("comparison.html", "comparison.md"),
+    "diff.json": ("diff.html", "diff.md"),
+    "batch.json": ("batch.html", "batch.md", "batch.csv"),
+}
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -32,7 +38,7 @@ def paths_to_read(tree: Tree, wanted: Callable[[str], bool]) -> list[str]:
     """Every path whose content `select` or the review may need, found without reading any."""
     listing = walk(tree.list_folder)
     return listing.links + [
-        path for path in listing.files if wanted(path) or path == ".gitmodules" or _may_be_review(path)
+        path for path in listing.files if wanted(path) or path == ".gitmodules" or _may_be_report(path)
     ]
 
 
@@ -55,6 +61,11 @@ def in_order(omitted: Iterable[Omission]) -> tuple[Omission, ...]:
     return tuple(sorted(omitted, key=lambda omission: omission.path))
 
 
+def holds_reports(tree: Tree) -> bool:
+    """Whether Valhalla wrote reports into the top folder."""
+    return bool(_own_reports(tree, _REPORT_FILES))
+
+
 def _submodule_paths(tree: Tree) -> set[str]:
     values = config_values(tree.read_start(".gitmodules", MAX_CONFIG_BYTES), "submodule", "path")
     paths = {posixpath.normpath(path) for _, path in values}
@@ -67,15 +78,19 @@ def _link_omissions(tree: Tree, listing: Listing) -> list[Omission]:
 
 
 def _own_reports(tree: Tree, files: Iterable[str]) -> set[str]:
-    reviews = [path for path in files if _may_be_review(path) and _is_review(tree.read_start(path, 300))]
-    return {posixpath.join(posixpath.dirname(path), name) for path in reviews for name in _REPORT_FILES}
+    marks = [path for path in files if _may_be_report(path) and _is_report(tree.read_start(path, 300))]
+    return {
+        posixpath.join(folder, name)
+        for folder, mark in map(posixpath.split, marks)
+        for name in (mark, *_REPORT_FILES[mark])
+    }
 
 
-def _may_be_review(path: str) -> bool:
-    return posixpath.basename(path) == "review.json"
+def _may_be_report(path: str) -> bool:
+    return posixpath.basename(path) in _REPORT_FILES
 
 
-def _is_review(start: bytes) -> bool:
+def _is_report(start: bytes) -> bool:
     return start.startswith(b"{") and all(
         word in start for word in (b'"schema_version"', b'"tool"', b'"valhalla"')
     )

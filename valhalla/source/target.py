@@ -15,8 +15,8 @@ from valhalla.source.cache import open_cache
 from valhalla.source.commit import snapshot_of_commit
 from valhalla.source.dates import commit_object, day_of
 from valhalla.source.failures import explained
-from valhalla.source.folder import snapshot_of_folder, unwrapped
-from valhalla.source.hub_address import parse_hub_address
+from valhalla.source.folder import is_report_folder, snapshot_of_folder, unwrapped
+from valhalla.source.hub_address import is_model_id, parse_hub_address
 from valhalla.source.hub_cache import snapshot_of_download
 from valhalla.source.local import LocalRepository, find_git_dir, head_commit, is_bare, origin_url
 from valhalla.source.names import printable
@@ -70,6 +70,8 @@ def _open_path(target: str, request: Request) -> Snapshot:
     if request.ref is not None or is_bare(folder):
         return _open_history(folder, request)
     snapshot = snapshot_of_download(folder, request.wanted) or snapshot_of_folder(folder, request.wanted)
+    if is_report_folder(folder, snapshot.files):
+        raise TargetError(f"{printable(target)} holds Valhalla's own reports, and no repo to review.")
     git_dir = find_git_dir(folder)
     if git_dir is None:
         return snapshot
@@ -103,9 +105,7 @@ def _folder_at(path: str) -> Path:
     try:
         folder = Path(path).expanduser().resolve(strict=True)
     except (FileNotFoundError, NotADirectoryError):
-        raise TargetError(
-            f"There is no folder {shown}; give a folder, or a git URL such as github.com/owner/name."
-        ) from None
+        raise TargetError(f"There is no folder {shown}; {_other_forms(shown)}.") from None
     except (OSError, RuntimeError, ValueError) as error:  # a link loop, or a NUL in the path
         reason = getattr(error, "strerror", None) or "the path cannot be resolved"
         raise TargetError(f"Cannot open {shown}: {reason}.") from None
@@ -114,6 +114,13 @@ def _folder_at(path: str) -> Path:
     if not os.access(folder, os.R_OK | os.X_OK):
         raise TargetError(f"Cannot open {shown}: permission denied.")
     return folder
+
+
+def _other_forms(path: str) -> str:
+    owner, slash, _ = path.partition("/")
+    if slash and is_model_id(path) and "." not in owner and not os.path.lexists(owner):
+        return f"write github.com/{path} for a repo on GitHub, or hf:{path} for a model on the Hub"
+    return "give a folder, a git URL such as github.com/owner/name, or hf:owner/name"
 
 
 def _require_files(snapshot: Snapshot) -> None:
