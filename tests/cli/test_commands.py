@@ -190,3 +190,10 @@ def test_a_likely_slip_is_named_and_writes_nothing(run, tmp_path, arguments, cau
     done = run(*arguments)
     assert (done.status, list(tmp_path.iterdir())) == (2, [])
     assert cause in done.err
+
+
+@pytest.mark.parametrize("command", ["review", "triage", "gates", "config"])
+def test_a_pattern_that_excludes_nothing_gets_a_warning(run, command):
+    done = run(command, HEALTHY, "--exclude", "scirpts")
+    assert (done.status, "`scirpts` excludes no file" in done.err) == (0, True)
+    assert "cannot tell" not in done.out

@@ -7,6 +7,9 @@ from msgspec.structs import replace
 
 from tests.conftest import ROOT
 from valhalla import render_report
+from valhalla.render.languages import speaking
+from valhalla.render.team_formats import diff_texts
+from valhalla.team.diff import diff
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -27,12 +30,14 @@ def sample(reviewed):
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    """Open a review's page. An error on it, or a request for anything else, fails the test."""
+    """Open a review's page, or any other. An error on it, or a request for anything else, fails the test."""
     troubles, contexts = [], []
 
     def open_page(review, **options):
         path = tmp_path / "report.html"
-        path.write_text(render_report(review, "html"), encoding="utf-8")
+        path.write_text(
+            review if isinstance(review, str) else render_report(review, "html"), encoding="utf-8"
+        )
         contexts.append(browser.new_context(offline=True, **options))
         page = contexts[-1].new_page()
         page.on("pageerror", troubles.append)
@@ -106,3 +111,22 @@ def test_ten_thousand_findings_are_searchable_and_only_those_in_view_are_laid_ou
     )
     page.fill("[name=text]", "n09999")
     assert shown(page) == ["n09999"]
+
+
+def test_paper_unfolds_all_but_the_long_lists(opened, sample):
+    page = opened(sample)
+    page.emulate_media(media="print")
+    printed = page.eval_on_selector_all(
+        "table.checks, table.figures, #asides .finding", "all => all.map(each => each.checkVisibility())"
+    )
+    assert printed == [True] * page.locator("table.checks, table.figures").count() + [False] * sum(
+        finding.severity == "info" for finding in sample.findings
+    )
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_phone_shows_why_the_score_moved(opened, sample, reviewed, language):
+    with speaking(language):
+        html = diff_texts(diff(reviewed(ROOT / "sample_repos/neglected"), sample))["html"]
+    moves = opened(html, viewport={"width": 360, "height": 740}).locator(".wide:has(.moves)")
+    assert moves.evaluate("each => each.scrollWidth - each.clientWidth") == 0

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 from msgspec.structs import asdict, replace
 
-from valhalla.cli import options
+from valhalla.cli import options, team_options
 from valhalla.cli.output import emit, progress_line, show
 from valhalla.model.config import KeyStatus
 
@@ -38,6 +38,7 @@ def config(
         result = pipeline.review(
             target, ref=ref, exclude=exclude or (), jobs=jobs, cache=not no_cache, progress=progress
         )
+    team_options.warn_of_idle_patterns(result)
     table = result.config
     if status:
         table = replace(table, keys=tuple(key for key in table.keys if key.status in status), commands=())

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from valhalla.cli import options, target_options
+from valhalla.cli import options, target_options, team_options
 from valhalla.cli.output import emit, progress_line, show
 from valhalla.model.errors import ValhallaError
 
@@ -42,6 +42,7 @@ def gates(
             cache=not no_cache,
             progress=progress,
         )
+    team_options.warn_of_idle_patterns(result)
     if result.hardware is None:
         raise ValhallaError(
             "The analysis of gates crashed; `valhalla review` lists the error under Not analysed."

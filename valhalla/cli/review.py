@@ -81,6 +81,7 @@ def review(
             cache=not no_cache,
             progress=progress,
         )
+    team_options.warn_of_idle_patterns(result)
     if format is None:
         output = output or Path("reports", re.sub(r"[^\w+.-]|^\.", "_", result.target.name) or "review")
     taken_up = opening.notes_for(target, notes, output, team_options.warn)

@@ -1,17 +1,18 @@
 """Arguments and output that the commands for teams share."""
 
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from valhalla.cli.output import emit, show
+from valhalla.cli.output import emit, show, tell
 from valhalla.model.text import Message, say
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+    from valhalla.model.review import Review
 
 Saved = Annotated[Path, typer.Argument(metavar="REVIEW", help="A review.json, or the folder that holds it.")]
 Notes = Annotated[
@@ -44,7 +45,14 @@ def warn(*messages: Message) -> None:
     from valhalla.render.escaping import plain
 
     for message in messages:
-        print(f"valhalla: {plain(message)}", file=sys.stderr)
+        tell(f"valhalla: {plain(message)}")
+
+
+def warn_of_idle_patterns(review: "Review") -> None:
+    """Say which exclusions matched nothing."""
+    from valhalla.render.phrases import idle_patterns
+
+    warn(*idle_patterns(review))
 
 
 def full_report(page: Path) -> str:

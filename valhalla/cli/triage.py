@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from valhalla.cli import options
+from valhalla.cli import options, team_options
 from valhalla.cli.output import emit, progress_line, show
 
 
@@ -31,6 +31,7 @@ def triage(
             cache=not no_cache,
             progress=progress,
         )
+    team_options.warn_of_idle_patterns(result)
     if format == "text":
         show(terminal.triage(result))
     else:

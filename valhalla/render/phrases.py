@@ -50,6 +50,8 @@ def dimension_note(review: Review, dimension: Dimension) -> Message | None:
 def analysed(review: Review) -> Message:
     """How much code was read."""
     sizes = review.coverage.zones.values()
+    if not any(size.files for size in sizes):
+        return say("no Python code was analysed")
     return say(
         "{files:Python file/Python files} with {lines:line/lines} of code",
         files=sum(size.files for size in sizes),
@@ -77,9 +79,25 @@ def not_analysed(review: Review) -> Message:
     ]
     if excluded := [pattern for pattern, count in coverage.excluded.items() if count]:
         parts.append(say("what you excluded ({names})", names=listing(excluded, 2)))
-    if coverage.unknowns:
-        parts.append(say("{count:point/points} that analysis cannot tell", count=len(coverage.unknowns)))
+    # A pattern that excludes nothing is listed among the unknowns, but leaves nothing out.
+    if (unknown := len(coverage.unknowns) - len(idle_patterns(review))) > 0:
+        parts.append(say("{count:point/points} that analysis cannot tell", count=unknown))
     return joined(parts) if parts else say("nothing was skipped")
+
+
+def idle_patterns(review: Review) -> list[Message]:
+    """A warning for each exclusion that matches no file, which is likely a slip."""
+    idle = (glob for glob, count in review.coverage.excluded.items() if not count)
+    return [say("The pattern `{glob}` excludes no file.", glob=glob) for glob in idle]
+
+
+def passes_over_a_zone(review: Review) -> bool:
+    """Whether a zone scores below the one named as weakest, being too small to judge by."""
+    return any(
+        min(detail.zones.values()) < detail.zones[detail.weakest_zone]
+        for detail in review.score.details.values()
+        if detail.weakest_zone
+    )
 
 
 def figure(measure: Measure, zone: Zone) -> str:
@@ -113,7 +131,8 @@ def judged(review: Review) -> Message:
 
 def failing(rule: RuleScore) -> Message:
     """A rule's weighted units that fail."""
-    return say("{failed} of {units}", failed=f"{round(rule.failed, 1):g}", units=f"{round(rule.units, 1):g}")
+    failed, units = (f"{amount:,.1f}".removesuffix(".0") for amount in (rule.failed, rule.units))
+    return say("{failed} of {units}", failed=failed, units=units)
 
 
 def weighting(review: Review) -> Message:

@@ -29,8 +29,10 @@ def grade(score: int | None) -> str:
     return "none" if score is None else "good" if score >= 70 else "fair" if score >= 45 else "poor"
 
 
-def score_rows(candidates: Sequence[Candidate], common: Sequence[int] = ()) -> Iterator[Row]:
-    """The verdict, the scores and the counts of findings."""
+def score_rows(
+    candidates: Sequence[Candidate], common: Sequence[int] = (), with_info: bool = False
+) -> Iterator[Row]:
+    """The verdict, the scores and the counts of findings. A diff sorts those for information too."""
     yield Row(
         say("Verdict"), [Cell(Message(c.verdict.value), c.verdict.replace(" ", "-")) for c in candidates]
     )
@@ -45,7 +47,7 @@ def score_rows(candidates: Sequence[Candidate], common: Sequence[int] = ()) -> I
     for dimension in Dimension:
         yield _scores(Message(dimension.value), [c.dimensions.get(dimension) for c in candidates], True)
     yield Row(say("Blockers"), [Cell(str(c.blockers)) for c in candidates])
-    yield Row(say("Findings"), [Cell(_findings(c)) for c in candidates])
+    yield Row(say("Findings"), [Cell(_findings(c, with_info)) for c in candidates])
     if any(c.notes for c in candidates):
         yield Row(say("Team notes"), [Cell(str(c.notes)) for c in candidates])
 
@@ -56,11 +58,11 @@ def _scores(heading: Message, scores: Sequence[int | None], has_winner: bool) ->
     return Row(heading, [Cell(say("n/a") if s is None else str(s), grade(s), s, s == best) for s in scores])
 
 
-def _findings(candidate: Candidate) -> Message:
+def _findings(candidate: Candidate, with_info: bool) -> Message:
     counts = [
         say("{count} {severity}", count=count, severity=Message(severity.value))
         for severity, count in candidate.severities.items()
-        if count and severity is not Severity.INFO
+        if count and (with_info or severity is not Severity.INFO)
     ]
     return joined(counts) if counts else say("none")
 

@@ -51,7 +51,7 @@ def diff(changed: Diff) -> RenderableType:
     """Both scores, why they differ, and the findings that came and went."""
     sides = (changed.old, changed.new)
     parts = [
-        _columns(sides, side_by_side.score_rows(sides)),
+        _columns(sides, side_by_side.score_rows(sides, with_info=True)),
         "",
         _line(side_by_side.diff_headline(changed), "bold"),
     ]
@@ -108,11 +108,11 @@ def _columns(candidates: Sequence[Candidate], rows: Iterable[Row]) -> Renderable
 
 
 def _bullets(messages: Sequence[Message]) -> list[RenderableType]:
-    return [_table(("-", message) for message in messages)] if messages else []
+    return [_table((("-", message) for message in messages), gap=1)] if messages else []
 
 
-def _table(rows: Iterable[Sequence[object]]) -> Table:
-    table = Table.grid(padding=(0, 2))
+def _table(rows: Iterable[Sequence[object]], gap: int = 2) -> Table:
+    table = Table.grid(padding=(0, gap))
     for row in rows:
         while len(table.columns) < len(row):
             table.add_column(overflow="fold")

@@ -122,8 +122,11 @@ def _verdict_sighting(verdict: FindingVerdict, review: Review) -> Sighting:
 
 def _has_file(review: Review, path: str) -> bool:
     """As far as a review shows: it lists modules and manifests, and other files only by their findings."""
-    listed = (*review.modules, *review.environments, *(finding.location for finding in review.findings))
-    return any(entry.path == path for entry in listed)
+    return path in (
+        *(module.path for module in review.modules),
+        *(environment.path for environment in review.environments),
+        *(finding.location.path for finding in review.findings),
+    )
 
 
 def _answer_state(answer: ChecklistAnswer, review: Review) -> NoteState:
