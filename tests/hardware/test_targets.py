@@ -90,7 +90,7 @@ def test_reports_have_the_section_and_render_from_a_saved_review(reviewed, name)
     report = render_report(review, name)
     assert report == render_report(msgspec.json.decode(msgspec.json.encode(review), type=Review), name)
     assert "On your hardware" in report
-    assert report.index("if taken, warns") < report.index("<details><summary>Device picks")
+    assert report.index("if taken, warns") < report.index("<summary>Device picks")
     assert "<b>|" not in report
 
 
