@@ -197,3 +197,12 @@ def test_a_pattern_that_excludes_nothing_gets_a_warning(run, command):
     done = run(command, HEALTHY, "--exclude", "scirpts")
     assert (done.status, "`scirpts` excludes no file" in done.err) == (0, True)
     assert "cannot tell" not in done.out
+
+
+def test_many_gpus_are_listed_by_outcome(run, write_repo):
+    path = "package/with_a_long_name/attention_patch.py"
+    repo = write_repo({path: "import torch\nif torch.cuda.get_device_capability()[0] < 8:\n    print(1)\n"})
+    gpus = ["P100", "T4", "A10", "A30", "A40", "L4", "L40S", "H100", "H800", "H200", "B200"]
+    out = run("gates", repo, *(part for gpu in gpus for part in ("--gpu", gpu))).out
+    assert f"{path}:2" in out
+    assert out.index("P100, T4") < out.index("not taken") < out.index("A10, A30")

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from tests.conftest import ROOT
 from valhalla import render_report
 from valhalla.render.languages import speaking
-from valhalla.render.team_formats import diff_texts
+from valhalla.render.team_formats import comparison_texts, diff_texts
+from valhalla.team.compare import compare
 from valhalla.team.diff import diff
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -130,3 +131,9 @@ def test_a_phone_shows_why_the_score_moved(opened, sample, reviewed, language):
         html = diff_texts(diff(reviewed(ROOT / "sample_repos/neglected"), sample))["html"]
     moves = opened(html, viewport={"width": 360, "height": 740}).locator(".wide:has(.moves)")
     assert moves.evaluate("each => each.scrollWidth - each.clientWidth") == 0
+
+
+def test_a_phone_shows_two_of_many_candidates(opened, sample):
+    page = opened(comparison_texts(compare([sample] * 6))["html"], viewport={"width": 390, "height": 740})
+    second = page.locator(".side thead th").nth(1).bounding_box()
+    assert second["x"] + second["width"] <= 390

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 from tests.team.repos import FILES, MODEL, SECOND_LOAD
 from valhalla.model.comparison import Change
 from valhalla.model.terms import Dimension
+from valhalla.render.formats import render_report
 from valhalla.render.team_formats import comparison_texts, diff_texts
 from valhalla.team.compare import compare
 from valhalla.team.diff import diff
@@ -106,3 +107,10 @@ def test_a_diffs_table_counts_all_that_it_sorts(reviewed):
     text = diff_texts(diff(review, review))["md"]
     cell = next(line for line in text.split("\n") if line.startswith("| Findings")).split("|")[2]
     assert f"Unchanged: {sum(int(word) for word in cell.split() if word.isdigit())}." in text
+
+
+def test_a_review_of_one_folder_says_so_wherever_it_is_shown(before):
+    part = replace(before, target=replace(before.target, subfolder="eval"))
+    assert "everything outside `eval/`" in render_report(part, "text")
+    for caveats in (diff(before, part).caveats, compare([before, part]).caveats):
+        assert [caveat.text for caveat in caveats] == ["Of repo0 #2, only `eval/` was reviewed."]

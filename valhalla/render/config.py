@@ -23,7 +23,7 @@ def counts(table: ConfigTable) -> Message:
     """How many keys have each status."""
     found = Counter(key.status for key in table.keys)
     parts = [
-        say("{count} {status}", count=found[s], status=Message(s.value))
+        say("{count} {status}", count=f"{found[s]:,}", status=Message(s.value))
         for s in reversed(KeyStatus)
         if found[s]
     ]

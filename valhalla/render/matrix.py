@@ -1,10 +1,12 @@
 """The matrix of gates and the fingerprint, for a terminal."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from rich import box
 from rich.console import Group, RenderableType
+from rich.padding import Padding
 from rich.table import Table
 
 from valhalla.model.hardware import Device, Fingerprint, GateRow, Hardware
@@ -16,6 +18,7 @@ from valhalla.render.wrapping import Text
 
 _STYLES = {"poor": "bold red", "fair": "yellow", "none": "dim", "": ""}
 _MOST_ROWS = 15
+_MOST_COLUMNS = 3
 _CORE = [
     "torch",
     "triton",
@@ -58,21 +61,26 @@ def gates(review: Review, everything: bool) -> RenderableType:
 
 
 def _table(found: Hardware, rows: list[GateRow]) -> Table:
-    """A column for each target where they differ, and otherwise one for all."""
+    """A column for each target where they differ and fit, and otherwise one for all."""
     differs = any(row.differs for row in rows)
+    is_crowded = differs and len(found.targets) > _MOST_COLUMNS
     table = Table(
         box=box.HORIZONTALS,
         show_edge=False,
         show_lines=True,
-        show_header=differs,
+        show_header=differs and not is_crowded,
         pad_edge=False,
         padding=0,
         expand=True,
     )
     table.add_column(overflow="fold", ratio=1)
+    if is_crowded:
+        table.add_column(overflow="fold", width=40)
+        for row in rows:
+            table.add_row(_gate(row), _by_outcome(found, row))
+        return table
     for target in found.targets if differs else found.targets[:1]:
-        width = 9 if differs and len(found.targets) > 3 else 14 if differs else 22
-        table.add_column(Text(plain(target.name)), overflow="fold", width=width)
+        table.add_column(Text(plain(target.name)), overflow="fold", width=14 if differs else 22)
     for row in rows:
         cells = row.cells if differs else row.cells[:1]
         table.add_row(
@@ -80,6 +88,17 @@ def _table(found: Hardware, rows: list[GateRow]) -> Table:
             *(Text(plain(hardware.outcome(row, c)), _STYLES[hardware.tone(row, c)]) for c in cells),
         )
     return table
+
+
+def _by_outcome(found: Hardware, row: GateRow) -> RenderableType:
+    """Each outcome, then the targets that have it."""
+    targets: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for target, cell in zip(found.targets, row.cells, strict=True):
+        targets[plain(hardware.outcome(row, cell)), hardware.tone(row, cell)].append(plain(target.name))
+    lines: list[RenderableType] = []
+    for (outcome, tone), names in targets.items():
+        lines += [Text(outcome, _STYLES[tone]), Padding(Text(", ".join(names)), (0, 0, 0, 2))]
+    return Group(*lines)
 
 
 def _gate(row: GateRow) -> RenderableType:

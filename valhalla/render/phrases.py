@@ -64,6 +64,8 @@ def not_analysed(review: Review) -> Message:
     coverage, parts = review.coverage, []
     if review.target.model_home not in (ModelHome.HERE, ModelHome.UNKNOWN):
         parts.append(say("the model's own code"))
+    if folder := review.target.subfolder:
+        parts.append(say("everything outside `{folder}/`", folder=folder))
     if review.skipped:
         names = listing((entry.path for entry in review.skipped), 1)
         parts.append(
@@ -206,5 +208,7 @@ def gaps(review: Review) -> list[Evidence]:
         for glob, count in coverage.excluded.items()
         if count
     ]
+    if folder := review.target.subfolder:
+        messages.append(say("everything outside `{folder}/`", folder=folder))
     last = Evidence(say("Behaviour at run time: nothing in the repo was run."))
     return [*map(Evidence, messages), *coverage.unknowns, last]

@@ -132,6 +132,8 @@ def _caveats(review: Review, name: str) -> Iterator[Message]:
     if len(review.coverage.dimensions) < len(Dimension):
         asked = joined(Message(dimension.value) for dimension in review.coverage.dimensions)
         yield say("{name} was reviewed for {dimensions} alone.", name=name, dimensions=asked)
+    if folder := review.target.subfolder:
+        yield say("Of {name}, only `{folder}/` was reviewed.", name=name, folder=folder)
     if review.settings:
         yield say(
             "Settings for {name}: {summary}", name=name, summary=team_phrases.settings_line(review.settings)
