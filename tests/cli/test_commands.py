@@ -171,3 +171,38 @@ def test_a_review_by_url(run, as_json, tmp_path, monkeypatch):
     assert (tagged["target"]["url"], tagged["target"]["commit"], len(tagged["modules"])) == (url, first, 1)
     assert newest["target"]["commit"] == last
     assert newest["findings"] == as_json(repo)["findings"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("review", HEALTHY, "--format", "json", "-o", "out.json"), "-o takes a folder"),
+        (("report", "saved", "-o", "out.html"), "-o takes a folder"),
+        (("compare", "a", "b", "-o", "out.md"), "-o takes a folder"),
+        (("diff", "a", "b", "-o", "out.html"), "-o takes a folder"),
+        (("batch", "list", "-o", "out.csv"), "-o takes a folder"),
+        (("review", "acme/toy"), "github.com/acme/toy for a repo on GitHub, or hf:acme/toy"),
+        (("review", HEALTHY, "--model", "toy"), "or hf:owner/name"),
+        (("capacity", HEALTHY, "--gpu", "T4", "--gpu", "A100"), "takes one --gpu"),
+    ],
+)
+def test_a_likely_slip_is_named_and_writes_nothing(run, tmp_path, arguments, cause):
+    done = run(*arguments)
+    assert (done.status, list(tmp_path.iterdir())) == (2, [])
+    assert cause in done.err
+
+
+@pytest.mark.parametrize("command", ["review", "triage", "gates", "config"])
+def test_a_pattern_that_excludes_nothing_gets_a_warning(run, command):
+    done = run(command, HEALTHY, "--exclude", "scirpts")
+    assert (done.status, "`scirpts` excludes no file" in done.err) == (0, True)
+    assert "cannot tell" not in done.out
+
+
+def test_many_gpus_are_listed_by_outcome(run, write_repo):
+    path = "package/with_a_long_name/attention_patch.py"
+    repo = write_repo({path: "import torch\nif torch.cuda.get_device_capability()[0] < 8:\n    print(1)\n"})
+    gpus = ["P100", "T4", "A10", "A30", "A40", "L4", "L40S", "H100", "H800", "H200", "B200"]
+    out = run("gates", repo, *(part for gpu in gpus for part in ("--gpu", gpu))).out
+    assert f"{path}:2" in out
+    assert out.index("P100, T4") < out.index("not taken") < out.index("A10, A30")

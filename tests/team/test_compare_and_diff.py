@@ -4,6 +4,7 @@ from msgspec.structs import replace
 from tests.team.repos import FILES, MODEL, SECOND_LOAD
 from valhalla.model.comparison import Change
 from valhalla.model.terms import Dimension
+from valhalla.render.formats import render_report
 from valhalla.render.team_formats import comparison_texts, diff_texts
 from valhalla.team.compare import compare
 from valhalla.team.diff import diff
@@ -79,3 +80,37 @@ def test_a_repos_name_stays_text(before):
         assert "<img" not in texts["html"]
         assert "<img" not in texts["md"].replace("\\<", "")
         assert "|y" not in texts["md"].replace("\\|", "")
+
+
+@pytest.mark.parametrize(
+    ("files", "urls", "is_said"),
+    [
+        (FILES | {"net/new.py": MODEL}, (None, None), False),
+        ({"other/core.py": MODEL}, (None, None), True),
+        ({"other/core.py": MODEL}, ("a/net", "b/net"), True),
+        ({"other/core.py": MODEL}, ("a/net", "a/net"), False),
+        (FILES, ("a/net", "fork/net"), False),
+        (FILES, ("a/net", "a/other"), True),
+    ],
+)
+def test_a_diff_says_when_the_repos_seem_unrelated(before, reviewed, files, urls, is_said):
+    sides = (
+        replace(each, target=replace(each.target, url=url, name=url.split("/")[1])) if url else each
+        for each, url in zip((before, reviewed(files)), urls, strict=True)
+    )
+    assert any("different repos" in caveat.text for caveat in diff(*sides).caveats) == is_said
+
+
+def test_a_diffs_table_counts_all_that_it_sorts(reviewed):
+    review = reviewed(FILES | {"net/device.py": "import torch\nif torch.cuda.is_available():\n    x = 1\n"})
+    assert review.findings[-1].severity == "info"
+    text = diff_texts(diff(review, review))["md"]
+    cell = next(line for line in text.split("\n") if line.startswith("| Findings")).split("|")[2]
+    assert f"Unchanged: {sum(int(word) for word in cell.split() if word.isdigit())}." in text
+
+
+def test_a_review_of_one_folder_says_so_wherever_it_is_shown(before):
+    part = replace(before, target=replace(before.target, subfolder="eval"))
+    assert "everything outside `eval/`" in render_report(part, "text")
+    for caveats in (diff(before, part).caveats, compare([before, part]).caveats):
+        assert [caveat.text for caveat in caveats] == ["Of repo0 #2, only `eval/` was reviewed."]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 from msgspec.structs import asdict, replace
 
-from valhalla.cli import options
+from valhalla.cli import options, team_options
 from valhalla.cli.output import emit, progress_line, show
 from valhalla.model.config import KeyStatus
 
@@ -15,13 +15,18 @@ def config(
     target: options.Target,
     ref: options.Ref = None,
     format: Annotated[Literal["text", "json", "csv"], typer.Option(help="What to print.")] = "text",
-    status: Annotated[list[KeyStatus] | None, typer.Option(help="List only these keys. Repeatable.")] = None,
+    status: Annotated[
+        list[KeyStatus] | None,
+        typer.Option(
+            "--status", metavar="STATUS", help=f"List only these: {', '.join(KeyStatus)}. Repeatable."
+        ),
+    ] = None,
     exclude: options.Exclude = None,
     lang: options.Lang = "en",
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
 ) -> None:
-    """List every setting with where it is defined, read and documented, and the entry commands."""
+    """List the settings, what reads each, and the entry commands."""
     from rich.console import Group
 
     from valhalla import pipeline
@@ -33,6 +38,7 @@ def config(
         result = pipeline.review(
             target, ref=ref, exclude=exclude or (), jobs=jobs, cache=not no_cache, progress=progress
         )
+    team_options.warn_of_idle_patterns(result)
     table = result.config
     if status:
         table = replace(table, keys=tuple(key for key in table.keys if key.status in status), commands=())

@@ -54,7 +54,7 @@ def labels_of(reviews: Sequence[Review]) -> list[str]:
         moment = (review.target.ref or review.target.commit or "") if names.count(name) > 1 else ""
         is_commit = moment == review.target.commit
         labels.append(f"{name}@{moment[:10] if is_commit else moment}" if moment else name)
-    return [f"{label} ({n})" if labels.count(label) > 1 else label for n, label in enumerate(labels, 1)]
+    return [f"{label} #{n}" if labels.count(label) > 1 else label for n, label in enumerate(labels, 1)]
 
 
 def compare(reviews: Sequence[Review]) -> Comparison:
@@ -132,6 +132,8 @@ def _caveats(review: Review, name: str) -> Iterator[Message]:
     if len(review.coverage.dimensions) < len(Dimension):
         asked = joined(Message(dimension.value) for dimension in review.coverage.dimensions)
         yield say("{name} was reviewed for {dimensions} alone.", name=name, dimensions=asked)
+    if folder := review.target.subfolder:
+        yield say("Of {name}, only `{folder}/` was reviewed.", name=name, folder=folder)
     if review.settings:
         yield say(
             "Settings for {name}: {summary}", name=name, summary=team_phrases.settings_line(review.settings)
