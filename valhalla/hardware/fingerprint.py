@@ -130,7 +130,7 @@ def _survey(python: str) -> _Survey:
     except ValueError:
         cause = last[:160] or "it printed nothing"
         raise ValhallaError(
-            f"Cannot list the packages of {python}, which must be Python 3.8 or later: {cause}."
+            f"Cannot list the packages of {python}, which must be Python 3.8 or later: {cause.rstrip('.')}."
         ) from None
 
 

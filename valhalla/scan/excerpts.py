@@ -31,6 +31,8 @@ class Excerpts:
         lines = self._lines(path) if line else []
         if not line or line > len(lines):
             return None
+        if line < len(lines) and not lines[-1]:  # what follows the last line break is no line
+            lines = lines[:-1]
         first = max(1, line - _LINES_AROUND)
         shown = "\n".join(
             masked(text[:2000].expandtabs(4)).rstrip() for text in lines[first - 1 : line + _LINES_AROUND]
