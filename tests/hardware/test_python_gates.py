@@ -263,3 +263,23 @@ def test_long_chains_cost_neither_the_file_nor_its_other_gates(reviewed):
     result = reviewed({"run.py": f"import torch\nassert {CAP}[0] > 7\n{chain}{growth}"})
     assert result.skipped == ()
     assert [row.location.line for row in result.hardware.gates] == [2]
+
+
+AVAILABILITY_HELPER = """
+import importlib.metadata, importlib.util
+from packaging.version import parse
+
+def probe(name, with_version=False):
+    exists, found = importlib.util.find_spec(name) is not None, "none"
+    if exists and with_version:
+        try:
+            found = importlib.metadata.version(name)
+        except importlib.metadata.PackageNotFoundError:
+            exists = False
+    return exists, found
+"""
+
+
+def test_a_helper_that_asks_twice_reads_as_one_question(matrix):
+    rows = matrix(AVAILABILITY_HELPER + "if probe('kernels')[0]:\n    fast = True\n").gates
+    assert [row.condition for row in rows] == ["installed(kernels)"]

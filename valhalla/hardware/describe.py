@@ -5,6 +5,7 @@ from valhalla.model.facts.conditions import FALSE, TOOLS, TRUE, Fact, Kind, Op, 
 from valhalla.model.text import Message, say
 
 _LONGEST = 200
+_LONGEST_TRIED = 60
 _LOOSE = (Op.AND, Op.OR, Op.IF, Op.NOT, Op.COMPARE, Op.ARITHMETIC)
 
 
@@ -108,6 +109,8 @@ def _written(term: Term) -> str:
             return f"[{plain[0]} for {term.text.removeprefix('each ')} in {plain[1]}]"
         case Op.SEQUENCE:
             return ("({})" if term.text == "tuple" else "[{}]").format(", ".join(plain))
+        case Op.WORKS if len(plain[0]) > _LONGEST_TRIED:  # the rest of the condition says more
+            return "works(…)"
     return f"{term.text}={plain[0]}" if term.op is Op.KEYWORD else f"{term.op}({plain[0]})"
 
 

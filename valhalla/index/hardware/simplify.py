@@ -1,6 +1,8 @@
 """Keeps linked terms short, and drops those that only happen to pass near a fact."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+
+from msgspec.structs import replace
 
 from valhalla.hardware import library
 from valhalla.model.facts.conditions import (
@@ -29,7 +31,10 @@ def as_test(term: Term) -> Term:
     if term.op is Op.IF:
         return _choice_as_test(term)
     if term.op in (Op.AND, Op.OR):
-        parts = {_shape(part): part for part in map(as_test, _operands(term))}
+        parts: dict[object, Term] = {}
+        for operand in _operands(term):
+            part = as_test(_assuming(operand, parts) if term.op is Op.AND else operand)
+            parts[_shape(part)] = part
         kept = [part for part in parts.values() if part != (TRUE if term.op is Op.AND else FALSE)]
         return make(term.op, "", *kept) if len(kept) > 1 else kept[0] if kept else next(iter(parts.values()))
     return term if term.is_live or term.op is Op.OPAQUE or term in (TRUE, FALSE) else OPAQUE
@@ -62,6 +67,20 @@ def _shape(term: Term) -> object:
     return (term.op, term.text) if term.op is Op.FACT else term
 
 
+def _assuming(term: Term, sure: Container[object]) -> Term:
+    """The term where these shapes are known to hold, so that a choice on one of them is made."""
+    while term.op is Op.IF and term.args[0].op is Op.FACT and _shape(term.args[0]) in sure:
+        term = term.args[1]
+    return replace(term, args=tuple(_assuming(arg, sure) for arg in term.args)) if term.args else term
+
+
+def _chosen(test: Term, first: Term, second: Term) -> Term:
+    """`first if test else second`, or either of them where they are alike and the test cannot raise."""
+    first = _assuming(first, set(map(_shape, _operands(test) if test.op is Op.AND else [test])))
+    is_idle = _shape(first) == _shape(second) and all(fact.kind is Kind.PACKAGE for fact in facts_in(test))
+    return first if is_idle and first.op is Op.FACT else choice(test, first, second)
+
+
 def _is_incidental(test: Term, arms: Sequence[Term]) -> bool:
     """Whether a choice is mostly about values of the run, with an import somewhere on the way."""
     if all(arm.op is not Op.OPAQUE for arm in arms) or all(part.op is not Op.OPAQUE for part in test.parts()):
@@ -74,7 +93,7 @@ def rebuilt(term: Term, args: list[Term]) -> Term:
     first = args[0]
     match term.op:
         case Op.IF:
-            return OPAQUE if _is_incidental(first, args[1:]) else choice(as_test(first), args[1], args[2])
+            return OPAQUE if _is_incidental(first, args[1:]) else _chosen(as_test(first), args[1], args[2])
         case Op.NOT:
             test = as_test(first)
             return test.args[0] if test.op is Op.NOT and test.args[0].op is Op.FACT else negation(test)
