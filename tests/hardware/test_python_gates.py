@@ -283,3 +283,12 @@ def probe(name, with_version=False):
 def test_a_helper_that_asks_twice_reads_as_one_question(matrix):
     rows = matrix(AVAILABILITY_HELPER + "if probe('kernels')[0]:\n    fast = True\n").gates
     assert [row.condition for row in rows] == ["installed(kernels)"]
+
+
+@pytest.mark.parametrize(("version", "branch"), [("2.7.0", "taken"), ("2.5.1", "not-taken")])
+def test_a_helpers_switch_is_known_from_its_call(last_branch, version, branch):
+    source = AVAILABILITY_HELPER + (
+        "def recent():\n    exists, found = probe('torch', with_version=True)\n"
+        "    return exists and parse(found) >= parse('2.6')\nif recent():\n    fast = True\n"
+    )
+    assert last_branch(source, "A100", f"torch=={version}") == branch

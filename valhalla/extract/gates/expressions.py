@@ -105,7 +105,7 @@ class Translator:
     def condition(self, node: ast.expr) -> Term:
         """A test. One that cannot depend on the environment is an option of the run, even a constant."""
         term = self.term(node)
-        return term if term.is_live else OPAQUE
+        return term if term.is_live or _is_parameter(term) else OPAQUE
 
     def term(self, node: ast.expr) -> Term:
         """Any expression."""
@@ -237,7 +237,7 @@ class Translator:
         if not any(term.is_live for term in terms):
             return OPAQUE
         parts = [
-            term if term.is_live or isinstance(value, ast.Constant) else _option(value)
+            term if term.is_live or _is_parameter(term) or isinstance(value, ast.Constant) else _option(value)
             for term, value in zip(terms, node.values, strict=True)
         ]
         return make(Op.AND if isinstance(node.op, ast.And) else Op.OR, "", *parts)
@@ -248,6 +248,11 @@ class Translator:
     def _namedexpr(self, node: ast.NamedExpr) -> Term:
         self.values[node.target.id] = value = self.term(node.value)
         return value
+
+
+def _is_parameter(term: Term) -> bool:
+    """A helper's switch, such as `return_version`, is known where the helper is called."""
+    return term.op is Op.PARAMETER and not term.text.startswith("each ")
 
 
 def _option(node: ast.expr) -> Term:

@@ -35,6 +35,8 @@ def as_test(term: Term) -> Term:
         for operand in _operands(term):
             part = as_test(_assuming(operand, parts) if term.op is Op.AND else operand)
             parts[_shape(part)] = part
+        if term.op is Op.AND and FALSE in parts and _cannot_raise(*parts.values()):
+            return FALSE
         kept = [part for part in parts.values() if part != (TRUE if term.op is Op.AND else FALSE)]
         return make(term.op, "", *kept) if len(kept) > 1 else kept[0] if kept else next(iter(parts.values()))
     return term if term.is_live or term.op is Op.OPAQUE or term in (TRUE, FALSE) else OPAQUE
@@ -74,10 +76,14 @@ def _assuming(term: Term, sure: Container[object]) -> Term:
     return replace(term, args=tuple(_assuming(arg, sure) for arg in term.args)) if term.args else term
 
 
+def _cannot_raise(*tests: Term) -> bool:
+    return all(fact.kind is Kind.PACKAGE for fact in facts_in(*tests))
+
+
 def _chosen(test: Term, first: Term, second: Term) -> Term:
     """`first if test else second`, or either of them where they are alike and the test cannot raise."""
     first = _assuming(first, set(map(_shape, _operands(test) if test.op is Op.AND else [test])))
-    is_idle = _shape(first) == _shape(second) and all(fact.kind is Kind.PACKAGE for fact in facts_in(test))
+    is_idle = _shape(first) == _shape(second) and _cannot_raise(test)
     return first if is_idle and first.op is Op.FACT else choice(test, first, second)
 
 
