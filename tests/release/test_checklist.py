@@ -183,6 +183,7 @@ def test_the_models_that_a_repo_names(reviewed):
             kind = "text/plain"
             """,
         "mirror.py": 'from modelscope import snapshot_download\nsnapshot_download("iic/toy")\n',
+        "usage.py": 'load.from_pretrained("your-org/your-model")\nload.from_pretrained("path/checkpoint")\n',
         "assets/local/x.txt": "",
         "tests/test_a.py": 'Auto.from_pretrained("acme/tiny-random")\n',
     }

@@ -50,31 +50,40 @@ def request_for(
     environment, extras = _chosen(offered, choice)
     wanted = [d for d in _declarations(environment, extras) if d.name not in repo.environments.projects]
     lines = {declaration: _line(declaration) for declaration in wanted}
-    left_out = {d.name: say("it comes from a URL or path") for d, line in lines.items() if line is None}
-    for member in environment.members(IncludeKind.REQUIREMENTS):
-        unread = (*member.facts.unread_lines, *member.facts.invalid_lines)
-        left_out |= {f"{member.path}:{line}": say("the line is computed or invalid") for line in unread}
-        left_out |= {
-            f"{member.path}:{i.line}": say("the included file is missing") for i in member.lost_includes
-        }
     if not any(lines.values()):
         raise ValhallaError(f"{environment.path} names no package that an index could supply.")
-    limits = environment.members(IncludeKind.REQUIREMENTS, IncludeKind.CONSTRAINTS)
-    limits = [m for m in limits if m not in environment.members(IncludeKind.REQUIREMENTS)]
-    others = [e.path for e in offered if e is not environment and e.role in (Role.MANIFEST, Role.IMAGE)]
     return Request(
         source=environment.path + (f"[{','.join(extras)}]" if extras else ""),
         day=day,
         python=python or _python(repo, environment, day),
         requirements=tuple(dict.fromkeys(filter(None, lines.values()))),
-        constraints=tuple(line for m in limits for d in m.own if (line := _line(d))),
+        constraints=_constraints(environment),
         from_conda=frozenset(d.name for d in wanted if d.requirement.from_conda),
-        left_out=left_out,
-        alternatives=(
-            *(f"{environment.path}[{x}]" for x in _extras(environment) if x not in extras),
-            *others,
-        ),
+        left_out=_left_out(environment, lines),
+        alternatives=_alternatives(offered, environment, extras),
     )
+
+
+def _left_out(environment: Environment, lines: dict[Declaration, str | None]) -> dict[str, Message]:
+    found = {d.name: say("it comes from a URL or path") for d, line in lines.items() if line is None}
+    for member in environment.members(IncludeKind.REQUIREMENTS):
+        unread = (*member.facts.unread_lines, *member.facts.invalid_lines)
+        found |= {f"{member.path}:{line}": say("the line is computed or invalid") for line in unread}
+        found |= {
+            f"{member.path}:{i.line}": say("the included file is missing") for i in member.lost_includes
+        }
+    return found
+
+
+def _constraints(environment: Environment) -> tuple[str, ...]:
+    members = environment.members(IncludeKind.REQUIREMENTS, IncludeKind.CONSTRAINTS)
+    limits = [m for m in members if m not in environment.members(IncludeKind.REQUIREMENTS)]
+    return tuple(line for m in limits for d in m.own if (line := _line(d)))
+
+
+def _alternatives(offered: list[Environment], chosen: Environment, extras: list[str]) -> tuple[str, ...]:
+    others = [e.path for e in offered if e is not chosen and e.role in (Role.MANIFEST, Role.IMAGE)]
+    return (*(f"{chosen.path}[{extra}]" for extra in _extras(chosen) if extra not in extras), *others)
 
 
 def _offered(repo: RepoIndex) -> list[Environment]:

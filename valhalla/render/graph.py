@@ -71,18 +71,14 @@ class Picture(NamedTuple):
 def picture_of(modules: Sequence[Module]) -> Picture | None:
     """None where no module imports another. Tests are left out."""
     shown = {module.path: module for module in modules if module.zone is not Zone.TESTS}
-    links = [(path, other) for path, module in shown.items() for other in module.imports if other in shown]
+    links = _links(shown)
     linked = {path for link in links for path in link}
     boxes = _folded([module for path, module in shown.items() if path in linked])
     home = {module.path: box.path for box in boxes.values() for module in box.modules}
     graph: nx.DiGraph[str] = nx.DiGraph(sorted({(home[a], home[b]) for a, b in links if home[a] != home[b]}))
     if not graph:
         return None
-    cyclic = {
-        (home[a], home[b])
-        for a, b in links
-        if shown[a].cycle is not None and shown[a].cycle == shown[b].cycle
-    }
+    cyclic = {(home[a], home[b]) for a, b in links if _share_a_cycle(shown[a], shown[b])}
     rows = _rows(graph)
     _place(rows, graph, boxes)
     for start, end in _needed(graph, rows, cyclic):
@@ -90,6 +86,14 @@ def picture_of(modules: Sequence[Module]) -> Picture | None:
     drawn = [boxes[path] for row in rows for path in row]
     height = (len(rows) - 1) * _ROW_HEIGHT + BOX_HEIGHT + 2 * _MARGIN
     return Picture(drawn, height, len(shown) - sum(len(box.modules) for box in drawn))
+
+
+def _links(shown: dict[str, Module]) -> list[tuple[str, str]]:
+    return [(path, other) for path, module in shown.items() for other in module.imports if other in shown]
+
+
+def _share_a_cycle(first: Module, second: Module) -> bool:
+    return first.cycle is not None and first.cycle == second.cycle
 
 
 def _folded(modules: list[Module]) -> dict[str, Box]:

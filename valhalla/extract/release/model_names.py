@@ -26,6 +26,9 @@ _SITE_PAGE = re.compile(
 _FILE_NAME = re.compile(
     r"(?i)\.(?:pth?|bin|ckpt|safetensors|gguf|onnx|json|ya?ml|py|txt|pkl|model|html|png)$"
 )
+_PLACEHOLDER = re.compile(
+    r"(?i)(?:owner|org|organi[sz]ation|namespace|user(?:[-_]?name)?|path|xxx+|(?:your|my)[-_]\w[\w-]*)/"
+)
 _MOST = 300
 _REACH = 600
 
@@ -65,5 +68,6 @@ def _is_modelscopes(name: re.Match[str], text: str) -> bool:
 def _first_of_each(matches: list[re.Match[str]], text: str) -> tuple[Mention, ...]:
     offsets: dict[str, int] = {}
     for found in matches:
-        offsets.setdefault(found[1].removesuffix(".git"), found.start(1))
+        if not _PLACEHOLDER.match(found[1]):
+            offsets.setdefault(found[1].removesuffix(".git"), found.start(1))
     return tuple(Mention(name, line_at(text, offset)) for name, offset in list(offsets.items())[:_MOST])
