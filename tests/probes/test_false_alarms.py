@@ -279,6 +279,18 @@ def test_a_forward_of_text_is_no_tensor_function(found, parameter, is_tensor):
     assert bool(found("shape-notes-missing", {"model.py": code})) == is_tensor
 
 
+@pytest.mark.parametrize(("base", "is_tensor"), [("keras.layers.Layer", True), ("Client", False)])
+def test_call_takes_tensors_only_in_a_layer(found, base, is_tensor):
+    code = f"class Net({base}):\n    def call(self, x):\n" + "        step()\n" * 5
+    assert bool(found("shape-notes-missing", {"model.py": code})) == is_tensor
+
+
+@pytest.mark.parametrize(("note", "is_shape"), [("B Wh*Ww C", True), ("b c h w", True), ("B is big", False)])
+def test_a_shape_needs_no_brackets(found, note, is_shape):
+    code = "class Net:\n    def forward(self, x):\n" + f"        step()  # {note}\n" * 5
+    assert bool(found("shape-notes-missing", {"model.py": code})) != is_shape
+
+
 def test_kinds_of_parallelism_name_no_zone(index):
     code = index({"net/data_parallel/bucket.py": NETWORK, "net/pipeline_parallel.py": NETWORK}).code
     assert {file.zone for file in code.values()} == {"model"}

@@ -161,17 +161,24 @@ class Suite:
                         return Site(locate(workflow, command.lines[0]))
         return None
 
-    def _delegates_tests(self, command: Command) -> bool:
-        if not _LAUNCHERS.fullmatch(command.words[0]) or "install" in command.words or command.is_commented:
-            return False
-        scripts = [
-            self._files[path] for word in command.words if (path := word.removeprefix("./")) in self._files
-        ]
-        return any(
-            any(map(_runs_tests, script.facts.commands))
-            or (script.facts.python and "pytest" in script.facts.python.strings)
-            for script in scripts
-        ) or any(_TEST_TASK.search(word) for word in command.words[:3] if not word.startswith("-"))
+    def _delegates_tests(self, first: Command) -> bool:
+        """Whether the command starts a task named for tests, or a chain of scripts that ends in a runner."""
+        pending, seen = [first], set()
+        for command in pending:
+            words = command.words
+            if not _LAUNCHERS.fullmatch(words[0]) or "install" in words or command.is_commented:
+                continue
+            if any(_TEST_TASK.search(word) for word in words[:3] if not word.startswith("-")):
+                return True
+            for path in sorted({word.removeprefix("./") for word in words} & self._files.keys() - seen):
+                seen.add(path)
+                facts = self._files[path].facts
+                if any(map(_runs_tests, facts.commands)) or (
+                    facts.python and "pytest" in facts.python.strings
+                ):
+                    return True
+                pending += facts.commands
+        return False
 
 
 def _script_case(file: CodeFile) -> Case:

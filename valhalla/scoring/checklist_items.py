@@ -27,10 +27,7 @@ ITEMS = {
         Item(
             "tokenizer-bound",
             say("The tokenizer, special tokens and chat template ship with the model and agree"),
-            say(
-                "Review the release with `--model`, and load its tokenizer and weights from one "
-                "pinned revision."
-            ),
+            say("Load the tokenizer and weights from one pinned revision, and compare their token ids."),
         ),
         Item(
             "prompt-template",

@@ -20,6 +20,7 @@ from valhalla.model.text import say
 from valhalla.scoring.checklist import Sources, checklist_of
 from valhalla.scoring.evidence import tier
 from valhalla.scoring.summary import summary_of
+from valhalla.scoring.triage import advised
 
 _TEXT_SIGNS = (
     Sign.GENERATES,
@@ -82,6 +83,7 @@ def joined_review(
     result = replace(
         code,
         summary=summary_of(code.score, findings, code.target.kind, is_whole),
+        triage=advised(code.triage.points, findings),
         findings=findings,
         strengths=(
             *code.strengths,

@@ -47,6 +47,11 @@ def triage_of(
         ScoutingPoint(key, question, answer, tuple(evidence))
         for key, (question, (answer, evidence)) in replies.items()
     )
+    return advised(points, findings)
+
+
+def advised(points: tuple[ScoutingPoint, ...], findings: Sequence[Finding]) -> Triage:
+    """The answers, with the advice that they and the review's blockers give."""
     return Triage(points, *_advice(points, sum(finding.is_blocker for finding in findings)))
 
 

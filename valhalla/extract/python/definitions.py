@@ -17,6 +17,7 @@ _DIMENSION = r"(?:\.\.\.|[*\w][\w.*+/×^\-]*(?: ?[*+/×\-] ?[\w.]+| \w+)?)"
 _SHAPE = re.compile(
     rf"(?<![\w\]])[(\[]\s?{_DIMENSION}(?:(?:,| x| ×) ?{_DIMENSION})+,?\s?[)\]]"
     r"|\b(?:[BNCHWTLD]|\d)(?:(?:, ?| ?[x×] ?)[A-Z\d]\w?){2,}\b|\bshape\b ?[:=`(\[]|\bof shape\b|形状|维度"
+    r"|^#? ?(?:[BN]|bs?)(?:,? (?:[A-Z]\w?|[bchwtnld])(?:\*\w{1,2})*){2,}$"  # a bare `# B H*W C`
 )
 _SHAPE_CODE = re.compile(
     r"\w, ?\w+(?:, ?\*?\w+)* = [\w.]+\.(?:shape|size\(\))|[\"'][\w ().*,]+->[\w ().*]+[\"']"
@@ -25,7 +26,8 @@ _SHAPE_CODE = re.compile(
 _TENSOR_TYPE = re.compile(r"Tensor|Array|ndarray")
 _SCALARS = frozenset({"str", "int", "float", "bool"})
 _WRAPPERS = frozenset({"list", "List", "Optional", "Union"})
-_TENSOR_METHODS = frozenset({"forward", "construct", "call"})
+_LAYER_METHODS = frozenset({"construct", "call"})
+_LAYER_BASE = re.compile(r"Layer|Model|Cell|Module|Block|Net|Loss")
 _ASSERTING = re.compile(
     r"(?i)^_*(?:assert|check_|_check$|validate|verify|expect|compare_)|^(?:raises|warns|fail|gradcheck|"
     r"gradgradcheck|opcheck|check_grads|deprecated_call)$"
@@ -217,11 +219,19 @@ def _is_informative(annotation: ast.expr | None) -> bool:
 
 def _takes_tensors(scope: Scope, node: FunctionNode) -> bool:
     parameters = _parameters(scope, node)
-    if node.name in _TENSOR_METHODS and "." in scope.symbol:
+    owner = scope.parent.node if scope.parent else None
+    # Keras's `call` and MindSpore's `construct` are everyday words, so they count only in a layer.
+    if isinstance(owner, ast.ClassDef) and (
+        node.name == "forward" or (node.name in _LAYER_METHODS and any(map(_may_be_layer, owner.bases)))
+    ):
         return any(not _is_plain(parameter.annotation) for parameter in parameters)
     return any(
         _TENSOR_TYPE.search(name) for p in parameters if p.annotation for name in names_in(p.annotation)
     )
+
+
+def _may_be_layer(base: ast.expr) -> bool:
+    return bool(_LAYER_BASE.search(last_name(base)))
 
 
 def _is_plain(annotation: ast.expr | None) -> bool:

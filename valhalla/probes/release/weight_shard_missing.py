@@ -28,7 +28,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             tally.ok()
         elif len(absent) < len(index.shards) or is_only_hope:
             message = say(
-                "{count} of {total:shard is/shards are} missing: {names}.",
+                "The release lacks {count} of {total:shard/shards}: {names}.",
                 count=len(absent),
                 total=len(index.shards),
                 names=listing(absent, 2),
