@@ -48,12 +48,12 @@ def test_each_file_is_judged_by_its_own_environment(found):
 def test_another_library_can_hold_the_version_back(found):
     files = {"requirements.txt": "transformers==4.37.2\n", "a.py": "from huggingface_hub import HfFolder\n"}
     assert found("removed-api", files) == []
-    assert "transformers 4.37.2 holds it there" in found("upgrade-blocker", files)[0].observation
+    assert "transformers 4.37.2 admits nothing newer" in found("upgrade-blocker", files)[0].observation
 
 
 def test_a_pinned_package_without_a_table_lowers_the_confidence(found):
     (finding,) = found("removed-api", {"requirements.txt": "transformers\nvllm==0.4.0\n", "train.py": ADAMW})
-    assert finding.confidence == "medium" and "unless `vllm==0.4.0`" in finding.observation
+    assert finding.confidence == "medium" and "such as `vllm==0.4.0`" in finding.observation
 
 
 def test_an_old_python_keeps_a_fresh_install_working(found):
@@ -156,3 +156,55 @@ def test_copied_code_counts_where_the_repo_imports_it(found):
         found("removed-api", {**copied, "run.py": "import vendor.video\n"})[0].location.path
         == "vendor/video.py"
     )
+
+
+MANY_MODULES = {f"net/m{i}.py": "x = 1\n" for i in range(21)} | {"requirements.txt": "transformers\n"}
+
+
+@pytest.mark.parametrize(
+    ("files", "severity", "lead"),
+    [
+        ({"net/old.py": ADAMW, "net/__init__.py": "from . import old"}, "high", "A fresh install breaks"),
+        (
+            {"net/old.py": ADAMW, "README.md": "```python\nimport net.old\n```"},
+            "high",
+            "A fresh install breaks",
+        ),
+        (
+            {"net/old.py": ADAMW, "net/find.py": "import importlib\nimportlib.import_module(name)"},
+            "high",
+            "A fresh",
+        ),
+        ({"net/old.py": ADAMW, "net/older.py": "from net import old"}, "low", "This file, which no other"),
+        ({"examples/a.py": ADAMW}, "medium", "On a fresh install this file"),
+        ({"net/__init__.py": f"def f():\n    {ADAMW}"}, "medium", "On a fresh install this line"),
+    ],
+)
+def test_only_live_core_code_that_cannot_load_breaks_the_install(found, files, severity, lead):
+    (finding,) = found("removed-api", MANY_MODULES | files)
+    assert finding.severity == severity and finding.observation.startswith(lead)
+
+
+def test_names_gone_from_one_file_are_one_finding_whose_cap_clears_all(found):
+    code = "from transformers import AdamW, top_k_top_p_filtering\n"
+    (finding,) = found("removed-api", {"requirements.txt": "transformers\n", "train.py": code})
+    assert "Also gone: `transformers.top_k_top_p_filtering`" in finding.observation
+    assert "`transformers<4.39`" in finding.fix
+
+
+def test_no_pin_can_hold_a_library_below_its_declared_floor(found):
+    files = {"requirements.txt": "transformers>=4.51\nvllm==0.4.0\n", "train.py": ADAMW}
+    assert [finding.confidence for finding in found("removed-api", files)] == ["high"]
+
+
+@pytest.mark.parametrize(
+    ("command", "breaks"), [("pip install -r requirements.txt", True), ("conda env create", False)]
+)
+def test_the_environment_that_the_docs_install_decides(found, command, breaks):
+    files = {
+        "requirements.txt": "transformers\n",
+        "environment.yml": "name: a\ndependencies:\n  - pip:\n    - transformers==4.30.0\n",
+        "README.md": f"```\n{command}\n```\n",
+        "train.py": ADAMW,
+    }
+    assert bool(found("removed-api", files)) == breaks

@@ -323,3 +323,104 @@ def test_gradients_may_be_checked_by_a_script(found):
     assert found("gradient-check-missing", files)
     script = {"tests/test_grad.py": "out.backward()\nassert close(x.grad, y.grad)\n"}
     assert found("gradient-check-missing", files | script) == []
+
+
+def test_hatch_takes_its_requirements_from_the_files_that_its_hook_names(found):
+    pyproject = """
+        [project]
+        name = "wren"
+        dynamic = ["optional-dependencies"]
+        [tool.hatch.metadata.hooks.requirements_txt.optional-dependencies]
+        tpu = ["pins/requirements-tpu.txt"]
+    """
+    files = {
+        "pyproject.toml": pyproject,
+        "pins/requirements-tpu.txt": "jax\n",
+        "run.py": "import jax, yaml\n",
+    }
+    assert [finding.subject for finding in found("dependency-undeclared", files)] == ["yaml"]
+
+
+def test_requirements_kept_under_src_are_for_the_whole_project(index):
+    assert [e.scope for e in index({"src/dependencies/requirements.txt": "jax\n"}).environments] == [""]
+
+
+@pytest.mark.parametrize(("source", "is_broken"), [("net/helpers.cpp", False), ("net/other.cpp", True)])
+def test_a_module_may_be_built_from_the_source_beside_it(found, source, is_broken):
+    files = {"net/__init__.py": "", source: "int x;\n", "train.py": "from net import helpers\n"}
+    assert bool(found("import-broken", files)) == is_broken
+
+
+def test_a_broken_import_that_only_dead_code_reaches_is_low(found):
+    files = {f"net/m{i}.py": NETWORK for i in range(21)}
+    files |= {"net/a.py": "from net.gone import x\n", "net/b.py": "import net.a\n", "net/__init__.py": ""}
+    assert [finding.severity for finding in found("import-broken", files)] == ["low"]
+    assert [f.severity for f in found("import-broken", files | {"net/__init__.py": "import net.b"})] == [
+        "high"
+    ]
+
+
+@pytest.mark.parametrize(
+    "handler",
+    [
+        "except Exception:\n        failed += 1\n",
+        "except OSError:\n        try: save()\n        except Exception: pass\n        raise",
+    ],
+)
+def test_an_error_that_is_counted_or_gives_way_to_another_is_not_hidden(found, handler):
+    assert (
+        found("swallowed-exception", {"model.py": f"def f():\n    try:\n        load()\n    {handler}"}) == []
+    )
+
+
+def test_flags_that_are_looped_over_are_not_unused(found):
+    code = """
+        import argparse
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--show_task")
+        for name, value in parser.parse_args()._get_kwargs():
+            if value:
+                print(name)
+    """
+    assert found("config-unused", {"run.py": code}) == []
+
+
+def test_a_line_from_the_middle_of_a_sentence_is_no_licence_title(index):
+    text = "Wren 2024\n\nThis is supplied to you under the following\nterms, and your use of it\n"
+    assert index({"LICENSE": text}).profile.licence[0] == "custom"
+
+
+def test_one_licence_in_two_files_is_named_once(index):
+    text = "Apache License, Version 2.0\n"
+    assert index({"LICENSE": text, "LICENSE_HEADER": text}).profile.licence[1].message.text == "Apache-2.0"
+
+
+def test_the_model_is_cited_before_its_backbone(index):
+    network = "from torch import nn\nclass {}(nn.Module): pass\n".format
+    files = {"models/backbones/swin.py": network("SwinTransformer"), "models/wren.py": network("Wren")}
+    assert index(files).profile.model_home[1].location.path == "models/wren.py"
+
+
+@pytest.mark.parametrize(
+    ("test", "readme", "expected"),
+    [
+        (
+            "not find_spec('ftfy')",
+            "",
+            "if so the code goes on, and if not it raises. The docs do not name it.",
+        ),
+        (
+            "find_spec('ftfy')",
+            "Get ftfy.",
+            "if so the code raises, and if not it goes on. The docs name `ftfy`",
+        ),
+        ("hasattr(torch, 'compile')", "We compile it.", "The docs do not name it."),
+        ("hasattr(torch, 'compile')", "Use torch.compile.", "The docs name `torch.compile` (README.md:1)."),
+        ("torch.cuda.is_available()", "Use a GPU.", "The docs do not name it."),
+        ("find_spec('google.colab')", "By Google.", "The docs do not name it."),
+    ],
+)
+def test_a_gate_claims_only_the_side_and_the_word_that_it_found(found, test, readme, expected):
+    code = f"import torch\nfrom importlib.util import find_spec\nif {test}:\n    raise OSError\n"
+    (finding,) = found("version-gate", {"run.py": code, "README.md": readme})
+    assert expected in finding.observation

@@ -26,6 +26,7 @@ _BY_TEXT = {
     r"Redistribution and use in source and binary forms": "BSD-2-Clause",
 }
 _TITLE = re.compile(r"licen[sc]e|agreement|\bRAIL\b|terms|许可|协议", re.IGNORECASE)
+_NO_TITLE = re.compile(r"(?i:^copyright|\b(?:you|your|is|are|shall|may|hereby)\b)|[,;，。]|^[a-z]+ [a-z]+ ")
 _ADDED_TERMS = re.compile(
     r"modified (?:MIT|Apache|version of the Apache)|additional (?:conditions|restrictions)|non-?commercial",
     re.IGNORECASE,
@@ -48,7 +49,7 @@ def licence_of_text(text: str) -> Mention:
         is_modified = not name.startswith("CC") and "GPL" not in name and _ADDED_TERMS.search(text)
         return Mention(f"{name} with added terms" if is_modified else name, line_at(text, offset))
     for number, line in enumerate(text.split("\n")[:12], 1):
-        if _TITLE.search(line) and len(line) < 100 and not line.lower().startswith("copyright"):
+        if _TITLE.search(line) and len(line) < 100 and not _NO_TITLE.search(line.strip()):
             return Mention(line.strip(" \t#*="), number)
     return Mention("custom", 1)
 

@@ -48,7 +48,7 @@ def in_words(fact: Missing) -> Message:
         case Fact(Kind.DEVICE, name, view):
             return say("the number of GPUs") if view else say("whether `{name}` is available", name=name)
         case Fact(Kind.GPU, name):
-            return {"": say("the GPU"), "memory": say("the GPU's memory")}.get(name, say("the GPU's name"))
+            return {"": say("the GPU"), "memory": say("the GPU's memory")}.get(name, say("the device's name"))
         case Fact(Kind.BF16):
             return say("bf16 support")
     return say("the compute capability")

@@ -137,7 +137,8 @@ class Environment:
         for depth, name in enumerate(folders if self.facts.project is None else []):
             is_guide_folder = self.role in (Role.GUIDE, Role.SCRIPT) and _HOLDS_GUIDES.fullmatch(name)
             if is_guide_folder or _HOLDS_ENVIRONMENTS.fullmatch(name):
-                return "/".join(folders[:depth])
+                # `src/` only holds packages, so what is declared under it is for the project above.
+                return "/".join(folders[: depth - (folders[depth - 1 : depth] == ["src"])])
         return "/".join(folders)
 
     @cached_property

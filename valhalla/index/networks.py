@@ -23,7 +23,7 @@ _LIBRARY_MODEL = re.compile(
     r"(?:transformers|diffusers)\.(?:\w+\.)*(?!DataCollator|\w*Dataset|Processor|\w*(?:Scheduler|Loader)Mixin)"
     r"\w+(?:Model|Mixin|For[A-Z]\w+)$"
 )
-_SIDE_LINE = re.compile(r"onnx|(?:^|/)train(?:ing)?/|contrib|experiment|legacy|deprecated")
+_SIDE_LINE = re.compile(r"onnx|(?:^|/)train(?:ing)?/|contrib|experiment|legacy|deprecated|backbone")
 _BUILDER = re.compile(r"_*(?:build|create|make)_\w+$")
 _FEWEST_PARTS = 2
 
@@ -79,10 +79,9 @@ def _lines(file: CodeFile, definition: Class) -> int:
 
 
 def main_network(networks: Sequence[Network], own_names: Iterable[str]) -> Network:
-    """The likeliest to be the model that the repo is about; `own_names` are those of its packages."""
-    stems = {
-        stem for name in own_names for word in words_in(name) if len(stem := word.rstrip("0123456789")) > 2
-    }
+    """The likeliest to be the model that the repo is about; `own_names` are its own and its packages'."""
+    words = {word for name in own_names for word in (*words_in(name), *re.findall(r"[a-z\d]+", name.lower()))}
+    stems = {stem for word in words if len(stem := word.rstrip("0123456789")) > 2}
     return max(networks, key=lambda network: _likeness(network, stems))
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from valhalla.index.docs import Docs
-from valhalla.index.environments import Environment, Environments, Role
+from valhalla.index.environments import Declaration, Environment, Environments, Role
 from valhalla.index.files import CodeFile, locate, stem_of
 from valhalla.index.networks import main_network, networks_in
 from valhalla.index.release.files import Release
@@ -38,13 +38,14 @@ class Profile:
 
     def __init__(
         self,
+        name: str,
         code: Mapping[str, CodeFile],
         files: Mapping[str, ScannedFile],
         environments: Environments,
         docs: Docs,
         release: Release,
     ) -> None:
-        self._release = release
+        self._name, self._release = name, release
         self._code, self._files, self._environments, self._docs = (
             list(code.values()),
             files,
@@ -86,6 +87,8 @@ class Profile:
             return RepoKind.TRAINING, Evidence(message, trainer.at(trainer.python.main_guard or 1).location)
         if has_model:
             message = say("it defines a model, and nothing shows that it is published as a package")
+            if self._installed_by_name():
+                message = say("it defines a model, and only a part of it is published as a package")
             return RepoKind.REFERENCE, Evidence(message, self.model_home[1].location)
         return self._kind_without_model(bool(is_built_on and self._core))
 
@@ -105,17 +108,19 @@ class Profile:
         )
         return RepoKind.DOCS, Evidence(message)
 
-    def _published(self) -> Evidence | None:
-        if self.project is None:
-            return None
-        by_name = [
+    def _installed_by_name(self) -> list[Declaration]:
+        return [
             declaration
             for guide in self._environments.with_role(Role.GUIDE)
             for declaration in guide.own
             if declaration.requirement.voice is Voice.COMMAND and not declaration.requirement.url
             if declaration.name in self._environments.projects
         ]
-        if by_name:
+
+    def _published(self) -> Evidence | None:
+        if self.project is None:
+            return None
+        if by_name := self._installed_by_name():
             main = self.project.facts.project
             declaration = next((d for d in by_name if main and d.name == main.text), by_name[0])
             message = say("its docs install it by name, as `{name}`", name=declaration.name)
@@ -135,7 +140,7 @@ class Profile:
         if named:
             (file, first), *rest = named
             message = say("{name}", name=first.text)
-            if others := [_licence_in(f.path, other.text) for f, other in rest[:3]]:
+            if others := [_licence_in(f.path, o.text) for f, o in rest if o.text != first.text][:3]:
                 message = say("{name}; also {others}", name=first.text, others=joined(others))
             return first.text, Evidence(message, Location(file.path, first.line))
         if self.project and (stated := self.project.facts.licence):
@@ -175,7 +180,7 @@ class Profile:
             return None
         if networks:
             tops = {file.path.removeprefix("src/").partition("/")[0] for file in files if file.is_init}
-            return main_network(networks, tops | self._environments.projects).site.location
+            return main_network(networks, {self._name, *tops, *self._environments.projects}).site.location
         # Kernels, or a model written as plain functions.
         defining = [file for file in files if file.python.functions and defines_network(file.python)]
         if not defining:

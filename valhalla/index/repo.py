@@ -13,6 +13,7 @@ from valhalla.index.graph import ImportGraph
 from valhalla.index.hardware.gates import Gates
 from valhalla.index.hardware.links import Linker
 from valhalla.index.hardware.needs import Needs
+from valhalla.index.leftovers import leftovers
 from valhalla.index.loading import Loader
 from valhalla.index.modules import Resolver
 from valhalla.index.profile import Profile
@@ -127,6 +128,11 @@ class RepoIndex:
         return ImportGraph(self.code.values(), self.resolver)
 
     @cached_property
+    def leftovers(self) -> set[str]:
+        """The core modules that nothing leads to."""
+        return leftovers(self.code, self.files, self.graph)
+
+    @cached_property
     def loader(self) -> Loader:
         """What happens when a module is imported."""
         return Loader(self.code, self.graph, self.resolver)
@@ -136,7 +142,9 @@ class RepoIndex:
         """What the code needs of other libraries."""
         excluded = set[str]().union(*self.exclusions.values())
         aside = {p: f for p, f in self.scanned.items() if p not in self.files and not _is_under(p, excluded)}
-        return Drift(with_vendored(self.code, aside, self.resolver), self.environments, self.resolver)
+        return Drift(
+            with_vendored(self.code, aside, self.resolver), self.environments, self.resolver, self.leftovers
+        )
 
     @cached_property
     def suite(self) -> Suite:
@@ -166,7 +174,7 @@ class RepoIndex:
     @cached_property
     def profile(self) -> Profile:
         """What the repo is."""
-        return Profile(self.code, self.files, self.environments, self.docs, self.release)
+        return Profile(self.snapshot.name, self.code, self.files, self.environments, self.docs, self.release)
 
 
 def _is_under(path: str, roots: set[str]) -> bool:

@@ -163,7 +163,7 @@ class Suite:
 
     def _delegates_tests(self, first: Command) -> bool:
         """Whether the command starts a task named for tests, or a chain of scripts that ends in a runner."""
-        pending, seen = [first], set()
+        pending, seen = [first], set[str]()
         for command in pending:
             words = command.words
             if not _LAUNCHERS.fullmatch(words[0]) or "install" in words or command.is_commented:

@@ -44,6 +44,7 @@ class ModuleTree:
         self._extensions = {name.rpartition(".")[2] for name in extensions}
         self._has_native_source = False
         self._cython: set[str] = set()
+        self._native: set[str] = set()
         for path in sorted(paths):
             self._add(path)
         self._opaque |= {path.removesuffix(".py") for path in self._opaque}
@@ -57,6 +58,9 @@ class ModuleTree:
             self._files[folder_of(path)] = path  # a package wins over a module of its name
         elif path.lower().endswith(".py"):
             self._files.setdefault(path[:-3], path)
+        elif path.endswith((".cpp", ".cc", ".cu", ".c")):
+            self._native.add(posixpath.splitext(path)[0])
+            return
         elif compiled := _COMPILED.search(path):
             self._opaque.add(path[: compiled.end(1)])
             if path.endswith(".pyx"):
@@ -86,7 +90,8 @@ class ModuleTree:
             if is_leaf or (child not in self._files and child not in self._folders):
                 # A build in place may make the folder that it puts the extension in.
                 is_compiled = child in self._opaque or (
-                    self.is_package(base) and posixpath.join(base, parts[-1]) in self._cython
+                    self.is_package(base)
+                    and (posixpath.join(base, parts[-1]) in self._cython or child in self._native)
                 )
                 is_opaque = not is_leaf and (is_compiled or self._may_be_built(part, depth, folder))
                 return Found(Entry.OPAQUE if is_opaque else Entry.MISSING, depth, base)

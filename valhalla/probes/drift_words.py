@@ -16,7 +16,7 @@ _MOST_APART = 4
 
 def sites_of(needs: Sequence[Need]) -> list[Site]:
     """Every place, led by the first name's weightiest one; within a zone, one that fails on import."""
-    ordered = core_first(needs[0].sites)
+    ordered = sorted(core_first(needs[0].sites), key=lambda site: site.location.path in needs[0].leftovers)
     leading = [site for site in core_first(needs[0].load_sites) if site.zone is ordered[0].zone][:1]
     return list(dict.fromkeys([*leading, *ordered, *core_first(s for need in needs[1:] for s in need.sites)]))
 
@@ -30,14 +30,29 @@ def severity_of(needs: Sequence[Need]) -> Severity:
     """How much a certain failure at these places matters."""
     if any(site.zone and site.zone.is_core for need in needs for site in need.load_sites):
         return Severity.HIGH
-    return Severity.LOW if all(s.zone is Zone.TESTS for n in needs for s in n.sites) else Severity.MEDIUM
+    is_minor = all(file.zone is Zone.TESTS or file.path in n.leftovers for n in needs for file, _ in n.users)
+    return Severity.LOW if is_minor else Severity.MEDIUM
+
+
+def failure_today(needs: Sequence[Need], message: Message) -> Message:
+    """The message, led by how far the failure reaches. Only core code that cannot load breaks the install."""
+    site = sites_of(needs)[0]
+    if severity_of(needs) is Severity.HIGH:
+        return say("A fresh install breaks today: {message}", message=message)
+    if site.location.path in needs[0].leftovers:
+        return say("This file, which no other leads to, breaks today: {message}", message=message)
+    if site in needs[0].load_sites:
+        return say("On a fresh install this file breaks today: {message}", message=message)
+    return say("On a fresh install this line breaks today, if it runs: {message}", message=message)
 
 
 def bound(install: Install, library: str) -> Message:
     """What the repo says of the library's version, as a clause."""
-    bounded = [d for d in install.declared.get(library, ()) if d.is_bounded]
+    bounded = [d for d in install.declared.get(library, ()) if d.requirement.specifier]
     if holder := install.holder(library):
-        return say("{holder} {version} holds it there", holder=holder, version=install.version_of(holder))
+        return say(
+            "{holder} {version} admits nothing newer", holder=holder, version=install.version_of(holder)
+        )
     if bounded:
         return say("{path} asks for `{declared}`", path=bounded[0].home.path, declared=str(bounded[0]))
     return say("nothing bounds {library}", library=library)
@@ -80,6 +95,14 @@ def by_release(needs: Iterable[Need]) -> Iterator[list[Need]]:
         yield from (
             [[n for same in names.values() for n in same]] if len(names) > _MOST_APART else names.values()
         )
+
+
+def by_first_file(groups: Iterable[list[Need]]) -> list[list[Need]]:
+    """Names of one library that fail in the same file are one repair, so they are told together."""
+    merged: dict[tuple[str, str, bool], list[Need]] = defaultdict(list)
+    for needs in groups:
+        merged[needs[0].library, sites_of(needs)[0].location.path, needs[0].is_missing_today] += needs
+    return list(merged.values())
 
 
 def with_the_rest(message: Message, needs: Sequence[Need], lead: Message | None = None) -> Message:

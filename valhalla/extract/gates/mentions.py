@@ -5,6 +5,7 @@ import re
 from valhalla.model.facts.gates import GateFacts
 
 _WORD = re.compile(r"cuda[ -](?=\d)|compute capability|[a-z][a-z\d_-]{2,40}")
+_MEMBER = re.compile(r"\b(?=([a-z]\w{,40}\.[a-z]{3,40})\b)")
 _LINK = re.compile(r"https?://[^\s)]+")
 
 
@@ -12,7 +13,7 @@ def page_words(source: str) -> GateFacts:
     """Each word in lower case with no hyphen or underscore. "CUDA 12" gives the word `cuda#`."""
     first: dict[str, int] = {}
     for line, content in enumerate(_LINK.sub("", source.lower()).split("\n"), 1):
-        for word in _WORD.findall(content):
+        for word in _WORD.findall(content) + _MEMBER.findall(content):
             first.setdefault(word, line)
     plain = {_spelling(word): line for word, line in reversed(first.items())}
     return GateFacts(words="".join(f" {word}:{line}" for word, line in plain.items()))

@@ -24,9 +24,7 @@ def read_pyproject(text: str, manifest: ManifestBuilder) -> None:
     _read_poetry(table(tool, "poetry"), manifest)
     _read_layout(tool, manifest)
     _read_uv(table(tool, "uv"), manifest)
-    is_computed = "dependencies" in texts(table(root, "project").get("dynamic"))
-    if is_computed and "hatch" in tool and manifest.project:
-        manifest.unread_lines.append(manifest.project.line)
+    _read_hatch_hooks(root, manifest)
 
 
 def read_pipfile(text: str, manifest: ManifestBuilder) -> None:
@@ -78,6 +76,17 @@ def _read_dynamic(dynamic: dict[str, Any], manifest: ManifestBuilder) -> None:
     for group, source in sources.items():
         for path in texts(table(source).get("file")):
             manifest.includes.append(Include(str(path), path.line, group=group))
+
+
+def _read_hatch_hooks(root: dict[str, Any], manifest: ManifestBuilder) -> None:
+    """The requirements_txt plugin names its files. What any other hook computes is unknown."""
+    hook = table(root, "tool", "hatch", "metadata", "hooks", "requirements_txt")
+    sources = {"": hook.get("files") or hook.get("filename"), **table(hook, "optional-dependencies")}
+    for group, paths in sources.items():
+        manifest.includes += [Include(str(path), path.line, group=group) for path in texts(paths)]
+    is_computed = {"dependencies", "optional-dependencies"} & {*texts(table(root, "project").get("dynamic"))}
+    if is_computed and "hatch" in table(root, "tool") and not any(sources.values()) and manifest.project:
+        manifest.unread_lines.append(manifest.project.line)
 
 
 def _read_poetry(poetry: dict[str, Any], manifest: ManifestBuilder) -> None:

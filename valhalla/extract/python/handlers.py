@@ -27,10 +27,15 @@ _STAND_INS = re.compile(r"zeros|ones|empty|full|rand|tensor|Tensor|array|^new$")
 def handlers_of(walk: Walk) -> tuple[Handler, ...]:
     """Every `except` block and `contextlib.suppress`, in source order."""
     found = []
-    for node, context in walk.of(ast.Try, ast.TryStar):
+    last_efforts: set[ast.AST] = set()  # what a handler tries on the way to raising or reporting its error
+    for node, context in sorted(walk.of(ast.Try, ast.TryStar), key=lambda pair: pair[0].lineno):
         assert isinstance(node, ast.Try | ast.TryStar)
         for handler in node.handlers:
             handling = _handling(node, handler, context.scope, walk)
+            if handling in (Handling.RAISES, Handling.REPORTS):
+                last_efforts.update(handler.body)
+            elif node in last_efforts:
+                handling = Handling.CLEANS_UP
             found.append(_handler(handler.lineno, caught_names(handler), node.body, handling, context.scope))
     for block, context in walk.of(ast.With):
         for manager in (item.context_expr for item in block.items):
@@ -84,6 +89,8 @@ def _handling(node: ast.Try | ast.TryStar, handler: ast.ExceptHandler, scope: Sc
         return Handling.PROBES
     if _tears_down(node.body, scope):
         return Handling.CLEANS_UP
+    if any(isinstance(part, ast.AugAssign) for part in parts):
+        return Handling.REPORTS  # the failures are counted
     if any(map(_does_work, calls)) or _is_retry_loop(node, handler, scope):
         return Handling.RETRIES
     return Handling.DROPS if _is_empty(handler) else Handling.SUBSTITUTES

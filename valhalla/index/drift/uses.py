@@ -1,7 +1,7 @@
 """The repo's uses of other libraries, set against those libraries' histories."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -29,6 +29,7 @@ class Need:
     presence: Presence
     install: Install
     users: list[tuple[CodeFile, Use]] = field(default_factory=list)
+    leftovers: Container[str] = ()  # the files that nothing leads to
 
     @property
     def name(self) -> str:
@@ -58,8 +59,12 @@ class Need:
 
     @property
     def load_sites(self) -> list[Site]:
-        """The places that are reached whenever their file is imported."""
-        return [file.at(use.lines[0], use.symbol) for file, use in self.users if use.guard == Guard.NONE]
+        """The places that are reached whenever their file is imported, in files that are."""
+        return [
+            file.at(use.lines[0], use.symbol)
+            for file, use in self.users
+            if use.guard == Guard.NONE and file.path not in self.leftovers
+        ]
 
 
 def usage_in(file: CodeFile) -> UsageFacts:
@@ -93,8 +98,15 @@ def _once_loaded(file: ScannedFile) -> ScannedFile:
 class Drift:
     """Which names the code needs, and in which releases they exist."""
 
-    def __init__(self, code: Mapping[str, CodeFile], environments: Environments, resolver: Resolver) -> None:
+    def __init__(
+        self,
+        code: Mapping[str, CodeFile],
+        environments: Environments,
+        resolver: Resolver,
+        leftovers: set[str],
+    ) -> None:
         self._code, self._environments, self._resolver = code, environments, resolver
+        self._leftovers = leftovers
         self.scopes = Scopes(environments)
 
     @cached_property
@@ -130,7 +142,9 @@ class Drift:
             for file, use in uses:
                 install = self.scopes.install(file.path)
                 for step in self._steps(library, file, use):
-                    need = found.setdefault((install, step.name), Need(library, step, install))
+                    need = found.setdefault(
+                        (install, step.name), Need(library, step, install, [], self._leftovers)
+                    )
                     need.users.append((file, use))
         return list(found.values())
 

@@ -183,7 +183,7 @@ class Mappings:
 
     def _contents(self, bag: Bag, name: str, line: int) -> Values:
         heap = self._heap
-        if bag.trail:  # the keys of a section that is looped over are data
+        if bag.trail or name == "_get_kwargs":  # keys that are looped over are data
             heap.escape([bag], line, Loss.COMPUTED_KEY)
         keys = heap.keys(bag)
         if name == "keys":

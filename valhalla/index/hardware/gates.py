@@ -62,6 +62,15 @@ class LinkedGate:
         return ", ".join(map(subject_of, self.facts[:3]))
 
     @property
+    def truth_when_present(self) -> bool | None:
+        """What the test gives where its one subject is there; None unless that alone decides it."""
+        fact, *others = dict.fromkeys(facts_in(self.test))
+        if others or fact.kind not in (Kind.PACKAGE, Kind.API) or fact.name.endswith("()"):
+            return None
+        present, absent = (decide(self.test, {fact: answer}.get) for answer in (True, False))
+        return present if absent is not None and present != absent else None
+
+    @property
     def is_device_pick(self) -> bool:
         """Whether it only asks which device there is, and goes on either way."""
         kinds = {fact.kind for fact in self.facts}
@@ -136,24 +145,18 @@ class Gates:
         effect = Effect.FALLS_BACK if is_told else Effect.SILENT
         return replace(gate, if_true=effect) if side else replace(gate, if_false=effect)
 
-    def documented(self, gate: LinkedGate) -> Location | None:
-        """Where the docs first mention what the gate tests."""
+    def documented(self, gate: LinkedGate) -> tuple[Fact, Location] | None:
+        """The first of the gate's facts that the docs name, and where."""
         for fact in gate.facts:
             if fact not in self._mentions:
                 self._mentions[fact] = self.mention_of(fact)
-        return next(filter(None, map(self._mentions.get, gate.facts)), None)
+        return next(((fact, place) for fact in gate.facts if (place := self._mentions[fact])), None)
 
     def mention_of(self, fact: Fact) -> Location | None:
         """The first line of the docs that names the subject; for a package's version, that states one."""
         if fact.kind is Kind.VERSION and fact.name not in ("cuda", "nvcc", "cudnn", "nccl", "rocm", "driver"):
             return self._stated_version(fact.name)
-        name = re.findall(r"\w+", fact.name or "gpu")[-1].lower().replace("_", "")
-        words = _WORDS.get(fact.kind) or (
-            ("cuda", "gpu", "gpus")
-            if fact.kind is Kind.DEVICE and name == "cuda"
-            else _SYNONYMS.get(name, (name,))
-        )
-        pattern = re.compile(f" (?:{'|'.join(map(re.escape, words))}):(\\d+)")
+        pattern = re.compile(f" (?:{'|'.join(map(re.escape, _words_for(fact)))}):(\\d+)")
         for file, _ in self._docs.pages:
             if lines := pattern.findall(file.facts.gates.words if file.facts.gates else ""):
                 return Location(file.path, min(map(int, lines)))
@@ -167,6 +170,17 @@ class Gates:
                 if declaration.is_bounded and module_key(name) in keys_of(declaration.name):
                     return declaration.site.location
         return None
+
+
+def _words_for(fact: Fact) -> tuple[str, ...]:
+    """How a page would name the subject, as `page_words` spells it."""
+    *owners, last = re.findall(r"\w+", fact.name or "gpu")
+    name = last.lower().replace("_", "")
+    if fact.kind is Kind.API and owners and last.isalpha() and last.islower():
+        return (f"{owners[-1].lower().replace('_', '')}.{name}",)  # `compile` alone is an everyday word
+    if fact.kind is Kind.DEVICE:
+        return name, f"{name}#"
+    return _WORDS.get(fact.kind) or _SYNONYMS.get(name, (name,))
 
 
 def is_routine(gate: LinkedGate) -> bool:

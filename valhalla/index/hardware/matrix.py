@@ -61,7 +61,7 @@ def _row(repo: RepoIndex, gate: LinkedGate, machines: Sequence[Machine], quotes:
         origins=tuple(site.location for site in repo.gates.origins(gate)),
         if_true=gate.if_true,
         if_false=gate.if_false,
-        documented=repo.gates.documented(gate),
+        documented=mention[1] if (mention := repo.gates.documented(gate)) else None,
         is_routine=is_routine(gate),
         cells=tuple(_cell(gate, machine) for machine in machines),
     )

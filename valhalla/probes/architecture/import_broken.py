@@ -38,7 +38,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Impact: The file, config or command fails with an ImportError when it is used.
     Fix: Correct the name, add the missing file, or remove what refers to it.
     Counts: References into the repo. High where an entry point is broken, or a core module that is run
-    or imported cannot load; low where the import is inside a function outside the core, or in a config.
+    or imported cannot load; low inside a function outside the core, in a config, or in a module that
+    nothing leads to.
     Limits: Guarded imports, compiled extensions, submodules and modules that make names at run time are
     taken on trust.
     """
@@ -97,6 +98,8 @@ def _imports(repo: RepoIndex) -> Iterator[_Use]:
 
 
 def _severity(repo: RepoIndex, edge: Edge) -> Severity:
+    if edge.file.path in repo.leftovers:
+        return Severity.LOW
     if edge.item.guard:
         is_reachable = edge.file.zone.is_core and not edge.item.guard & Guard.MAIN
         return Severity.MEDIUM if is_reachable and not edge.item.guard & Guard.CONDITION else Severity.LOW

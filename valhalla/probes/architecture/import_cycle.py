@@ -66,7 +66,8 @@ def _fault(repo: RepoIndex, group: list[str]) -> Fault:
     )
     if not failures:
         message = say("{cycle} No import order was found that fails.", cycle=cycle)
-        return Fault(first, start, message, related, Severity.LOW)
+        impact = say("None of them can be reused or tested alone, and one more import may break the load.")
+        return Fault(first, start, message, related, Severity.LOW, impact=impact)
     message = say(
         "{cycle} Importing {entry} first fails: `{name}` is needed before {module} defines it.",
         cycle=cycle,
@@ -74,5 +75,7 @@ def _fault(repo: RepoIndex, group: list[str]) -> Fault:
         name=failures[0].name,
         module=failures[0].module,
     )
+    if members <= repo.leftovers:
+        return Fault(first, start, message, related, Severity.LOW)
     always_fails = len(failures) == len(group) and any(repo.code[path].zone.is_core for path in group)
     return Fault(first, start, message, related, Severity.HIGH if always_fails else Severity.MEDIUM)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from valhalla.index.drift.uses import Need
 from valhalla.index.environments import Declaration
@@ -63,7 +64,7 @@ def _too_new(repo: RepoIndex, need: Need) -> Need | None:
         return None
     # An older release may have taken any keyword, so one that is admitted must be known to lack the name.
     is_lacking = need.install.allowed(need.library) & need.presence.unborn
-    return Need(need.library, need.presence, need.install, users) if is_lacking else None
+    return replace(need, users=users) if is_lacking else None
 
 
 def _is_too_old_today(need: Need) -> bool:
@@ -84,7 +85,7 @@ def _fault(floor: Declaration, needs: Sequence[Need]) -> Fault:
         lacking=lacking,
     )
     if _is_too_old_today(need):
-        message = say("A fresh install breaks today: {message}", message=message)
+        message = words.failure_today(needs, message)
     return Fault(
         sites[0],
         need.name,

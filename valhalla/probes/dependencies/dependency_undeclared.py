@@ -21,8 +21,6 @@ from valhalla.model.text import Message, say
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally, core_first
 
-# In a repo of more core files than this, one that nothing imports is probably a leftover.
-_FEW_FILES = 20
 # What this many known packages require, an unfamiliar one may well require too.
 _MANY_DEPENDENTS = 5
 
@@ -128,9 +126,7 @@ def _gap(repo: RepoIndex, edge: Edge, environments: tuple[Environment, ...], sup
         return _Gap(edge, Severity.LOW, Confidence.LOW if could_be_declared else Confidence.MEDIUM, cause)
     severity = _severity(repo, edge)
     if supply.unfamiliar:  # one of them may bring it, so the install is not certain to fail
-        is_serious = severity is Severity.HIGH or (
-            severity is Severity.MEDIUM and not _is_often_brought(module)
-        )
+        is_serious = severity is not Severity.LOW and not _is_often_brought(module)
         return _Gap(edge, Severity.MEDIUM if is_serious else Severity.LOW, Confidence.MEDIUM, cause)
     return _Gap(edge, severity, Confidence.HIGH, cause)
 
@@ -147,7 +143,8 @@ def _vendor_image(environments: tuple[Environment, ...]) -> Environment | None:
 
 def _declared_elsewhere(repo: RepoIndex, module: str) -> Environment | None:
     names = {*packages.providers(module), module.partition(".")[0].lower().replace("_", "-")}
-    return next((e for e in repo.environments.with_role(*Role) if any(d.name in names for d in e.own)), None)
+    naming = [e for e in repo.environments.with_role(*Role) if any(d.name in names for d in e.own)]
+    return min(naming, key=lambda environment: list(Role).index(environment.role), default=None)
 
 
 def _severity(repo: RepoIndex, edge: Edge) -> Severity:
@@ -156,8 +153,7 @@ def _severity(repo: RepoIndex, edge: Edge) -> Severity:
         is_demo = file.zone is Zone.TOOLS and repo.profile.kind is RepoKind.DOCS and not guard
         is_demo &= "/" not in file.path or file.path.lower().startswith(("demo", "example"))
         return Severity.MEDIUM if is_demo else Severity.LOW
-    is_used = file.python.is_script or file.is_init or repo.graph.whole.in_degree(file.path)
-    if not is_used and repo.profile.kind is not RepoKind.LIBRARY and len(repo.core) > _FEW_FILES:
+    if file.path in repo.leftovers and repo.profile.kind is not RepoKind.LIBRARY:
         return Severity.LOW
     if guard:  # an import inside a function or branch serves one feature
         return Severity.LOW

@@ -34,7 +34,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     else:
         tally.ok()
         message = say(
-            "Python {range} is named in {path}, but in no manifest.",
+            "Python {range} is named in {path}, but no manifest requires it.",
             range=mention.text.strip("=.*"),
             path=place.path,
         )

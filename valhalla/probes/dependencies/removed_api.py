@@ -20,7 +20,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Impact: A fresh install fails with an ImportError, AttributeError or TypeError when it gets there.
     Fix: Cap the library at the last version that has the name, or move to its replacement.
     Counts: Files that use a library with a history table. High where core code fails on import, medium
-    where it fails later or in a tool, low in tests or where a fresh install still gets a version that works.
+    where it fails later or in a tool, low in tests, in a module that nothing leads to, or where a fresh
+    install still gets a version that works.
     Limits: Uses under a version test, `hasattr` or an import fallback pass. Methods are seen only on
     objects whose class is plain in the same function. Whether the line is ever reached is not known.
     """
@@ -30,7 +31,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         return
     broken = [need for need in repo.drift.needs if need.library != PYTHON and _is_at_risk(need)]
     counted: set[str] = set()
-    for needs in words.by_release(broken):
+    for needs in words.by_first_file(words.by_release(broken)):
         fault = _breaks_today(repo, needs) if needs[0].is_missing_today else _may_break(needs)
         files = {file.path: file.zone for need in needs for file, _ in need.users if file.path not in counted}
         tally.fail(fault, files.values())
@@ -52,30 +53,32 @@ def _is_at_risk(need: Need) -> bool:
 
 def _breaks_today(repo: RepoIndex, needs: Sequence[Need]) -> Fault:
     need, sites = needs[0], words.sites_of(needs)
-    holders = repo.drift.possible_holders(need.install, need.library)
-    message = say(
-        "A fresh install breaks today: {removal}. It gets {release}, as {bound}.",
+    # No other package can hold the library at a release that the repo itself rules out.
+    is_admitted = need.install.allowed(need.library) & need.presence.present
+    holders = repo.drift.possible_holders(need.install, need.library) if is_admitted else []
+    cause = say(
+        "{removal}. It gets {release}, as {bound}.",
         removal=words.removal(need),
         release=words.fresh_release(need.install, need.library),
         bound=words.bound(need.install, need.library),
     )
+    message = words.failure_today(needs, cause)
     if holders:
         message = say(
-            "{removal}, and {bound}. A fresh install breaks today unless {holders} holds {library} back.",
-            removal=words.removal(need),
-            bound=words.bound(need.install, need.library),
-            holders=listing(map(str, holders), 2),
+            "{message} It works if another pin, such as {holder}, holds {library} back.",
+            message=message,
+            holder=listing([str(holders[0])]),
             library=need.library,
         )
     return Fault(
         sites[0],
         need.name,
-        words.with_the_rest(message, needs),
+        words.with_the_rest(message, needs, say("Also gone:")),
         [*sites[1:], *words.declared_at(need)],
         words.severity_of(needs),
         Confidence.MEDIUM if holders else Confidence.HIGH,
         None if sites[0] in need.load_sites else say("The code fails when it reaches this line."),
-        _fix(need),
+        _fix(needs),
         reach=len(sites),
     )
 
@@ -93,15 +96,16 @@ def _may_break(needs: Sequence[Need]) -> Fault:
     return Fault(
         sites[0],
         need.name,
-        words.with_the_rest(message, needs),
+        words.with_the_rest(message, needs, say("Also gone:")),
         related,
         Severity.LOW,
         impact=impact,
-        fix=_fix(need),
+        fix=_fix(needs),
     )
 
 
-def _fix(need: Need) -> Message:
+def _fix(needs: Sequence[Need]) -> Message:
+    need = min(needs, key=words.first_without)  # the cap must clear every name
     releases = need.releases
     last = (need.presence.present & (1 << words.first_without(need)) - 1).bit_length() - 1
     fix = say(
@@ -112,6 +116,6 @@ def _fix(need: Need) -> Message:
     )
     if not need.install.allowed(need.library) >> last & 1:
         fix = say("{fix} The declared range must change for that.", fix=fix)
-    if need.presence.advice:
-        return say("{fix} Or move to `{instead}`.", fix=fix, instead=need.presence.advice)
+    if advice := needs[0].presence.advice:
+        return say("{fix} Or move to `{instead}`.", fix=fix, instead=advice)
     return fix

@@ -3,7 +3,9 @@
 from valhalla.hardware.describe import in_words
 from valhalla.index.hardware.gates import LinkedGate, is_routine
 from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.conditions import Fact, Kind
 from valhalla.model.facts.gates import Form
+from valhalla.model.review import Location
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import Message, joined, say
 from valhalla.probes.rule import probe
@@ -22,13 +24,9 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     """
     tally.not_applicable(say("gates are evidence, and cost no points"))
     for gate in repo.gates:
-        page = repo.gates.documented(gate)
-        docs = (
-            say("The docs mention it ({place}).", place=str(page))
-            if page
-            else say("The docs do not mention it.")
-        )
-        message = say("{gate} {docs}", gate=_observation(gate), docs=docs)
+        message = _observation(gate)
+        if not is_routine(gate):
+            message = say("{gate} {docs}", gate=message, docs=_in_docs(repo.gates.documented(gate)))
         tally.report(
             Fault(gate.site, gate.subject, message, repo.gates.origins(gate), reach=not is_routine(gate))
         )
@@ -43,9 +41,30 @@ def _observation(gate: LinkedGate) -> Message:
     subjects = joined(map(in_words, gate.facts[:3]))
     if gate.if_true is gate.if_false:
         return say("The path depends on {subjects}.", subjects=subjects)
+    sides = {True: gate.if_true.label, False: gate.if_false.label}
+    if (present := gate.truth_when_present) is not None:
+        return say(
+            "The path depends on {subjects}: if so the code {if_true}, and if not it {if_false}.",
+            subjects=subjects,
+            if_true=sides[present],
+            if_false=sides[not present],
+        )
     return say(
-        "The path depends on {subjects}: if the test holds the code {if_true}, and otherwise it {if_false}.",
+        "The path depends on {subjects}: if this line's test holds the code {if_true}, and otherwise it "
+        "{if_false}.",
         subjects=subjects,
-        if_true=gate.if_true.label,
-        if_false=gate.if_false.label,
+        if_true=sides[True],
+        if_false=sides[False],
     )
+
+
+def _in_docs(mention: tuple[Fact, Location] | None) -> Message:
+    """Only the word was looked for, so only the word is claimed."""
+    if mention is None:
+        return say("The docs do not name it.")
+    fact, place = mention
+    if fact.kind is Kind.VERSION:
+        return say("The docs speak of its version ({place}).", place=str(place))
+    if fact.kind in (Kind.PACKAGE, Kind.API, Kind.DEVICE) and fact.name != "backend":
+        return say("The docs name `{name}` ({place}).", name=fact.name, place=str(place))
+    return say("The docs speak of such hardware ({place}).", place=str(place))

@@ -1,0 +1,51 @@
+"""Modules that nothing in the repo leads to. A fault there stops nobody who follows the docs."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from valhalla.index.files import CodeFile, ancestors, folder_of, stem_of
+from valhalla.index.graph import ImportGraph
+from valhalla.model.facts.files import ScannedFile
+
+# In a repo of no more core files than this, each is probably meant to be imported by the user.
+_FEW_FILES = 20
+_TOP_PACKAGE = re.compile(r"(?:src/)?[^/]+/__init__\.py")
+_IMPORTS_BY_NAME = re.compile(r"importlib\.import_module|pkgutil\.(?:iter_modules|walk_packages)")
+
+
+def leftovers(code: Mapping[str, CodeFile], files: Mapping[str, ScannedFile], graph: ImportGraph) -> set[str]:
+    """The core modules that no script, test, package, config or page reaches, even through others."""
+    if sum(file.zone.is_core for file in code.values()) <= _FEW_FILES:
+        return set()
+    named = {word for text in _names_in_text(files) for word in re.split(r"[./:]", text)}
+    searched = {folder_of(path) for path, file in code.items() if _imports_by_name(file)} - {""}
+    reached = {
+        path
+        for path, file in code.items()
+        if not file.zone.is_core
+        or file.python.is_script
+        or _TOP_PACKAGE.fullmatch(path)
+        or stem_of(folder_of(path) if file.is_init else path) in named
+        or searched.intersection(ancestors(path))
+    }
+    pending = list(reached)
+    for path in pending:
+        packages = (f"{folder}/__init__.py" for folder in ancestors(path))
+        fresh = {*graph.whole.successors(path), *filter(code.__contains__, packages)} - reached
+        reached |= fresh
+        pending += fresh
+    return set(code) - reached
+
+
+def _names_in_text(files: Mapping[str, ScannedFile]) -> Iterator[str]:
+    """Text by which a module may be loaded or run with no import statement."""
+    for facts in (file.facts for file in files.values()):
+        yield from (target.text for target in facts.targets)
+        yield from (word for command in facts.commands for word in command.words)
+        yield from (point.target for point in (facts.manifest.entry_points if facts.manifest else ()))
+        yield from (text for text in (facts.python.strings if facts.python else ()) if "." in text)
+        yield from facts.document.imports if facts.document else ()
+
+
+def _imports_by_name(file: CodeFile) -> bool:
+    return any(_IMPORTS_BY_NAME.fullmatch(call.callee) and not call.first_text for call in file.python.calls)
