@@ -208,3 +208,40 @@ def test_the_environment_that_the_docs_install_decides(found, command, breaks):
         "train.py": ADAMW,
     }
     assert bool(found("removed-api", files)) == breaks
+
+
+@pytest.mark.parametrize("name", ["FlaxCLIPTextModel", "TFBertModel", "OpenLlamaModel"])
+def test_transformers_kept_its_tensorflow_flax_and_deprecated_models_until_5(found, name):
+    code = {"train.py": f"from transformers import {name}\n"}
+    assert found("removed-api", code | {"requirements.txt": "transformers==4.57.6\n"}) == []
+    assert len(found("removed-api", code | {"requirements.txt": "transformers>=5\n"})) == 1
+
+
+def test_a_pin_for_other_hardware_protects_nobody_else(found):
+    setup = "setup(install_requires=['transformers'], extras_require={'npu': ['transformers==4.40.0']})"
+    files = {"setup.py": f"from setuptools import setup\n{setup}\n", "train.py": ADAMW}
+    assert subjects(found("removed-api", files)) == ["transformers.AdamW"]
+
+
+def test_a_script_that_builds_its_own_image_is_judged_by_it_alone(found):
+    image = "import modal\nmodal.Image.debian_slim().pip_install('transformers==4.40.0')\n"
+    files = {"requirements.txt": "transformers\n", "serve.py": image + ADAMW, "train.py": ADAMW}
+    (finding,) = found("removed-api", files)
+    assert "serve.py" not in {place.path for place in (finding.location, *finding.related)}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("Dockerfile", "FROM python\nRUN pip install torch==2.3.0 torchvision==0.18.0\n"),
+        ("requirements-serve.txt", "torch==2.0.1\ntorchvision==0.15.2\n"),
+    ],
+)
+def test_another_way_to_install_does_not_hold_the_main_one_back(index, path, text):
+    repo = index({"requirements.txt": "torch>=2.1\n", path: text, "train.py": "import torch\n"})
+    assert set(repo.drift.scopes.install("train.py").declared) == {"torch"}
+
+
+def test_a_range_with_releases_that_were_not_read_may_be_satisfiable(found):
+    files = {"requirements.txt": "tensorflow>=2.20.0\nh5py>=3.15.1\n", "train.py": "import tensorflow\n"}
+    assert found("dependency-skew", files) == []

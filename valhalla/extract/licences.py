@@ -28,7 +28,8 @@ _BY_TEXT = {
 _TITLE = re.compile(r"licen[sc]e|agreement|\bRAIL\b|terms|许可|协议", re.IGNORECASE)
 _NO_TITLE = re.compile(r"(?i:^copyright|\b(?:you|your|is|are|shall|may|hereby)\b)|[,;，。]|^[a-z]+ [a-z]+ ")
 _ADDED_TERMS = re.compile(
-    r"modified (?:MIT|Apache|version of the Apache)|additional (?:conditions|restrictions)|non-?commercial",
+    r"modified (?:MIT|Apache|version of the Apache)|additional (?:conditions|restrictions)|non-?commercial|"
+    r"community licen[sc]e agreement",
     re.IGNORECASE,
 )
 _BY_NAME = re.compile(

@@ -14,6 +14,7 @@ from valhalla.extract.gates.mentions import page_words
 from valhalla.extract.gates.python import python_gates
 from valhalla.extract.licences import licence_of_text
 from valhalla.extract.located import read_yaml
+from valhalla.extract.manifests.advice import advised_installs
 from valhalla.extract.manifests.builder import ManifestBuilder
 from valhalla.extract.manifests.images import is_conda_environment, read_cog, read_conda, read_dockerfile
 from valhalla.extract.manifests.installs import add_installs
@@ -36,7 +37,7 @@ from valhalla.extract.release.usage import usage_in_code, usage_in_prose
 from valhalla.extract.settings.mentions import created_in, page_mentions, terms_in
 from valhalla.extract.settings.trees import ini_settings, json_settings, toml_settings, yaml_settings
 from valhalla.extract.settings.variables import dotenv_variables, shell_variables, yaml_variables
-from valhalla.extract.shell import commands_in, commented_installs
+from valhalla.extract.shell import commands_in
 from valhalla.extract.text import decode
 from valhalla.model.errors import UnreadableFileError
 from valhalla.model.facts.files import Census, Command, FileFacts, Format, Unit
@@ -96,20 +97,7 @@ def _code(tree: ast.Module, text: str) -> FileFacts:
 
 def _python(text: str, _: ManifestBuilder) -> FileFacts:
     tree = parse(text)
-    return replace(_code(tree, text), commands=_advised_installs(tree, text))
-
-
-def _advised_installs(tree: ast.Module, text: str) -> tuple[Command, ...]:
-    """A script may say what to install, in its docstring or beside an import."""
-    if " install " not in text:
-        return ()
-    header = (tree.body[0].end_lineno or 0) if ast.get_docstring(tree, clean=False) else 0
-    return tuple(
-        command
-        for number, line in enumerate(text.split("\n"), 1)
-        if number <= header or line.lstrip().startswith(("import ", "from "))
-        for command in commented_installs(line.replace('"""', ""), number)
-    )
+    return replace(_code(tree, text), commands=advised_installs(tree, text))
 
 
 def _setup_py(text: str, manifest: ManifestBuilder) -> FileFacts:

@@ -29,6 +29,9 @@ _HOLDS_ENVIRONMENTS = re.compile(
 )
 _HOLDS_GUIDES = re.compile(r"(?i)docs?(?:[_-]\w+)?|documentation|tutorials?|guides?|wiki|scripts?|i18n")
 _SETUP_GUIDE = re.compile(r"(?i)readme|install|set_?up|get(?:ting)?[_-]?started|quick[_-]?start")
+_OTHER_HARDWARE = re.compile(
+    r"(?i)(?<![a-z])(?:npu|ascend|rocm|amd|xpu|hpu|gaudi|musa|mlu|dcu|mac(?:os)?|mps)(?![a-z])"
+)
 _HISTORY = re.compile(r"(?i)change[_-]?log|changes|history|news|release|migrat|issue_template|/blog")
 
 
@@ -90,6 +93,11 @@ class Declaration:
         """Whether it is more than a suggestion."""
         return self.requirement.voice is not Voice.ADVISED
 
+    @property
+    def is_for_other_hardware(self) -> bool:
+        """Whether its extra or its file is named for a device that most users do not have."""
+        return bool(_OTHER_HARDWARE.search(f"{self.requirement.group} {posixpath.basename(self.home.path)}"))
+
     def __str__(self) -> str:
         return self.name + self.requirement.specifier
 
@@ -130,8 +138,8 @@ class Environment:
 
     @cached_property
     def scope(self) -> str:
-        """The folder whose code this environment is for; a notebook's is the notebook."""
-        if self.role is Role.NOTEBOOK:
+        """The folder whose code this environment is for; a notebook's or a Python script's is that file."""
+        if self.role is Role.NOTEBOOK or self.file.format is Format.PYTHON:
             return self.path
         folders = self.path.split("/")[:-1]
         for depth, name in enumerate(folders if self.facts.project is None else []):
@@ -235,6 +243,7 @@ class Environments:
             if environment.role is not Role.LOCK
             for declaration in environment.declarations
             if declaration.name == name and declaration.is_firm and declaration.is_bounded
+            if not declaration.is_for_other_hardware
         ]
         return list(dict.fromkeys(d for rank, d in candidates if rank == candidates[0][0]))
 
@@ -268,7 +277,12 @@ class Environments:
         roles = (Role.MANIFEST, Role.GUIDE, Role.IMAGE, Role.SCRIPT, Role.NOTEBOOK)
         found = [(e, mention) for e in self.with_role(*roles) for mention in field_of(e.facts)[:1]]
         return sorted(
-            found, key=lambda pair: (bool(pair[0].scope), roles.index(pair[0].role), len(pair[0].path))
+            found,
+            key=lambda pair: (
+                bool(pair[0].scope) and not pair[0].facts.project,
+                roles.index(pair[0].role),
+                len(pair[0].path),
+            ),
         )
 
     def lock_for(self, declaration: Declaration) -> Environment | None:

@@ -57,6 +57,15 @@ class ImportGraph:
             e for e in self.local_edges() if e.item.guard.runs_on_load and e.target.origin is Origin.LOCAL
         )
 
+    @cached_property
+    def optional(self) -> set[str]:
+        """The modules that are imported only with a fallback, and are not run themselves."""
+        required = {edge.target.file for edge in self.local_edges() if not edge.item.guard.is_optional}
+        scripts = {
+            edge.file.path for edge in self.all_edges() if edge.file.python.is_script or edge.file.is_init
+        }
+        return {path for path, degree in self.whole.in_degree if degree} - required - scripts
+
     def _graph(self, edges: Iterable[Edge]) -> "nx.DiGraph[str]":
         graph: nx.DiGraph[str] = nx.DiGraph()
         graph.add_nodes_from(self.edges)

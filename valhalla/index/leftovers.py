@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from valhalla.index.files import CodeFile, ancestors, folder_of, stem_of
 from valhalla.index.graph import ImportGraph
 from valhalla.model.facts.files import ScannedFile
+from valhalla.model.facts.python import Guard
 
 # In a repo of no more core files than this, each is probably meant to be imported by the user.
 _FEW_FILES = 20
 _TOP_PACKAGE = re.compile(r"(?:src/)?[^/]+/__init__\.py")
-_IMPORTS_BY_NAME = re.compile(r"importlib\.import_module|pkgutil\.(?:iter_modules|walk_packages)")
 
 
 def leftovers(code: Mapping[str, CodeFile], files: Mapping[str, ScannedFile], graph: ImportGraph) -> set[str]:
@@ -48,4 +48,6 @@ def _names_in_text(files: Mapping[str, ScannedFile]) -> Iterator[str]:
 
 
 def _imports_by_name(file: CodeFile) -> bool:
-    return any(_IMPORTS_BY_NAME.fullmatch(call.callee) and not call.first_text for call in file.python.calls)
+    """Whether the file loads modules whose names it computes, and does not pass over those that fail."""
+    calls = (call for call in file.python.calls if call.callee == "importlib.import_module")
+    return any(not call.first_text and not call.guard & Guard.TRY_IMPORT for call in calls)

@@ -21,7 +21,7 @@ _MODEL_FILE = re.compile(r"(?:^|/)(?:models?|modeling_\w+)\.py$")
 _MODEL_FOLDER = re.compile(r"(?:^|/)(?:models?|modell?ing)/")
 _LIBRARY_MODEL = re.compile(
     r"(?:transformers|diffusers)\.(?:\w+\.)*(?!DataCollator|\w*Dataset|Processor|\w*(?:Scheduler|Loader)Mixin)"
-    r"\w+(?:Model|Mixin|For[A-Z]\w+)$"
+    r"\w+(?:Model|Mixin|For[A-Z]\w+)$|huggingface_hub\.PyTorchModelHubMixin$"
 )
 _SIDE_LINE = re.compile(r"onnx|(?:^|/)train(?:ing)?/|contrib|experiment|legacy|deprecated|backbone")
 _BUILDER = re.compile(r"_*(?:build|create|make)_\w+$")
@@ -97,7 +97,10 @@ def _likeness(network: Network, stems: set[str]) -> float:
         - 3 * is_program(path, network.file.python)
         + 1.5 * bool(_WHOLE.search(name))
         + 1.5
-        * any(base.endswith(("LightningModule", "PreTrainedModel")) for base in network.definition.bases)
+        * any(
+            base.endswith(("LightningModule", "PreTrainedModel", "HubMixin"))
+            for base in network.definition.bases
+        )
         - 3 * bool(_PART.search(name) or name.startswith("_"))
         + 4 * (network.file.zone is Zone.MODEL)
         + 1.5 * bool(_MODEL_FILE.search(path) or _MODEL_FOLDER.search(path))

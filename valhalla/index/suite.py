@@ -161,11 +161,21 @@ class Suite:
                         return Site(locate(workflow, command.lines[0]))
         return None
 
+    @cached_property
+    def _hooks_run_tests(self) -> bool:
+        config = self._files.get(".pre-commit-config.yaml")
+        entries = [config.facts.settings.root] if config and config.facts.settings else []
+        for entry in filter(None, entries):
+            entries += entry.children
+        return any(entry and entry.name == "entry" and "pytest" in (entry.value or "") for entry in entries)
+
     def _delegates_tests(self, first: Command) -> bool:
         """Whether the command starts a task named for tests, or a chain of scripts that ends in a runner."""
         pending, seen = [first], set[str]()
         for command in pending:
             words = command.words
+            if self._hooks_run_tests and any("pre-commit" in word for word in words):
+                return True
             if not _LAUNCHERS.fullmatch(words[0]) or "install" in words or command.is_commented:
                 continue
             if any(_TEST_TASK.search(word) for word in words[:3] if not word.startswith("-")):

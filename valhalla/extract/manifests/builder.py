@@ -34,6 +34,7 @@ class ManifestBuilder:
     package_folders: dict[str, str] = field(default_factory=dict)
     extensions: list[str] = field(default_factory=list)
     is_lock: bool = False
+    is_generated: bool = False
     unread_lines: list[int] = field(default_factory=list)
     invalid_lines: list[int] = field(default_factory=list)
 

@@ -67,7 +67,7 @@ class Alignment:
         """Every setting of first-party files, in source order."""
         trace, code = self.trace, CodeKeys(self.trace)
         passed = [
-            (flag, path)
+            (invocation.script, flag, path)
             for invocation in self.invocations
             for flag, word in invocation.files()
             if (path := self.paths.file(word.text, invocation.folders))

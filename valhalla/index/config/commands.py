@@ -69,7 +69,7 @@ class Page:
         self._commands = [command for command in file.facts.commands if not command.is_commented]
         self._entered: list[str] = []
         self._depth_away = 0
-        self._has_cloned = False
+        self._has_cloned, self._clone = False, ""
         #: Whether the page at some point works in another project.
         self.leaves_repo = False
         self.invocations = [
@@ -89,7 +89,10 @@ class Page:
         if command.words[0] in ("cd", "pushd") and len(command.words) > 1:
             self._enter(command.words[1])
         elif _is_clone(command):
-            self._has_cloned = not self._clones_this_repo(position)
+            self._clone = _cloned_name(command)
+            # Nobody clones this repo into a folder that they have just made inside it.
+            is_nested = self._depth_away and self._entered and not self._paths.is_own_name(self._clone)
+            self._has_cloned = bool(is_nested) or not self._clones_this_repo(position)
             self._depth_away = 0
         elif found := self._invocation(command):
             if (
@@ -115,7 +118,8 @@ class Page:
         folder = self._paths.folder(target, self.folders)
         if folder is None and inner is not None:
             folder = self._paths.folder(inner, ("",))
-        if folder is None or (self._has_cloned and self._depth_away and inner is None):
+        is_the_clone = self._has_cloned and parts[-1:] == [self._clone]
+        if folder is None or is_the_clone or (self._has_cloned and self._depth_away and inner is None):
             self._depth_away += max(1, len(parts))
         else:
             self._depth_away = 0
@@ -123,8 +127,7 @@ class Page:
 
     def _clones_this_repo(self, position: int) -> bool:
         """By its name, or since most scripts that the page runs next are here."""
-        words = [word for word in self._commands[position].words if "/" in word or ":" in word]
-        name = posixpath.basename(words[0].rstrip("/")).removesuffix(".git") if words else ""
+        name = self._clone
         later: list[Invocation] = []
         for command in self._commands[position + 1 :]:
             if _is_clone(command):
@@ -158,6 +161,11 @@ class Page:
         )
         arguments = () if program in _RUNS_OWN_WAY else tuple(words[position + 1 :])
         return Invocation(self._file, named, is_module, script, None, arguments, self.folders)
+
+
+def _cloned_name(command: Command) -> str:
+    addresses = [word for word in command.words if "/" in word or ":" in word]
+    return posixpath.basename(addresses[0].rstrip("/")).removesuffix(".git") if addresses else ""
 
 
 def _is_clone(command: Command) -> bool:

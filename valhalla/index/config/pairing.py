@@ -29,13 +29,15 @@ class Pairing:
     """`pairs` holds the loaders of each config file."""
 
     def __init__(
-        self, trace: Trace, files: Mapping[str, ScannedFile], passed: Iterable[tuple[str, str]]
+        self, trace: Trace, files: Mapping[str, ScannedFile], passed: Iterable[tuple[str | None, str, str]]
     ) -> None:
-        """`passed` holds each flag's name with a file that a documented command gives it."""
+        """`passed` holds a script, a flag's name, and a file that a documented command gives it."""
         self._trace, self._files = trace, files
         self._passed: dict[str, list[str]] = defaultdict(list)
-        for flag, path in passed:
+        self._scripts_given_files: set[str | None] = set()
+        for script, flag, path in passed:
             self._passed[flag].append(path)
+            self._scripts_given_files.add(script)
         self.pairs: dict[str, list[Pair]] = defaultdict(list)
         #: The loaders that may be given a file that could not be read or placed.
         self.blind: set[Load] = set()
@@ -65,7 +67,15 @@ class Pairing:
             self.blind.add(load)
         if any(self._files[path].facts.unread for path in (named if load.is_exact or tree else paths)):
             self.blind.add(load)
+        if not tree and not any(map(self._is_known, load.names)):
+            self.blind.add(load)
         return bool(tree) or load.is_exact
+
+    def _is_known(self, name: str | Given) -> bool:
+        """False for a computed folder, and for a flag that only other scripts are seen to be given."""
+        if isinstance(name, str):
+            return not name.startswith("*")
+        return bool(name.definition.default) or name.definition.place.path in self._scripts_given_files
 
     def _names(self, load: Load) -> Iterator[str]:
         for name in load.names:

@@ -66,6 +66,8 @@ class Undefined:
             return []
         if not self._trace.is_complete or name.startswith("_") or (name, True) in self._usage.loose:
             return []
+        if name == "forward":  # the trace itself asks for it, of any object that is called
+            return []
         if any(bag.kind is Kind.PARSER for bag in access.bags):  # `parser.prog` is no flag
             return []
         sources = list(dict.fromkeys(s for bag in access.bags for s in self._trace.heap.sources(bag, name)))

@@ -9,10 +9,10 @@ from packaging.markers import Marker
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from valhalla.index.drift.install import Install, has_table
+from valhalla.index.drift.routes import main_route
 from valhalla.index.environments import Declaration, Environment, Environments, Role
 from valhalla.index.files import Site, locate
 from valhalla.knowledge import history, packages
-from valhalla.model.facts.files import Format
 from valhalla.model.facts.manifests import BUILD_GROUP
 
 _STATES_PYTHON = (Role.NOTEBOOK, Role.MANIFEST, Role.GUIDE, Role.IMAGE)
@@ -55,7 +55,7 @@ class Scopes:
     def __init__(self, environments: Environments) -> None:
         self._environments = environments
         self._installs: dict[tuple[Environment, ...], Install] = {}
-        self._covering = cache(lambda path: _as_documented(environments.covering(path)))
+        self._covering = cache(lambda path: main_route(environments.covering(path)))
         self._pythons = cache(_pythons)
 
     def install(self, path: str) -> Install:
@@ -84,9 +84,8 @@ class Scopes:
         by_name: dict[str, list[Declaration]] = defaultdict(list)
         for environment in covering:
             for declaration in environment.declarations:
-                if declaration.requirement.group != BUILD_GROUP and _holds(
-                    declaration.requirement.marker, python
-                ):
+                is_aside = declaration.requirement.group == BUILD_GROUP or declaration.is_for_other_hardware
+                if not is_aside and _holds(declaration.requirement.marker, python):
                     by_name[declaration.name].append(declaration)
         declared = {
             name: self._governing(path, found)
@@ -110,18 +109,6 @@ class Scopes:
             deciding = [d for d in deciding if d.home.role is not Role.IMAGE]
         advised = [d for d in found if d.is_bounded and not d.is_firm]
         return deciding or advised or (listed or [d for d in found if not d.is_bounded])[:1]
-
-
-def _as_documented(covering: Sequence[Environment]) -> tuple[Environment, ...]:
-    """Without a conda file that the docs pass over for the pip manifest beside it."""
-    guides = [e for e in covering if e.role is Role.GUIDE]
-    if any("env" in command.words[1:2] for guide in guides for command in guide.file.facts.commands):
-        return tuple(covering)
-    installed = {member for guide in guides for _, member in guide.included if member.own}
-    folders = {member.scope for member in installed}
-    return tuple(
-        e for e in covering if e.file.format is not Format.CONDA or e in installed or e.scope not in folders
-    )
 
 
 @cache

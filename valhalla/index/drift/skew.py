@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from packaging.specifiers import SpecifierSet
+
 from valhalla.index.drift.install import Install, has_table, required
 from valhalla.index.environments import Declaration, Role
 from valhalla.index.files import CodeFile
@@ -91,7 +93,7 @@ def _unsatisfiable(install: Install, library: str, users: Users) -> Iterator[Ske
     table, allowed = releases_of(library), install.allowed(library)
     for other, versions in install.clashes(library, allowed.bit_length() - 1):
         # A patch release that was not read may ask for less, but hardly for less than the series before it.
-        is_read = table.versions[allowed.bit_length() - 1] in (install.range_of(library) or ())
+        is_read = _admits_only_read(install, library)
         is_lockstep = str(versions).startswith("==") and has_table(other)
         suspects = allowed if is_read or is_lockstep else allowed | allowed >> 1
         if not (is_read or table.is_sharp(allowed.bit_length() - 1)):
@@ -99,6 +101,14 @@ def _unsatisfiable(install: Install, library: str, users: Users) -> Iterator[Ske
         is_together = any(_go_together(a, b) for a in declarations for b in install.declared[other])
         if is_together and all(other in dict(install.clashes(library, i)) for i in positions(suspects)):
             yield Skew(Cause.REQUIREMENT, library, other, str(versions), users=users)
+
+
+def _admits_only_read(install: Install, library: str) -> bool:
+    """Whether the newest admitted release was read, and the range holds no series that was passed over."""
+    table, position = releases_of(library), install.allowed(library).bit_length() - 1
+    versions = install.range_of(library) or SpecifierSet()
+    unread = SpecifierSet(f">={table.start(position)},<{table.series(position)}")
+    return table.versions[position] in versions and versions.is_disjoint(unread)
 
 
 def _go_together(one: Declaration, other: Declaration) -> bool:

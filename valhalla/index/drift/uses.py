@@ -19,6 +19,7 @@ from valhalla.knowledge.releases import Releases
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.python import Guard
 from valhalla.model.facts.usage import UsageFacts, Use
+from valhalla.model.terms import Zone
 
 
 @dataclass(eq=False)
@@ -83,9 +84,15 @@ def with_vendored(
             path = resolver.resolve(file.path, item.module, item.name).file or ""
             if path in others and path not in found and (python := others[path].facts.python):
                 scanned = _once_loaded(others[path]) if item.guard.is_optional else others[path]
-                found[path] = CodeFile(scanned, python, file.zone)
+                found[path] = CodeFile(scanned, python, _zone_lent_by(file, code))
                 pending.append(found[path])
     return found
+
+
+def _zone_lent_by(importer: CodeFile, code: Mapping[str, CodeFile]) -> Zone:
+    """What only a script deep in a side folder imports is no part of the core."""
+    is_side_script = importer.path in code and importer.python.is_script and importer.path.count("/") > 1
+    return Zone.TOOLS if is_side_script and importer.zone.is_core else importer.zone
 
 
 def _once_loaded(file: ScannedFile) -> ScannedFile:

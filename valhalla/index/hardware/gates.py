@@ -10,7 +10,7 @@ from valhalla.hardware.describe import subject_of
 from valhalla.hardware.evaluate import decide
 from valhalla.hardware.machine import NEWEST, imaginary, keys_of, module_key
 from valhalla.index.docs import Docs
-from valhalla.index.environments import Environments, Role
+from valhalla.index.environments import Declaration, Environments, Role
 from valhalla.index.files import CodeFile, Site, locate
 from valhalla.index.hardware.links import Linker
 from valhalla.index.zones import zone_of
@@ -31,6 +31,10 @@ _WORDS = {
     Kind.PLATFORM: ("rocm", "amd"),
     Kind.GPU: ("vram",),
 }
+# Only an install command shows that these words mean a package.
+_EVERYDAY_WORDS = frozenset(
+    {"accelerate", "datasets", "evaluate", "tokenizers", "rich", "click", "fire", "spaces"}
+)
 _SYNONYMS = {
     "cuda": ("cuda#",),
     "nvcc": ("cuda#", "nvcc"),
@@ -156,6 +160,8 @@ class Gates:
         """The first line of the docs that names the subject; for a package's version, that states one."""
         if fact.kind is Kind.VERSION and fact.name not in ("cuda", "nvcc", "cudnn", "nccl", "rocm", "driver"):
             return self._stated_version(fact.name)
+        if fact.kind is Kind.PACKAGE and fact.name in _EVERYDAY_WORDS:
+            return next((d.site.location for d in self._named_in_guides(fact.name)), None)
         pattern = re.compile(f" (?:{'|'.join(map(re.escape, _words_for(fact)))}):(\\d+)")
         for file, _ in self._docs.pages:
             if lines := pattern.findall(file.facts.gates.words if file.facts.gates else ""):
@@ -163,13 +169,16 @@ class Gates:
         return None
 
     def _stated_version(self, name: str) -> Location | None:
+        if name != "python":
+            return next((d.site.location for d in self._named_in_guides(name) if d.is_bounded), None)
+        guides = self._environments.with_role(Role.GUIDE)
+        return next(
+            (locate(guide.file, stated.line) for guide in guides for stated in guide.facts.python), None
+        )
+
+    def _named_in_guides(self, name: str) -> Iterator[Declaration]:
         for guide in self._environments.with_role(Role.GUIDE):
-            if name == "python" and guide.facts.python:
-                return locate(guide.file, guide.facts.python[0].line)
-            for declaration in guide.own:
-                if declaration.is_bounded and module_key(name) in keys_of(declaration.name):
-                    return declaration.site.location
-        return None
+            yield from (d for d in guide.own if module_key(name) in keys_of(d.name))
 
 
 def _words_for(fact: Fact) -> tuple[str, ...]:

@@ -79,5 +79,6 @@ class ManifestFacts(Struct, frozen=True, omit_defaults=True):
     package_folders: dict[str, str] = {}  # packages installed from a folder of another name
     extensions: tuple[str, ...] = ()  # modules that the build compiles or writes
     is_lock: bool = False
+    is_generated: bool = False  # a tool wrote it, so it lists what other packages need too
     unread_lines: tuple[int, ...] = ()  # declarations that are computed, so not known
     invalid_lines: tuple[int, ...] = ()  # entries that pip rejects

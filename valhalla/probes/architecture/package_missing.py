@@ -1,7 +1,9 @@
 """Core code that pip cannot install."""
 
-from valhalla.index.files import NOWHERE, locate
+from valhalla.index.environments import Role
+from valhalla.index.files import NOWHERE, Site, locate
 from valhalla.index.repo import RepoIndex
+from valhalla.model.review import Location
 from valhalla.model.terms import Dimension, RepoKind, Severity
 from valhalla.model.text import say
 from valhalla.probes.rule import probe
@@ -23,6 +25,9 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     elif project and project.facts.project:
         tally.ok()
         tally.praise(locate(project.file, project.facts.project.line), say("pip can install the core code."))
+    elif part := next((e for e in repo.environments.with_role(Role.MANIFEST) if e.facts.project), None):
+        message = say("{path} makes a package, but most of the core code lies outside it.", path=part.path)
+        tally.fail(Fault(NOWHERE, "package", message, [Site(Location(part.path, None))]))
     else:
         message = say("No pyproject.toml, setup.py or setup.cfg makes the core code a package.")
         tally.fail(Fault(NOWHERE, "package", message))

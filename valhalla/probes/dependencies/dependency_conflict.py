@@ -56,8 +56,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Fix: Keep the version in one manifest, and have images and docs install from it.
     Counts: Distinct packages with a version constraint. High within one install, medium between the main
     manifest, image and README of one folder, and low between environments that are meant to be separate.
-    Limits: Recommendations, alternatives offered in docs, CI matrices and exclusive markers are not
-    conflicts.
+    Limits: Recommendations, alternatives offered in docs, CI matrices, exclusive markers and pins for other
+    hardware are not conflicts.
     """
     by_name: dict[str, list[Declaration]] = defaultdict(list)
     for environment in repo.environments.with_role(Role.MANIFEST, Role.IMAGE, Role.SCRIPT, *_PROSE):
@@ -79,9 +79,14 @@ def check(repo: RepoIndex, tally: Tally) -> None:
 def _is_alternative(declaration: Declaration) -> bool:
     """A page or script that names versions which exclude each other offers a choice."""
     home = declaration.home
-    return home.role in (*_PROSE, Role.SCRIPT) and any(
-        other.name == declaration.name and other.is_firm and other.versions.is_disjoint(declaration.versions)
-        for other in home.own
+    return declaration.is_for_other_hardware or (
+        home.role in (*_PROSE, Role.SCRIPT)
+        and any(
+            other.name == declaration.name
+            and other.is_firm
+            and other.versions.is_disjoint(declaration.versions)
+            for other in home.own
+        )
     )
 
 

@@ -88,6 +88,9 @@ def _required_imports(repo: RepoIndex, file: CodeFile) -> Iterator[Edge]:
         is_given |= repo.release.loader_brings(top)
         is_given |= top == "IPython" and file.is_notebook
         is_given |= top in ("setuptools", "wheel", "pip", "pkg_resources") and stem_of(file.path) == "setup"
+        is_given |= (
+            file.path in repo.graph.optional and not edge.item.guard
+        )  # its importers catch the failure
         if not (is_given or edge.item.guard.is_optional or (top in probed and edge.item.guard)):
             yield edge
 
@@ -97,6 +100,9 @@ def _environments_for(repo: RepoIndex, file: CodeFile) -> tuple[Environment, ...
     found = repo.environments.covering(file.path)
     for path in repo.graph.whole.successors(file.path):
         found += [e for e in repo.environments.covering(path) if e.role is Role.MANIFEST]
+    tops = {item.module.partition(".")[0] for item in file.python.imports}
+    projects = (e for e in repo.environments.with_role(Role.MANIFEST) if e.facts.project)
+    found += [e for e in projects if e.facts.project and e.facts.project.text.replace("-", "_") in tops]
     if file.zone is Zone.TESTS or file.path.startswith("."):
         found += repo.environments.with_role(Role.CI)
     return tuple(dict.fromkeys(found))
@@ -108,11 +114,11 @@ def _gap(repo: RepoIndex, edge: Edge, environments: tuple[Environment, ...], sup
         return None
     if bringer := supply.bringing(module):
         cause = say(
-            "at best it comes along with `{bringer}`, whose recent releases bring it", bringer=bringer
+            "at best it comes along with `{bringer}`, some of whose releases bring it", bringer=bringer
         )
         return _Gap(edge, Severity.LOW, Confidence.MEDIUM, cause)  # the tables ignore versions
     if other := _declared_elsewhere(repo, module):
-        cause = say("only {path} names it, which covers other code", path=other.path)
+        cause = say("{path} names it, but covers other code", path=other.path)
         return _Gap(edge, Severity.LOW, Confidence.MEDIUM, cause)
     if not supply.direct:
         return _Gap(edge, Severity.LOW, Confidence.HIGH, say("nothing declares any package for this code"))
@@ -153,7 +159,7 @@ def _severity(repo: RepoIndex, edge: Edge) -> Severity:
         is_demo = file.zone is Zone.TOOLS and repo.profile.kind is RepoKind.DOCS and not guard
         is_demo &= "/" not in file.path or file.path.lower().startswith(("demo", "example"))
         return Severity.MEDIUM if is_demo else Severity.LOW
-    if file.path in repo.leftovers and repo.profile.kind is not RepoKind.LIBRARY:
+    if file.path in repo.leftovers:
         return Severity.LOW
     if guard:  # an import inside a function or branch serves one feature
         return Severity.LOW
@@ -174,7 +180,7 @@ def _fault(top: str, gaps: list[_Gap]) -> Fault:
     fix = _fix(first.edge.item.dotted)
     impact = None
     if "bringer" in first.cause.args:
-        impact = say("It works today, but no version is fixed, and it breaks if that package drops it.")
+        impact = say("It works only while that package brings it, and no version is fixed.")
     return Fault(first.edge.site, top, message, related, first.severity, first.confidence, impact, fix)
 
 

@@ -55,7 +55,9 @@ def _is_judged(declaration: Declaration) -> bool:
     requirement, home = declaration.requirement, declaration.home
     is_for_development = _DEVELOPMENT.search(f"{requirement.group} {home.path.lower().replace('docker', '')}")
     is_by_hand = (
-        requirement.voice is Voice.LISTED and not home.facts.is_lock and "constraint" not in home.path
+        requirement.voice is Voice.LISTED
+        and not (home.facts.is_lock or home.facts.is_generated)
+        and "constraint" not in home.path
     )
     return is_by_hand and not is_for_development and not packages.is_tool(declaration.name)
 

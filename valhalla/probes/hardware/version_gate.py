@@ -61,7 +61,7 @@ def _observation(gate: LinkedGate) -> Message:
 def _in_docs(mention: tuple[Fact, Location] | None) -> Message:
     """Only the word was looked for, so only the word is claimed."""
     if mention is None:
-        return say("The docs do not name it.")
+        return say("No mention of it was found in the docs.")
     fact, place = mention
     if fact.kind is Kind.VERSION:
         return say("The docs speak of its version ({place}).", place=str(place))

@@ -21,8 +21,8 @@ _MOVING = ("", "main", "master")
 def check(repo: RepoIndex, tally: Tally) -> None:
     """`trust_remote_code=True` is set with no pinned revision.
 
-    Impact: Whoever can push to that Hub repo decides what runs on your machine the next time it is fetched.
-    Fix: Pass `revision=` with a commit id that you have read, or make the option the user's choice.
+    Impact: The model's own code runs on your machine; given a Hub id, it is whatever was last pushed there.
+    Fix: Pass `revision=` with a commit id that you have read, or load from a folder that you have read.
     Counts: Calls that load from the Hub outside the tests. Low where only tools and examples do it, unless
     the model itself is loaded that way.
     Limits: The name may be a local folder at run time; only a literal local path is recognised. An option

@@ -29,7 +29,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         tally.praise(suite.ci_run.location, say("CI runs tests."))
     elif suite.workflows:
         message = say(
-            "Searched {count:CI workflow/CI workflows} ({names}) and found no step that runs the tests.",
+            "Searched {count:CI file/CI files} ({names}) and found no step that runs the tests.",
             count=len(suite.workflows),
             names=listing((posixpath.basename(workflow.path) for workflow in suite.workflows), 3),
         )

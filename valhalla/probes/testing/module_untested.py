@@ -32,7 +32,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     gaps.report(
         say("Modules that a test reaches"),
         lambda zone, ratio: say(
-            "In {zone}, tests reach {count} of {of:module/modules} by import.",
+            "In {zone}, tests use {count:,} of {of:module/modules}, directly or through others.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

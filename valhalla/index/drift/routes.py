@@ -1,0 +1,40 @@
+"""A repo may offer several ways to install. Their pins must not be mixed into one."""
+
+import posixpath
+from collections.abc import Sequence
+
+from valhalla.index.environments import Environment, Role
+from valhalla.model.facts.files import Format
+
+_MAIN_FILES = ("requirements.txt", "pyproject.toml", "setup.py", "setup.cfg")
+
+
+def main_route(covering: Sequence[Environment]) -> tuple[Environment, ...]:
+    """The environments that cover a file, less those that are another way to install it."""
+    main = [e for e in covering if posixpath.basename(e.path) in _MAIN_FILES and e.declarations]
+    others = _passed_over(covering) | {e for e in covering if e not in main and _is_rival(e, main)}
+    return tuple(environment for environment in covering if environment not in others)
+
+
+def _passed_over(covering: Sequence[Environment]) -> set[Environment]:
+    """Conda files that the docs pass over for the pip manifest beside them."""
+    guides = [e for e in covering if e.role is Role.GUIDE]
+    if any("env" in command.words[1:2] for guide in guides for command in guide.file.facts.commands):
+        return set()
+    installed = {member for guide in guides for _, member in guide.included if member.own}
+    folders = {member.scope for member in installed}
+    return {e for e in covering if e.file.format is Format.CONDA and e.scope in folders} - installed
+
+
+def _is_rival(environment: Environment, main: Sequence[Environment]) -> bool:
+    """An image with a torch of its own, or a second list whose pins the main manifest rules out."""
+    listed = [
+        d for e in main if e.scope == environment.scope for d in e.declarations if not d.requirement.group
+    ]
+    pairs = [(own, d) for own in environment.own if own.is_exact for d in listed if d.name == own.name]
+    if environment.role is Role.IMAGE:
+        return any(own.name == "torch" and own.versions != d.versions for own, d in pairs)
+    is_second_list = environment.file.format is Format.REQUIREMENTS and all(
+        d.home is not environment for d in listed
+    )
+    return is_second_list and any(own.versions.is_disjoint(d.versions) for own, d in pairs)
