@@ -478,3 +478,20 @@ def test_a_python_range_in_a_nested_package_counts(found):
         "kit/a.py": NETWORK,
     }
     assert found("python-range-missing", files | {"README.md": "Use Python 3.12."}) == []
+
+
+def test_the_broken_imports_of_one_file_are_one_finding(found):
+    (finding,) = found("import-broken", {"net/__init__.py": "", "demo.py": "import net.a\nimport net.b\n"})
+    assert finding.observation.endswith("Also missing: `net.b`.")
+    assert [place.line for place in finding.related] == [2]
+
+
+@pytest.mark.parametrize(("call", "severity"), [("data.decode('utf-8')", "low"), ("vae.decode(z)", "medium")])
+def test_trying_to_decode_bytes_is_a_small_step(found, call, severity):
+    (finding,) = found("swallowed-exception", {"model.py": f"try:\n    x = {call}\nexcept:\n    pass\n"})
+    assert finding.severity == severity
+
+
+def test_a_package_for_one_data_script_is_low(found):
+    files = {"requirements.txt": "numpy\n", "preprocess/waymo.py": "import h5py\n" + MAIN}
+    assert [finding.severity for finding in found("dependency-undeclared", files)] == ["low"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from valhalla.index.files import CodeFile, ancestors, folder_of, stem_of
 from valhalla.index.graph import ImportGraph
+from valhalla.index.zones import is_program
 from valhalla.model.facts.files import ScannedFile
 from valhalla.model.facts.python import Guard
 
@@ -23,7 +24,7 @@ def leftovers(code: Mapping[str, CodeFile], files: Mapping[str, ScannedFile], gr
         path
         for path, file in code.items()
         if not file.zone.is_core
-        or file.python.is_script
+        or is_program(path, file.python)
         or _TOP_PACKAGE.fullmatch(path)
         or stem_of(folder_of(path) if file.is_init else path) in named
         or searched.intersection(ancestors(path))
@@ -49,5 +50,5 @@ def _names_in_text(files: Mapping[str, ScannedFile]) -> Iterator[str]:
 
 def _imports_by_name(file: CodeFile) -> bool:
     """Whether the file loads modules whose names it computes, and does not pass over those that fail."""
-    calls = (call for call in file.python.calls if call.callee == "importlib.import_module")
-    return any(not call.first_text and not call.guard & Guard.TRY_IMPORT for call in calls)
+    calls = [c for c in file.python.calls if c.callee == "importlib.import_module" and not c.first_text]
+    return bool(calls) and not any(call.guard & Guard.TRY_IMPORT for call in calls)

@@ -149,7 +149,7 @@ def _is_showcase(folders: list[str], stem: str, python: PythonFacts | None) -> b
     if any(map(_SHOWCASE_FOLDER.fullmatch, folders)) or {"notebook", "colab"} & set(words_in(stem)):
         return True
     is_runnable = python is None or python.is_script or not folders or stem in ("setup", "conf")
-    return is_runnable and bool(_TOOL_FILE.fullmatch(stem.lower()) or has_test_name(stem))
+    return is_runnable and bool(_TOOL_FILE.fullmatch(stem.lower()) or has_test_name("_".join(words_in(stem))))
 
 
 def _is_test(folders: list[str], stem: str, python: PythonFacts | None) -> bool:

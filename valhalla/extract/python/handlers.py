@@ -56,8 +56,15 @@ def _handler(line: int, caught: list[str], body: list[ast.stmt], handling: Handl
 def _matters(body: list[ast.stmt]) -> bool:
     parts = list(within(body))
     return sum(isinstance(part, ast.stmt) for part in parts) >= _LONG_BLOCK or any(
-        _WORK.search(last_name(part.func)) for part in parts if isinstance(part, ast.Call)
+        _WORK.search(last_name(part.func)) and not _converts_text(part)
+        for part in parts
+        if isinstance(part, ast.Call)
     )
+
+
+def _converts_text(call: ast.Call) -> bool:
+    """`data.decode("utf-8")`, unlike a tokenizer's or a model's `decode`."""
+    return last_name(call.func) in ("encode", "decode") and all(map(text_of, call.args))
 
 
 def _suppression(body: list[ast.stmt], scope: Scope) -> Handling:

@@ -75,7 +75,9 @@ class Pairing:
         """False for a computed folder, and for a flag that only other scripts are seen to be given."""
         if isinstance(name, str):
             return not name.startswith("*")
-        return bool(name.definition.default) or name.definition.place.path in self._scripts_given_files
+        return (
+            "." in (name.definition.default or "") or name.definition.place.path in self._scripts_given_files
+        )
 
     def _names(self, load: Load) -> Iterator[str]:
         for name in load.names:

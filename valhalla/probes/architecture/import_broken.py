@@ -5,7 +5,7 @@ import itertools
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -52,7 +52,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             broken[use.site.location.path if is_stray else relative_to + use.target.missing].append(use)
         elif use.target.origin is Origin.LOCAL:
             tally.ok(use.site.zone)
-    for uses in broken.values():
+    for uses in _by_first_file(broken.values()):
         fault = _fault(repo, uses)
         if fault.subject.startswith(".") and fault.site.location.path in strays:
             message = say(
@@ -71,6 +71,16 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             names=listing(dict.fromkeys(edge.item.module for edge in unknown)),
         )
         tally.unknown(unknown[0].site.location, message)
+
+
+def _by_first_file(groups: Iterable[list[_Use]]) -> Iterable[list[_Use]]:
+    """A file that fell behind the rest of the repo is one fault, however many of its imports are broken."""
+    merged: dict[object, list[_Use]] = defaultdict(list)
+    for uses in groups:
+        first = max(uses, key=lambda use: use.severity.rank)
+        path = first.site.location.path
+        merged[path if first.site.zone else (path, first.target.missing)] += uses
+    return merged.values()
 
 
 def _strays(repo: RepoIndex) -> set[str]:
@@ -138,6 +148,10 @@ def _fault(repo: RepoIndex, uses: list[_Use]) -> Fault:
     else:
         cause = say("the repo has no such module")
     message = say("`{name}` {use}, but {cause}.", name=target.missing, use=first.wording, cause=cause)
+    if others := list(
+        dict.fromkeys(use.target.missing for use in uses if use.target.missing != target.missing)
+    ):
+        message = say("{message} Also missing: {names}.", message=message, names=listing(others, 3))
     related = [site for site in core_first(use.site for use in uses) if site.location != first.site.location]
     confidence = Confidence.HIGH if target.is_certain else Confidence.MEDIUM
     return Fault(first.site, target.missing, message, related, first.severity, confidence, fix=fix)

@@ -159,7 +159,8 @@ def _severity(repo: RepoIndex, edge: Edge) -> Severity:
         is_demo = file.zone is Zone.TOOLS and repo.profile.kind is RepoKind.DOCS and not guard
         is_demo &= "/" not in file.path or file.path.lower().startswith(("demo", "example"))
         return Severity.MEDIUM if is_demo else Severity.LOW
-    if file.path in repo.leftovers:
+    prepares_data = file.zone is Zone.DATA and "/" in file.path and not repo.graph.whole.in_degree(file.path)
+    if file.path in repo.leftovers or (prepares_data and file.python.is_script):
         return Severity.LOW
     if guard:  # an import inside a function or branch serves one feature
         return Severity.LOW
@@ -176,12 +177,20 @@ def _fault(top: str, gaps: list[_Gap]) -> Fault:
         for site in core_first(gap.edge.site for gap in gaps)
         if site.location != first.edge.site.location
     ]
-    message = say("`{name}` is imported but not declared: {cause}.", name=top, cause=first.cause)
+    message = say(
+        "`{name}` is imported but not declared: {cause}.", name=_package(first.edge), cause=first.cause
+    )
     fix = _fix(first.edge.item.dotted)
     impact = None
     if "bringer" in first.cause.args:
         impact = say("It works only while that package brings it, and no version is fixed.")
     return Fault(first.edge.site, top, message, related, first.severity, first.confidence, impact, fix)
+
+
+def _package(edge: Edge) -> str:
+    """The top-level name, or two parts of a namespace that many packages share."""
+    parts = edge.item.dotted.split(".")
+    return ".".join(parts[: 1 + (parts[0] in ("google", "azure", "nvidia"))])
 
 
 def _fix(module: str) -> Message | None:

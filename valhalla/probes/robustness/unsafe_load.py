@@ -94,7 +94,7 @@ def _torch_risk(repo: RepoIndex, file: CodeFile, call: Call) -> _Risk | None:
     if _reads_own_bytes(file, call):
         return None
     declarations = [d for d in repo.environments.deciding(file.path, "torch") if d.requirement.specifier]
-    return _default_risk(call, declarations)
+    return _default_risk(call, sorted(declarations, key=lambda d: not _FOR_EVERYONE.search(d.home.path)))
 
 
 def _reads_own_bytes(file: CodeFile, call: Call) -> bool:
