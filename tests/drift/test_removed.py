@@ -175,7 +175,7 @@ MANY_MODULES = {f"net/m{i}.py": "x = 1\n" for i in range(21)} | {"requirements.t
             "high",
             "A fresh",
         ),
-        ({"net/old.py": ADAMW, "net/older.py": "from net import old"}, "low", "This file, which no other"),
+        ({"net/old.py": ADAMW, "net/older.py": "from net import old"}, "low", "Nothing leads to this line"),
         ({"examples/a.py": ADAMW}, "medium", "On a fresh install this file"),
         ({"net/__init__.py": f"def f():\n    {ADAMW}"}, "medium", "On a fresh install this line"),
     ],

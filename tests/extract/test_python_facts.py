@@ -63,6 +63,8 @@ def test_path_edits(python, edit, folder, from_file):
         ("x = version('a')", "x = '0'", "probes"),
         ("import trl; info['trl'] = trl.VERSION", "pass", "probes"),
         ("import used_later", "pass", "drops"),
+        ("loss += step()", "failed += 1", "reports"),
+        ("loss += step()", "loss += 0", "substitutes"),
         ("x.close()", "pass", "cleans up"),
         ("os.mkdir(x)", "pass", "cleans up"),
         ("del x.y", "pass", "cleans up"),

@@ -39,3 +39,13 @@ def test_a_repo_with_no_code_has_no_score_and_needs_no_install_command(reviewed)
     review = reviewed({"README.md": "`python -m server`", "LICENSE": "Ask us."})
     assert review.score.total is None
     assert "guidance-missing" not in {finding.rule for finding in review.findings}
+
+
+@pytest.mark.parametrize("command", ["source prepare.sh", "bash -e ./prepare.sh", "./prepare.sh"])
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [("pip install -r requirements.txt", ""), ("pip install numpy", ""), ("mkdir data", "medium README.md")],
+)
+def test_a_script_that_installs_is_an_install_command(told, command, script, expected):
+    files = {"README.md": f"```bash\n{command}\npython run.py\n```\n", "prepare.sh": script}
+    assert told("guidance-missing", files | {"run.py": "", "requirements.txt": "numpy\n"}) == expected

@@ -495,3 +495,20 @@ def test_trying_to_decode_bytes_is_a_small_step(found, call, severity):
 def test_a_package_for_one_data_script_is_low(found):
     files = {"requirements.txt": "numpy\n", "preprocess/waymo.py": "import h5py\n" + MAIN}
     assert [finding.severity for finding in found("dependency-undeclared", files)] == ["low"]
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [("google.protobuf", "google.protobuf"), ("ruamel.yaml", "ruamel.yaml"), ("scipy.io", "scipy")],
+)
+def test_an_undeclared_package_is_not_named_for_its_shared_namespace(found, module, name):
+    (finding,) = found("dependency-undeclared", {"run.py": f"import {module}\n", "requirements.txt": "six\n"})
+    assert finding.observation.startswith(f"`{name}` is imported")
+
+
+def test_a_removed_name_in_a_leftover_blames_the_line_and_not_the_file(found):
+    files = {f"net/part{n}.py": "SIZE = 1\n" for n in range(21)} | {"requirements.txt": "pillow\n"}
+    files["net/old.py"] = "from PIL import Image\ndef shrink():\n    return Image.ANTIALIAS\n"
+    (finding,) = found("removed-api", files)
+    assert finding.severity == "low"
+    assert finding.observation.startswith("Nothing leads to this line, but it breaks today if it runs")

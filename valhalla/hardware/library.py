@@ -83,9 +83,7 @@ _HOLDERS = {
 def package_of(dotted: str) -> str:
     """The importable name of the distribution that holds a module: its top level, outside namespaces."""
     names = (name for provider in packages.providers(dotted)[:1] for name in packages.import_names(provider))
-    if dotted.startswith("google."):  # a namespace that many distributions share
-        return ".".join(dotted.split(".")[:2])
-    return next((name for name in names if f"{dotted}.".startswith(f"{name}.")), dotted.partition(".")[0])
+    return next((name for name in names if f"{dotted}.".startswith(f"{name}.")), packages.top_package(dotted))
 
 
 def importable(dotted: str, is_about_name: bool = False) -> Term:

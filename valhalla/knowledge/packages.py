@@ -53,6 +53,13 @@ def providers(module: str) -> tuple[str, ...]:
     return _usual_first(module, inside)
 
 
+def top_package(module: str) -> str:
+    """The module's first name, or its first two inside a namespace that distributions share."""
+    parts = module.split(".")
+    is_namespace = parts[0] in _modules_by_namespace() and parts[0] not in _providers_by_module()
+    return ".".join(parts[: 1 + is_namespace])
+
+
 @cache
 def requirements_of(
     distribution: str, extras: frozenset[str] = frozenset()

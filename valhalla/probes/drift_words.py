@@ -40,7 +40,7 @@ def failure_today(needs: Sequence[Need], message: Message) -> Message:
     if severity_of(needs) is Severity.HIGH:
         return say("A fresh install breaks today: {message}", message=message)
     if site.location.path in needs[0].leftovers:
-        return say("This file, which no other leads to, breaks today: {message}", message=message)
+        return say("Nothing leads to this line, but it breaks today if it runs: {message}", message=message)
     if site in needs[0].load_sites:
         return say("On a fresh install this file breaks today: {message}", message=message)
     return say("On a fresh install this line breaks today, if it runs: {message}", message=message)

@@ -67,6 +67,11 @@ def _converts_text(call: ast.Call) -> bool:
     return last_name(call.func) in ("encode", "decode") and all(map(text_of, call.args))
 
 
+def _counts_one(node: ast.AST) -> bool:
+    """`failed += 1` keeps a record of the error, whereas `loss += 0` stands in for a result."""
+    return isinstance(node, ast.AugAssign) and isinstance(node.value, ast.Constant) and node.value.value == 1
+
+
 def _suppression(body: list[ast.stmt], scope: Scope) -> Handling:
     if _is_optional_extra(body, scope) or _PREDICATE.search(scope.symbol.rpartition(".")[2]):
         return Handling.PROBES
@@ -96,8 +101,8 @@ def _handling(node: ast.Try | ast.TryStar, handler: ast.ExceptHandler, scope: Sc
         return Handling.PROBES
     if _tears_down(node.body, scope):
         return Handling.CLEANS_UP
-    if any(isinstance(part, ast.AugAssign) for part in parts):
-        return Handling.REPORTS  # the failures are counted
+    if any(map(_counts_one, parts)):
+        return Handling.REPORTS
     if any(map(_does_work, calls)) or _is_retry_loop(node, handler, scope):
         return Handling.RETRIES
     return Handling.DROPS if _is_empty(handler) else Handling.SUBSTITUTES

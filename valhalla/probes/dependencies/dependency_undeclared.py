@@ -88,9 +88,8 @@ def _required_imports(repo: RepoIndex, file: CodeFile) -> Iterator[Edge]:
         is_given |= repo.release.loader_brings(top)
         is_given |= top == "IPython" and file.is_notebook
         is_given |= top in ("setuptools", "wheel", "pip", "pkg_resources") and stem_of(file.path) == "setup"
-        is_given |= (
-            file.path in repo.graph.optional and not edge.item.guard
-        )  # its importers catch the failure
+        # The file's importers catch the failure.
+        is_given |= file.path in repo.graph.optional and not edge.item.guard
         if not (is_given or edge.item.guard.is_optional or (top in probed and edge.item.guard)):
             yield edge
 
@@ -178,19 +177,15 @@ def _fault(top: str, gaps: list[_Gap]) -> Fault:
         if site.location != first.edge.site.location
     ]
     message = say(
-        "`{name}` is imported but not declared: {cause}.", name=_package(first.edge), cause=first.cause
+        "`{name}` is imported but not declared: {cause}.",
+        name=packages.top_package(first.edge.item.dotted),
+        cause=first.cause,
     )
     fix = _fix(first.edge.item.dotted)
     impact = None
     if "bringer" in first.cause.args:
         impact = say("It works only while that package brings it, and no version is fixed.")
     return Fault(first.edge.site, top, message, related, first.severity, first.confidence, impact, fix)
-
-
-def _package(edge: Edge) -> str:
-    """The top-level name, or two parts of a namespace that many packages share."""
-    parts = edge.item.dotted.split(".")
-    return ".".join(parts[: 1 + (parts[0] in ("google", "azure", "nvidia"))])
 
 
 def _fix(module: str) -> Message | None:

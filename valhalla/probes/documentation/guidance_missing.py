@@ -1,6 +1,9 @@
 """Docs that leave out how to install, use or provision."""
 
-from valhalla.index.files import NOWHERE, Site
+import posixpath
+
+from valhalla.index.environments import Role
+from valhalla.index.files import NOWHERE, Site, locate
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.files import Topic
 from valhalla.model.review import Location
@@ -40,7 +43,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         )
         return
     for topic, name in names.items():
-        if place := repo.docs.covering(topic):
+        place = repo.docs.covering(topic) or (_runs_installer(repo) if topic is Topic.INSTALL else None)
+        if place:
             tally.ok()
             tally.praise(place, say("The docs give {what}.", what=name))
         else:
@@ -52,3 +56,14 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             severity = Severity.LOW if topic is Topic.HARDWARE else None
             site = Site(Location(repo.docs.pages[0][0].path, None))
             tally.fail(Fault(site, topic, message, severity=severity, confidence=Confidence.MEDIUM))
+
+
+def _runs_installer(repo: RepoIndex) -> Location | None:
+    """Where the docs first run one of the repo's own scripts that installs packages."""
+    scripts = repo.environments.with_role(Role.SCRIPT)
+    installers = {posixpath.basename(script.path) for script in scripts if script.declarations}
+    for page, _ in repo.docs.pages:
+        for command in page.facts.commands:
+            if installers.intersection(map(posixpath.basename, command.words)):
+                return locate(page, command.lines[0])
+    return None
