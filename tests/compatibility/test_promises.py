@@ -10,6 +10,7 @@ import valhalla
 from tests.conftest import ROOT
 from valhalla.cli import app
 from valhalla.pipeline import rule_texts
+from valhalla.render.languages import translated
 
 HERE = Path(__file__).parent
 
@@ -79,3 +80,10 @@ def test_a_review_of_format_1_opens_whole_and_renders():
     assert kept(saved, json.loads(valhalla.render_report(review, "json")))
     for format in ("text", "markdown", "html", "sarif"):
         assert "sample_top_p" in valhalla.render_report(review, format)
+
+
+def test_a_review_of_format_1_still_translates():
+    saved = valhalla.load_review(HERE / "review-v1.json")
+    findings = translated(saved, "zh").findings
+    texts = [text for finding in findings for text in (finding.observation, finding.impact, finding.fix)]
+    assert [text for text in texts if text.isascii()] == []

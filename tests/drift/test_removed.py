@@ -53,7 +53,7 @@ def test_another_library_can_hold_the_version_back(found):
 
 def test_a_pinned_package_without_a_table_lowers_the_confidence(found):
     (finding,) = found("removed-api", {"requirements.txt": "transformers\nvllm==0.4.0\n", "train.py": ADAMW})
-    assert finding.confidence == "medium" and "such as `vllm==0.4.0`" in finding.observation
+    assert finding.confidence == "medium" and "assumes that `vllm==0.4.0`" in finding.observation
 
 
 def test_an_old_python_keeps_a_fresh_install_working(found):

@@ -118,7 +118,7 @@ def test_a_docstring_must_say_more_than_the_name(python, docstring, counts):
     ],
 )
 def test_shape_notes(python, line, is_noted):
-    assert python(f"class C:\n def forward(self, x):\n  {line}").functions[0].notes_shapes is is_noted
+    assert python(f"class C(Base):\n def forward(self, x):\n  {line}").functions[0].notes_shapes is is_noted
 
 
 @pytest.mark.parametrize(

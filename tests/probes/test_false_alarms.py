@@ -275,7 +275,7 @@ def test_a_decorator_can_supply_the_docstring(found):
 
 @pytest.mark.parametrize(("parameter", "is_tensor"), [("text: str", False), ("x", True), ("xs: list", True)])
 def test_a_forward_of_text_is_no_tensor_function(found, parameter, is_tensor):
-    code = f"class Net:\n    def forward(self, {parameter}):\n" + "        step()\n" * 5
+    code = f"class Net(Base):\n    def forward(self, {parameter}):\n" + "        step()\n" * 5
     assert bool(found("shape-notes-missing", {"model.py": code})) == is_tensor
 
 
@@ -287,7 +287,7 @@ def test_call_takes_tensors_only_in_a_layer(found, base, is_tensor):
 
 @pytest.mark.parametrize(("note", "is_shape"), [("B Wh*Ww C", True), ("b c h w", True), ("B is big", False)])
 def test_a_shape_needs_no_brackets(found, note, is_shape):
-    code = "class Net:\n    def forward(self, x):\n" + f"        step()  # {note}\n" * 5
+    code = "class Net(Base):\n    def forward(self, x):\n" + f"        step()  # {note}\n" * 5
     assert bool(found("shape-notes-missing", {"model.py": code})) != is_shape
 
 
@@ -416,7 +416,7 @@ def test_the_model_is_cited_before_its_backbone(index):
         ),
         ("hasattr(torch, 'compile')", "We compile it.", "No mention"),
         ("hasattr(torch, 'compile')", "Use torch.compile.", "The docs name `torch.compile` (README.md:1)."),
-        ("torch.cuda.is_available()", "Use a GPU.", "No mention"),
+        ("torch.cuda.is_available()", "Use a GPU.", "The docs speak of such hardware"),
         ("find_spec('google.colab')", "By Google.", "No mention"),
     ],
 )

@@ -4,7 +4,7 @@ import pytest
 
 R = "requirements.txt"
 GATHER = "import io, torch\ndef gather(x):\n torch.save(x, io.BytesIO())\n return torch.load(theirs)"
-FORWARD = "class A:\n def forward(self, x):\n" + "  x = x + 1\n" * 4
+FORWARD = "class A(Base):\n def forward(self, x):\n" + "  x = x + 1\n" * 4
 LONG = "def f(x):\n" + " x += 1\n" * 50
 
 

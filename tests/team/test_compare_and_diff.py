@@ -103,7 +103,7 @@ def test_a_diff_says_when_the_repos_seem_unrelated(before, reviewed, files, urls
 
 def test_a_diffs_table_counts_all_that_it_sorts(reviewed):
     review = reviewed(FILES | {"net/device.py": "import torch\nif torch.cuda.is_available():\n    x = 1\n"})
-    assert review.findings[-1].severity == "info"
+    assert "info" in [finding.severity for finding in review.findings]
     text = diff_texts(diff(review, review))["md"]
     cell = next(line for line in text.split("\n") if line.startswith("| Findings")).split("|")[2]
     assert f"Unchanged: {sum(int(word) for word in cell.split() if word.isdigit())}." in text

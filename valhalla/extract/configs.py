@@ -32,7 +32,8 @@ def workflow_commands(documents: list[Any]) -> list[Command]:
         script
         for mapping in mappings(documents)
         if table(mapping).get("if") != "false"
-        for key in _SCRIPT_KEYS
+        for key in mapping
+        if key in _SCRIPT_KEYS or str(key).endswith(("_command", "-command", "_cmd"))
         for script in texts(mapping.get(key))
     ]
     return [command for script in scripts for command in commands_in(script, script.line)]

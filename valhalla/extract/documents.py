@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from valhalla.extract.licences import licence_named_in
+from valhalla.extract.licences import licence_named_in, terms_named_in
 from valhalla.extract.manifests.builder import ManifestBuilder
 from valhalla.extract.markup import Block, BlockKind
 from valhalla.extract.prose import find_reason, words_of
@@ -45,6 +45,10 @@ _HARDWARE = re.compile(
     r"runs? on (?:the |a |any )?CPU|\d ?[x×]? ?GPUs|(?:single|multi)[- ]GPU|CPU[- ]only|"
     r"(?:needs?|requires?) an? GPU)|显存|显卡|\d ?[*x×张块] ?[2-5]0[6-9]0(?!\d)"
 )
+_GPU_MEMORY = re.compile(
+    r"(?i)\d ?Gi?B?\+?(?: \w+){,2} ?(?:VRAM|GPU (?:mem|RAM)|显存)|"
+    r"(?:VRAM|GPU mem|显存)[^.]{,40}(?:\d ?G|\bGB|\|)"
+)
 _WHY_HEADING = re.compile(r"(?i)^\W*why\b|design|rationale|motivation|how it works|为什么|设计|原理|动机")
 _NO_EXPLANATION = re.compile(
     r"(?i)licen[sc]e|citation|acknowledg|contribut|contact|news|disclaimer|change ?log|\bupdates?\b|"
@@ -73,6 +77,8 @@ class DocumentReader:
         self._imports: dict[str, int] = {}
         self._remote_code: int | None = None
         self._licence: Mention | None = None
+        self._terms: dict[str, int] = {}
+        self._gpu_memory: int | None = None
         for block in blocks:
             if block.kind is BlockKind.HEADING:
                 self._heading = re.sub(r"<[^>]*>|[*`]", "", block.text[:_LONGEST_LINE]).strip()
@@ -91,6 +97,8 @@ class DocumentReader:
             self._imports,
             self._remote_code,
             self._licence,
+            tuple(Mention(*entry) for entry in self._terms.items()),
+            self._gpu_memory,
         )
 
     def _note(self, topic: Topic, line: int) -> None:
@@ -113,6 +121,12 @@ class DocumentReader:
             if text.lstrip().startswith("#"):
                 add_stated_versions(text[:_LONGEST_LINE], block.line + offset, "", self._manifest)
                 self._add_advised(text[:_LONGEST_LINE], block.line + offset)
+                self._note_memory(text[:_LONGEST_LINE], block.line + offset)
+
+    def _note_memory(self, text: str, line: int) -> None:
+        is_news = _NO_EXPLANATION.search(self._heading)
+        if self._gpu_memory is None and not is_news and _GPU_MEMORY.search(text):
+            self._gpu_memory = line
 
     def _add_advised(self, text: str, line: int) -> None:
         for name in _TOLD_TO_INSTALL.findall(text):
@@ -159,6 +173,9 @@ class DocumentReader:
             self._reasons.setdefault(self._heading, line)
         if self._licence is None and (name := licence_named_in(text)):
             self._licence = Mention(name, line)
+        if terms := terms_named_in(plain, self._heading):
+            self._terms.setdefault(terms, line)
+        self._note_memory(plain, line)
 
     def _gives_reason(self, text: str) -> bool:
         if _NO_EXPLANATION.search(self._heading):

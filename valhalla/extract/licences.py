@@ -36,6 +36,18 @@ _BY_NAME = re.compile(
     r"\b(?:Apache[- ](?:Licen[sc]e[, ]*)?(?:Version |v)?2(?:\.0)?|MIT|BSD[- ][23][- ]Clause|"
     r"[AL]?GPL[- ]?v?[23](?:\.0)?|CC[- ]BY(?:[- ](?:NC|SA|ND))*(?:[- ]4\.0)?)(?![A-Za-z])"
 )
+_NON_COMMERCIAL = r"CC[- ]BY[- ]NC(?:[- ](?:SA|ND))?(?:[- ]\d\.0)?|non-?commercial"
+_IN_HEADER = re.compile(
+    rf"{_NON_COMMERCIAL}|NVIDIA Source Code License|GNU (?:Affero )?General Public License|"
+    r"(?<=Identifier: )A?GPL-[\w.-]+$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_IN_PROSE = re.compile(
+    rf"(?i:{_NON_COMMERCIAL}|community licen[sc]e|research (?:purposes?|use) only|"
+    r"only for (?:academic|research))|\b(?:Open)?RAIL\b[+-]*M?|(?<![\[/_])Model (?:[A-Z][a-z]+ ){,2}License|"
+    r"社区许可协议|非商业|商用许可|仅[供限用]\w{,6}研究"
+)
+_WEIGHTS = re.compile(r"(?i)weights|parameters|checkpoints|权重")
 
 
 def licence_of_text(text: str) -> Mention:
@@ -61,3 +73,22 @@ def licence_named_in(sentence: str) -> str | None:
         return None
     found = _BY_NAME.search(sentence)
     return None if found is None else "Apache-2.0" if found[0].startswith("Apache") else found[0]
+
+
+def restriction_in_header(header: str) -> Mention | None:
+    """The words of a source file's header that put it under non-commercial or copyleft terms."""
+    found = _IN_HEADER.search(header)
+    if found is None or not re.search(r"(?i)licen[sc]e|copyright", header):
+        return None
+    # The terms may be one of two to choose from, or those of a work that is only cited.
+    is_choice = re.search(r"(?i)dual|commercial (?:and|or) non|(?:and|or) commercial", header)
+    return None if is_choice else Mention(found[0], line_at(header, found.start()))
+
+
+def terms_named_in(sentence: str, heading: str) -> str | None:
+    """Words that limit use, or the licence that a sentence gives the weights."""
+    if found := _IN_PROSE.search(sentence):
+        return (
+            None if re.search(r"(?i)commercial (?:and|or) non|(?:and|or) commercial", sentence) else found[0]
+        )
+    return licence_named_in(sentence) if _WEIGHTS.search(f"{heading} {sentence}") else None

@@ -8,7 +8,8 @@ _CAUSE = re.compile(
     r"otherwise,? (?:the|it|we|this|there|you)\b[^.]*?\b(?:will|would|may|might|can)|"
     r"due to|owing to|therefore|hence|to (?:avoid|prevent|work around|stabili[sz]e)|"
     r"the reason|that'?s why|this is why|(?:the|our) (?:rationale|motivation)|motivated by|"
-    r"for (?:numerical|backwards?) (?:stability|compatibility)|(?:this|which) (?:avoids|prevents))\b"
+    r"for (?:numerical|backwards?) (?:stability|compatibility)|(?:this|which) (?:avoids|prevents)|"
+    r"for (?:\w+ ){1,2}reasons|(?<=, )so(?! (?:far|on|that)\b))\b"
     r"|因为|由于|以免|(?:为了?|以)(?:避免|防止)|否则会|因此|所以|原因[是在]",
     re.IGNORECASE,
 )

@@ -13,6 +13,7 @@ _NOT_FOR_USERS = re.compile(
 )
 # The root, or a folder for the terms of the weights, which are often the stricter ones.
 _LICENCE_FOLDER = re.compile(r"(?i)|(?:model|weight)s?[_-]licen[sc]es?")
+_FRONT_PAGES = 4
 
 
 class Docs:
@@ -39,6 +40,15 @@ class Docs:
     def covering(self, topic: Topic) -> Location | None:
         """The first place that gives this guidance."""
         return next((locate(f, page.topics[topic]) for f, page in self.pages if topic in page.topics), None)
+
+    def on_hardware(self) -> Location | None:
+        """Where the docs give an amount of GPU memory, or else speak of hardware."""
+        amounts = (
+            locate(file, page.gpu_memory) for file, page in self.pages[:_FRONT_PAGES] if page.gpu_memory
+        )
+        readme = self.readme.facts.document if self.readme else None
+        line = readme.topics.get(Topic.HARDWARE) if readme else None
+        return next(amounts, locate(self.readme, line) if self.readme and line else None)
 
     def reasons(self) -> list[tuple[str, Location]]:
         """Each section that says why, with its heading."""

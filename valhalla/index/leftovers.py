@@ -1,7 +1,7 @@
-"""Modules that nothing in the repo leads to. A fault there stops nobody who follows the docs."""
+"""Code off the paths that an adopter takes. A fault there stops nobody who follows the docs."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from valhalla.index.files import CodeFile, ancestors, folder_of, stem_of
 from valhalla.index.graph import ImportGraph
@@ -9,38 +9,64 @@ from valhalla.index.zones import is_program
 from valhalla.model.facts.files import ScannedFile
 from valhalla.model.facts.python import Guard
 
-# In a repo of no more core files than this, each is probably meant to be imported by the user.
+# In a repo of no more core files than this, each may well be meant for the user to import.
 _FEW_FILES = 20
 _TOP_PACKAGE = re.compile(r"(?:src/)?[^/]+/__init__\.py")
+# A script in more folders than this mostly came along with a copied project.
+_FRONT_DEPTH = 2
 
 
-def leftovers(code: Mapping[str, CodeFile], files: Mapping[str, ScannedFile], graph: ImportGraph) -> set[str]:
-    """The core modules that no script, test, package, config or page reaches, even through others."""
-    if sum(file.zone.is_core for file in code.values()) <= _FEW_FILES:
-        return set()
-    named = {word for text in _names_in_text(files) for word in re.split(r"[./:]", text)}
-    searched = {folder_of(path) for path, file in code.items() if _imports_by_name(file)} - {""}
-    reached = {
-        path
-        for path, file in code.items()
-        if not file.zone.is_core
-        or is_program(path, file.python)
-        or _TOP_PACKAGE.fullmatch(path)
-        or stem_of(folder_of(path) if file.is_init else path) in named
-        or searched.intersection(ancestors(path))
-    }
-    pending = list(reached)
-    for path in pending:
-        packages = (f"{folder}/__init__.py" for folder in ancestors(path))
-        fresh = {*graph.whole.successors(path), *filter(code.__contains__, packages)} - reached
-        reached |= fresh
-        pending += fresh
-    return set(code) - reached
+class Routes:
+    """Where the repo's scripts, tests, packages, configs and pages lead, even through other modules."""
+
+    def __init__(
+        self, code: Mapping[str, CodeFile], files: Mapping[str, ScannedFile], graph: ImportGraph
+    ) -> None:
+        self._code, self._files, self._graph = code, files, graph
+
+    def leftovers(self, is_package: bool) -> set[str]:
+        """The core modules that nothing reaches."""
+        left = self._unreached(lambda _path: True)
+        if sum(file.zone.is_core for file in self._code.values()) > _FEW_FILES:
+            return left
+        in_use = {folder_of(path) for path in self._code.keys() - left if self._graph.whole.in_degree(path)}
+        packages = {folder for folder in in_use if f"{folder}/__init__.py" in self._code}
+        return set() if is_package else {path for path in left if folder_of(path) in packages}
+
+    def sidelines(self, is_package: bool) -> set[str]:
+        """The files deep in the tree that are tools, or that nothing near the top reaches."""
+        unreached = set() if is_package else self._unreached(lambda path: path.count("/") <= _FRONT_DEPTH)
+        side = unreached | {path for path, file in self._code.items() if not file.zone.is_core}
+        others = self._files.keys() - self._code.keys()
+        return {path for path in side if path.count("/") >= _FRONT_DEPTH} | {
+            path for path in others if path.count("/") > _FRONT_DEPTH
+        }
+
+    def _unreached(self, may_start: Callable[[str], bool]) -> set[str]:
+        code = self._code
+        texts = _names_in_text(file for path, file in self._files.items() if may_start(path))
+        named = {word for text in texts for word in re.split(r"[./:]", text)}
+        searched = {folder_of(path) for path, file in code.items() if _imports_by_name(file)} - {""}
+        reached = {
+            path
+            for path, file in code.items()
+            if (may_start(path) and (not file.zone.is_core or is_program(path, file.python)))
+            or _TOP_PACKAGE.fullmatch(path)
+            or stem_of(folder_of(path) if file.is_init else path) in named
+            or searched.intersection(ancestors(path))
+        }
+        pending = list(reached)
+        for path in pending:
+            packages = (f"{folder}/__init__.py" for folder in ancestors(path))
+            fresh = {*self._graph.whole.successors(path), *filter(code.__contains__, packages)} - reached
+            reached |= fresh
+            pending += fresh
+        return set(code) - reached
 
 
-def _names_in_text(files: Mapping[str, ScannedFile]) -> Iterator[str]:
+def _names_in_text(files: Iterable[ScannedFile]) -> Iterator[str]:
     """Text by which a module may be loaded or run with no import statement."""
-    for facts in (file.facts for file in files.values()):
+    for facts in (file.facts for file in files):
         yield from (target.text for target in facts.targets)
         yield from (word for command in facts.commands for word in command.words)
         yield from (point.target for point in (facts.manifest.entry_points if facts.manifest else ()))

@@ -52,6 +52,7 @@ def networks_in(files: Sequence[CodeFile]) -> list[Network]:
     classes = [(file, c) for file in files for c in file.python.classes]
     heirs: nx.DiGraph[str] = nx.DiGraph((_bare(base), c.symbol) for _, c in classes for base in c.bases)
     roots = {c.symbol for _, c in classes if _is_layer(c)}
+    roots |= {c.symbol for file, c in classes if _extends_a_model(file, c)}
     names = roots.union(*(nx.descendants(heirs, root) for root in roots if root in heirs))
     built_from = _composition(files, names)
     built_from.add_edges_from((heir, base) for base, heir in heirs.edges if base in names)
@@ -112,6 +113,13 @@ def _likeness(network: Network, stems: set[str]) -> float:
 def _is_layer(definition: Class) -> bool:
     is_operator = any(base.endswith("autograd.Function") for base in definition.bases)
     return not is_operator and (is_network(definition) or any(map(_LIBRARY_MODEL.match, definition.bases)))
+
+
+def _extends_a_model(file: CodeFile, definition: Class) -> bool:
+    """A class with a `forward`, built on the model of some package that is not known here."""
+    return any("." in base and base.endswith("Model") for base in definition.bases) and any(
+        function.symbol == f"{definition.symbol}.forward" for function in file.python.functions
+    )
 
 
 def _bare(dotted: str) -> str:

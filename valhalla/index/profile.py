@@ -11,6 +11,7 @@ from valhalla.index.files import CodeFile, locate, stem_of
 from valhalla.index.networks import main_network, networks_in
 from valhalla.index.release.files import Release
 from valhalla.index.zones import defines_network, trains
+from valhalla.knowledge import packages
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.manifests import Voice
 from valhalla.model.review import Evidence, Location
@@ -142,6 +143,10 @@ class Profile:
             message = say("{name}", name=first.text)
             if others := [_licence_in(f.path, o.text) for f, o in rest if o.text != first.text][:3]:
                 message = say("{name}; also {others}", name=first.text, others=joined(others))
+            elif terms := self._other_terms(first.text):
+                message = say(
+                    "{name}; {place} also says “{words}”", name=first.text, place=terms[0], words=terms[1]
+                )
             return first.text, Evidence(message, Location(file.path, first.line))
         if self.project and (stated := self.project.facts.licence):
             message = say(
@@ -153,6 +158,14 @@ class Profile:
             message = say("no licence file; {path} mentions {name}", path=readme.path, name=stated.text)
             return None, Evidence(message, locate(readme, stated.line))
         return None, Evidence(say("no licence file, and none named in the README or a manifest"))
+
+    def _other_terms(self, licence: str) -> tuple[str, str] | None:
+        """Where the README sets terms that a permissive licence lacks, as it often does for the weights."""
+        readme = self._docs.readme
+        if not (readme and readme.facts.document and is_permissive(licence)):
+            return None
+        others = (mention for mention in readme.facts.document.terms if not is_permissive(mention.text))
+        return next(((str(locate(readme, mention.line)), mention.text) for mention in others), None)
 
     @cached_property
     def model_home(self) -> tuple[ModelHome, Evidence]:
@@ -183,6 +196,7 @@ class Profile:
             return main_network(networks, {self._name, *tops, *self._environments.projects}).site.location
         # Kernels, or a model written as plain functions.
         defining = [file for file in files if file.python.functions and defines_network(file.python)]
+        defining = [file for file in defining if not _is_plain_python(file)]  # a turtle has a `forward` too
         if not defining:
             return None
         file = max(defining, key=lambda f: (stem_of(f.path).startswith("model"), f.python.code_lines))
@@ -215,6 +229,16 @@ class Profile:
                     message = say("in {library}, going by the docs; not reviewed here", library=home)
                     return home, Evidence(message, locate(file, page.imports[home]))
         return ModelHome.UNKNOWN, Evidence(say("unknown: nothing here defines or loads a model"))
+
+
+def is_permissive(licence: str) -> bool:
+    """Whether the licence, by the name that a review gives it, allows any use."""
+    return bool(re.fullmatch(r"MIT(?: License)?|Apache-2\.0|BSD.[23].Clause|CC0-1\.0|Unlicense", licence))
+
+
+def _is_plain_python(file: CodeFile) -> bool:
+    tops = {item.module.partition(".")[0] for item in file.python.imports}
+    return bool(tops) and all(map(packages.is_standard_library, tops))
 
 
 def _remoteness(file: CodeFile) -> tuple[bool, bool, bool, int]:

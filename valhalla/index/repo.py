@@ -13,7 +13,7 @@ from valhalla.index.graph import ImportGraph
 from valhalla.index.hardware.gates import Gates
 from valhalla.index.hardware.links import Linker
 from valhalla.index.hardware.needs import Needs
-from valhalla.index.leftovers import leftovers
+from valhalla.index.leftovers import Routes
 from valhalla.index.loading import Loader
 from valhalla.index.modules import Resolver
 from valhalla.index.profile import Profile
@@ -130,7 +130,13 @@ class RepoIndex:
     @cached_property
     def leftovers(self) -> set[str]:
         """The core modules that nothing leads to."""
-        return leftovers(self.code, self.files, self.graph)
+        return Routes(self.code, self.files, self.graph).leftovers(bool(self.profile.project))
+
+    @cached_property
+    def sidelines(self) -> set[str]:
+        """The files that an adopter is least likely to run, whose findings therefore rank later."""
+        routes = Routes(self.code, self.files, self.graph)
+        return self.leftovers | routes.sidelines(self.profile.kind is RepoKind.LIBRARY)
 
     @cached_property
     def loader(self) -> Loader:
@@ -138,13 +144,16 @@ class RepoIndex:
         return Loader(self.code, self.graph, self.resolver)
 
     @cached_property
+    def vendored(self) -> dict[str, ScannedFile]:
+        """The files that are set aside, less those that the reviewer excludes."""
+        excluded = set[str]().union(*self.exclusions.values())
+        return {p: f for p, f in self.scanned.items() if p not in self.files and not _is_under(p, excluded)}
+
+    @cached_property
     def drift(self) -> Drift:
         """What the code needs of other libraries."""
-        excluded = set[str]().union(*self.exclusions.values())
-        aside = {p: f for p, f in self.scanned.items() if p not in self.files and not _is_under(p, excluded)}
-        return Drift(
-            with_vendored(self.code, aside, self.resolver), self.environments, self.resolver, self.leftovers
-        )
+        code = with_vendored(self.code, self.vendored, self.resolver)
+        return Drift(code, self.environments, self.resolver, self.leftovers)
 
     @cached_property
     def suite(self) -> Suite:

@@ -18,7 +18,8 @@ _SEEDS = re.compile(
     r"(?i)(?:^|[._])(?:seed|seeds|seed_everything|seed_all|prngkey|default_rng|randomstate)$|random\.key$"
 )
 _LAUNCHES = re.compile(r"subprocess\.|os\.system|CliRunner|TestClient|runpy\.|run_in_subprocess")
-_RUNNER = re.compile(r"(?:.*/)?(?:pytest|py\.test|unittest|nose2|nosetests|tox|nox|ctest)")
+_RUNNER = re.compile(r"(?:.*/)?(?:pytest|py\.test|unittest|nose2|nosetests|tox|nox|ctest)|.*pytest[\w-]*@.*")
+_REGISTERS = re.compile(r"\.register\w*$")
 _TEST_TASK = re.compile(r"(?i)(?:^|[/_.:-])tests?(?:$|[/_.-])|^check$")
 _HELPER = re.compile(r"conftest|^(?:run|gen|make|download|bench)|runner|util|helper")
 _LAUNCHERS = re.compile(
@@ -120,17 +121,25 @@ class Suite:
     def reached(self) -> set[str]:
         """Files whose definitions a real test uses, directly or through other files.
 
-        A package's `__init__.py` is not followed: importing a package exercises none of it.
+        The bare imports of an `__init__.py` are not followed: importing a package exercises none of it.
         """
         pending = list({case.file.path: None for case in self.real})
         pending += [file.path for file in self.files if pending and file.path.endswith("conftest.py")]
         found = set(pending)
+        registered = self._registered()
         for path in pending:
-            file = self._code[path]
-            if not file.is_init or file.python.functions:
-                fresh = self._uses(file) - found
-                found |= fresh
-                pending += sorted(fresh)
+            fresh = (self._uses(self._code[path]) | registered.get(path, set())) - found
+            found |= fresh
+            pending += sorted(fresh)
+        return found
+
+    def _registered(self) -> dict[str, set[str]]:
+        """For each file that defines a registry, the files that add to it. Tests then use those by name."""
+        found: dict[str, set[str]] = {}
+        for path, file in self._code.items():
+            for name in filter(_REGISTERS.search, file.python.references):
+                registry = self._resolver.definition(self._resolver.resolve_dotted(path, name)).file
+                found.setdefault(registry or "", set()).add(path)
         return found
 
     def _uses(self, file: CodeFile) -> set[str]:

@@ -18,6 +18,8 @@ _TOOL_FILE = re.compile(
     r"\w+(?:_to_|2)(?:onnx|coreml|tensorrt|trt|tflite|openvino|hf|gguf|safetensors|diffusers)|"
     r"profil\w+|\w*gradio\w*|\w*webui\w*|\w+_export|gen(?:erate)?_\w*(?:kernels|code|docs?|stubs|configs?)"
 )
+# These hold other people's networks, which turn an input into a depth map, a pose or a mask.
+_PREPROCESSORS = frozenset({"annotator", "annotators"})
 _COMMAND_LINE = frozenset(
     {"argparse", "click", "typer", "fire", "tyro", "hydra", "absl", "jsonargparse", "docopt"}
 )
@@ -56,6 +58,8 @@ def zone_of(path: str, python: PythonFacts | None) -> Zone:
         return Zone.TESTS
     if path.lower().endswith(".ipynb") or _is_showcase(folders, stem, python):
         return Zone.TOOLS
+    if _PREPROCESSORS.intersection(folders):
+        return Zone.DATA
     by_name = _zone_named(stem)
     by_folder = next(filter(None, map(_zone_named, reversed(folders))), None)
     if _is_in_tool_folder(folders, python):

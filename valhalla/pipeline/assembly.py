@@ -42,7 +42,8 @@ def review_of(
     every = {name: run(rule, repo) for name, rule in all_rules().items()}
     asked = [outcome for outcome in every.values() if outcome.rule.text.dimension in dimensions]
     outcomes, source = without_ignored(asked, repo.settings), Excerpts(repo.snapshot.root)
-    findings = with_digests(findings_of(outcomes, source if snippets else None), source.snippet)
+    findings = findings_of(outcomes, source if snippets else None, repo.sidelines)
+    findings = with_digests(findings, source.snippet)
     score, layout = (
         score_of(outcomes, coverage.unread_units(repo), _unscored(repo, dimensions)),
         layout_of(repo),

@@ -47,9 +47,8 @@ class Gaps:
                 severity = (
                     Severity.MEDIUM if is_serious else Severity.INFO if share >= enough else Severity.LOW
                 )
-                self._tally.report(
-                    Fault(first, zone, describe(zone, ratio), rest, severity, self._confidence)
-                )
+                message, reach = describe(zone, ratio), int(zone is Zone.MODEL)
+                self._tally.report(Fault(first, zone, message, rest, severity, self._confidence, reach=reach))
 
 
 def _by_size(entries: list[tuple[int, Site]]) -> list[Site]:

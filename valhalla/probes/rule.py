@@ -10,6 +10,7 @@ from functools import cache
 
 from valhalla import probes
 from valhalla.index.repo import RepoIndex
+from valhalla.knowledge.policy import policy
 from valhalla.model.facts.files import Unit
 from valhalla.model.rules import RuleText
 from valhalla.model.terms import Dimension, Severity
@@ -50,5 +51,7 @@ def all_rules() -> dict[str, Rule]:
     modules = pkgutil.walk_packages(probes.__path__, f"{probes.__name__}.")
     found = [getattr(importlib.import_module(module.name), "check", None) for module in modules]
     rules = [rule for rule in found if isinstance(rule, Rule)]
+    if unlisted := [rule.text.id for rule in rules if rule.text.id not in policy().rules]:
+        raise LookupError(f"knowledge/score_policy.toml has no row for {', '.join(unlisted)}")
     rules.sort(key=lambda rule: (list(Dimension).index(rule.text.dimension), rule.text.id))
     return {rule.text.id: rule for rule in rules}

@@ -23,6 +23,7 @@ class Fault:
     impact: Message | None = None
     fix: Message | None = None
     reach: int = 0  # orders one rule's findings of equal severity, the highest first
+    is_slight: bool = False  # it seldom does harm, so it waits until each rule has had a turn
 
 
 Grade = tuple[Zone | None, Severity | None, Confidence]

@@ -35,6 +35,9 @@ def supported(review: Review) -> list[tuple[Message, Evidence]]:
     if rows := [row for row in (found.gates if found else ()) if row.differs and not row.is_routine]:
         message = say("no minimum GPU found; {count:branch differs/branches differ} by GPU", count=len(rows))
         return [(say("Hardware"), Evidence(message, rows[0].location))]
+    if found and found.documented:
+        message = say("no minimum GPU found in the code; see what the docs say")
+        return [(say("Hardware"), Evidence(message, found.documented))]
     return []
 
 

@@ -23,13 +23,24 @@ def catalogue(language: str) -> Mapping[str, str]:
         raise ValhallaError(f"There is no language {language!r}; choose from {', '.join(LANGUAGES)}.")
     if language == "en":
         return {}
-    return tomli.loads(files("valhalla").joinpath(f"catalogues/{language}.toml").read_text(encoding="utf-8"))
+    return _read(language)
+
+
+@cache
+def _with_retired(language: str) -> Mapping[str, str]:
+    """A saved review keeps the templates of the release that made it."""
+    current = catalogue(language)
+    return {**_read(f"{language}.retired"), **current} if current else current
+
+
+def _read(name: str) -> dict[str, str]:
+    return tomli.loads(files("valhalla").joinpath(f"catalogues/{name}.toml").read_text(encoding="utf-8"))
 
 
 @contextmanager
 def speaking(language: str) -> Iterator[None]:
     """While this lasts, `str` of a message is in the language."""
-    token = CATALOGUE.set(catalogue(language))
+    token = CATALOGUE.set(_with_retired(language))
     try:
         yield
     finally:
@@ -39,7 +50,7 @@ def speaking(language: str) -> Iterator[None]:
 def language_tag() -> str:
     """The HTML tag of the language in force."""
     spoken = CATALOGUE.get()
-    return next(tag for name, tag in LANGUAGES.items() if catalogue(name) == spoken)
+    return next(tag for name, tag in LANGUAGES.items() if _with_retired(name) == spoken)
 
 
 def translated(review: Review, language: str) -> Review:

@@ -2,13 +2,13 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from valhalla.knowledge.policy import policy
 from valhalla.model.review import Context, Finding, Measure, Strength, Wording
 from valhalla.model.rules import RuleText
-from valhalla.model.terms import Confidence
+from valhalla.model.terms import Confidence, Severity
 from valhalla.model.text import verbatim
 from valhalla.probes.outcome import Outcome
 from valhalla.probes.tally import Fault
@@ -25,7 +25,9 @@ class Source(Protocol):
         """The lines around it."""
 
 
-def findings_of(outcomes: Iterable[Outcome], source: Source | None) -> tuple[Finding, ...]:
+def findings_of(
+    outcomes: Iterable[Outcome], source: Source | None, sidelines: Container[str] = ()
+) -> tuple[Finding, ...]:
     """Every fault as a finding, the most important first."""
     faults = [
         (o.rule.text, *pair) for o in outcomes for pair in zip(o.tally.faults, failed_units(o), strict=True)
@@ -33,14 +35,14 @@ def findings_of(outcomes: Iterable[Outcome], source: Source | None) -> tuple[Fin
     # In source order, so that twins are numbered alike in each run and each file is read once.
     faults.sort(key=lambda pair: (pair[1].site.location.path, pair[1].site.location.line or 0))
     seen: Counter[str] = Counter()
-    findings, reach = [], {}
+    findings, behind = [], {}
     for rule, fault, failed in faults:
         identity = "\0".join((rule.id, fault.site.location.path, fault.site.symbol, fault.subject))
         seen[identity] += 1
         digest = hashlib.sha256(f"{identity}\0{seen[identity]}".encode(errors="replace")).hexdigest()
         findings.append(_finding(digest[:12], rule, fault, failed, source))
-        reach[digest[:12]] = fault.reach
-    return _in_order(findings, reach)
+        behind[digest[:12]] = fault
+    return _in_order(findings, behind, sidelines)
 
 
 def _finding(finding_id: str, rule: RuleText, fault: Fault, failed: float, source: Source | None) -> Finding:
@@ -73,25 +75,36 @@ def tier(finding: Finding) -> tuple[bool, float]:
     return not finding.is_blocker, 1.5 * (finding.confidence is Confidence.LOW) - finding.severity.rank
 
 
-def _in_order(findings: Sequence[Finding], reach: Mapping[str, int]) -> tuple[Finding, ...]:
+def _in_order(
+    findings: Sequence[Finding], faults: Mapping[str, Fault], sidelines: Container[str]
+) -> tuple[Finding, ...]:
     """Within a tier the rules take turns, so that one noisy rule cannot fill the top."""
+    aside = {f.id for f in findings if f.location.path in sidelines}
+    slight = aside | {f.id for f in findings if faults[f.id].is_slight}
+    # A medium finding on a sideline joins the low ones.
+    tiers = {
+        f.id: (tier(f)[0], tier(f)[1] + (f.id in aside and f.severity is Severity.MEDIUM)) for f in findings
+    }
     ranked = sorted(
         findings,
         key=lambda f: (
-            tier(f),
+            tiers[f.id],
             -policy().rules[f.rule].lead,
+            f.id in slight,
+            -f.severity.rank,
             -f.confidence.rank,
             -policy().weight_of(f.zone),
-            -reach[f.id],
+            -faults[f.id].reach,
             -len(f.related),
         ),
     )
     taken: Counter[tuple[object, str]] = Counter()
     turns = {}
     for finding in ranked:
-        turns[finding.id] = taken[tier(finding), finding.rule]
-        taken[tier(finding), finding.rule] += 1
-    return tuple(sorted(ranked, key=lambda finding: (tier(finding), turns[finding.id])))
+        queue = tiers[finding.id], finding.rule
+        turns[finding.id] = max(taken[queue], int(finding.id in slight))
+        taken[queue] = turns[finding.id] + 1
+    return tuple(sorted(ranked, key=lambda finding: (tiers[finding.id], turns[finding.id])))
 
 
 def strengths_of(outcomes: Iterable[Outcome]) -> tuple[Strength, ...]:

@@ -1,6 +1,7 @@
 """The first screen: a verdict with its reason, and what to know first."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from valhalla.knowledge.policy import policy
 from valhalla.model.review import Finding, Score, Summary, Verdict
@@ -15,7 +16,7 @@ _MOST_UNCERTAIN_POINTS = 20
 
 def summary_of(score: Score, findings: Sequence[Finding], kind: RepoKind, is_whole: bool) -> Summary:
     """Judge the repo. `is_whole` is false where only some dimensions were asked for."""
-    first = tuple(finding.id for finding in _first(score, findings))
+    first = tuple(finding.id for finding in _first(findings))
     if not is_whole:
         return Summary(Verdict.UNKNOWN, say("A verdict needs all five dimensions."), first)
     if score.total is None or score.gated is None:
@@ -55,14 +56,15 @@ def _named(value: int, dimension: Dimension) -> Message:
     return say("{dimension} ({score})", dimension=Message(dimension.value), score=value)
 
 
-def _first(score: Score, findings: Sequence[Finding]) -> list[Finding]:
-    """One serious finding per rule. Where they are few, the habits that cost the most points follow."""
+def _first(findings: Sequence[Finding]) -> list[Finding]:
+    """The head of the log, one finding for each rule. Spare places go to further blockers."""
     leaders: dict[str, Finding] = {}
     for finding in findings:
         if finding.confidence is not Confidence.LOW and finding.severity is not Severity.INFO:
             leaders.setdefault(finding.rule, finding)
-    serious = [finding for finding in leaders.values() if finding.severity is not Severity.LOW]
-    lost = {entry.rule: entry.points_lost for entry in score.rules}
-    costly = [f for f in leaders.values() if f.severity is Severity.LOW and lost[f.rule] >= 1]
-    costly.sort(key=lambda finding: -lost[finding.rule])
-    return serious[:_MOST_FIRST] + costly[: max(0, _FEWEST_FIRST - len(serious))]
+    serious = list(takewhile(lambda finding: finding.severity is not Severity.LOW, leaders.values()))
+    further = [f for f in findings if f.is_blocker and leaders[f.rule] is not f]
+    chosen = [*serious, *further][:_MOST_FIRST]
+    chosen += list(leaders.values())[len(serious) :][: max(0, _FEWEST_FIRST - len(chosen))]
+    ids = {finding.id for finding in chosen}
+    return [finding for finding in findings if finding.id in ids]

@@ -29,8 +29,11 @@ def probe_in(
     is_short = len(body) <= _LONGEST_PROBE
     if caught & _MISSING or (caught & _BROAD and is_short and _is_import(body[0])):
         others = [name for handler in getattr(node, "handlers", ()) for name in _imported(handler.body)]
+        sure = _imported_anyway(walk)
         tests = [
-            make(Op.IMPORTS, _stake(name, others, walk), text(name), line=line) for name in _imported(body)
+            make(Op.IMPORTS, _stake(name, others, sure), text(name), line=line)
+            for name in _imported(body)
+            if name not in sure
         ]
         tests += [make(Op.IMPORTS, "", name, line=line) for name in _looked_up(body, names)]
         # The body may also raise the error itself, or fail for another reason.
@@ -93,11 +96,16 @@ def _looked_up(block: Sequence[ast.stmt], names: Translator) -> Iterator[Term]:
                 yield name
 
 
-def _stake(name: str, fallbacks: list[str], walk: Walk) -> str:
+def _imported_anyway(walk: Walk) -> set[str]:
+    """What the file cannot load without."""
+    plain = [node for node, context in walk.of(ast.Import, ast.ImportFrom) if context.guard is Guard.NONE]
+    return set(_imported(plain))
+
+
+def _stake(name: str, fallbacks: list[str], sure: set[str]) -> str:
     """The marks of an import: "name" if the file counts on the package anyway, so that only a name in it
     is at stake, and "twin" if the handler imports the same name from elsewhere.
     """
-    plain = [node for node, context in walk.of(ast.Import, ast.ImportFrom) if context.guard is Guard.NONE]
-    is_known = "." in name and _top(name) in map(_top, (*fallbacks, *_imported(plain)))
+    is_known = "." in name and _top(name) in map(_top, (*fallbacks, *sure))
     has_twin = name.rpartition(".")[2] in (other.rpartition(".")[2] for other in fallbacks)
     return " ".join(["name"] * is_known + ["twin"] * has_twin)

@@ -5,8 +5,10 @@ import re
 from collections.abc import Sequence
 
 from valhalla.extract.python.nodes import dotted_name, last_name, text_of, within
+from valhalla.extract.python.walk import caught_names
 from valhalla.model.facts.gates import Effect
 
+Attempts = tuple[ast.Try | ast.TryStar, ...]  # innermost first
 _EXITS = re.compile(r"(?:sys\.|os\._)?exit|quit|parser\.error")
 _SKIPS = re.compile(r"pytest\.(?:skip|xfail)|self\.skipTest")
 _WARNS = re.compile(r"(?i)warn|(?:log\w*)\.(?:error|exception|critical)$")
@@ -50,6 +52,21 @@ def effect_of_block(block: Sequence[ast.stmt]) -> Effect:
     # A stand-in function that raises when it is called counts here too.
     is_loud = any(isinstance(node, ast.Raise) or _warns(node) for node in within(block))
     return Effect.TESTS_FURTHER if is_loud else Effect.CONTINUES
+
+
+def effect_within(block: Sequence[ast.stmt], attempts: Attempts, effect: Effect) -> Effect:
+    """The block's effect; where it raises what a `try` around it catches, that handler's."""
+    last = next((s for s in block if isinstance(s, ast.Raise | ast.Assert)), None)
+    if last is None or effect is not Effect.RAISES:
+        return effect
+    error = getattr(last, "exc", None)
+    name = last_name(getattr(error, "func", error)) if error else "AssertionError"
+    for attempt in attempts:
+        if attempt.body[0].lineno <= last.lineno <= (attempt.body[-1].end_lineno or 0):
+            for handler in attempt.handlers:
+                if {name, "Exception", "BaseException"} & set(caught_names(handler) or [name]):
+                    return effect_of_block(handler.body)
+    return effect
 
 
 def effect_of_value(node: ast.expr) -> Effect:

@@ -7,7 +7,7 @@ import ast
 from collections.abc import Sequence
 
 from valhalla.extract.gates.attempts import caught_by, is_worth_telling, probe_in, success_of
-from valhalla.extract.gates.effects import effect_of_block, stops
+from valhalla.extract.gates.effects import Attempts, effect_of_block, effect_within, stops
 from valhalla.extract.gates.expressions import Translator, imported
 from valhalla.extract.gates.found import Found, Path, Recorder, on_both_sides
 from valhalla.extract.gates.results import NEVER, PENDING, either, filled
@@ -29,6 +29,7 @@ class Flow:
         self._note = Recorder(found, symbol, names)
         self._result = PENDING
         self._depth = 0
+        self._attempts: Attempts = ()
 
     def run(self, body: Sequence[ast.stmt], path: Path) -> Term:
         """Follow the body, and return what it returns."""
@@ -89,7 +90,7 @@ class Flow:
                 for name in _bound_by_import(node):
                     self.names.values[name] = imported(self._found.walk.aliases[name], node.lineno)
             case ast.Assert(test=test):
-                sides = (Effect.CONTINUES, Effect.RAISES)
+                sides = (Effect.CONTINUES, effect_within([node], self._attempts, Effect.RAISES))
                 self._note.gate(node.lineno, Form.ASSERT, self.names.condition(test), path, lambda: sides)
             case ast.Return(value=value):
                 self._result = filled(self._result, self._value(value) if value else NONE)
@@ -132,13 +133,21 @@ class Flow:
     def _if(self, node: ast.If, path: Path, following: Sequence[ast.stmt]) -> Path | None:
         if not self._symbol and is_main_guard(node):
             return self._block(node.body, path) or path
+        if last_name(node.test) == "TYPE_CHECKING":
+            return self._block(node.orelse, path)
         self._note.points(node.test, path)
         test = self.names.condition(node.test)
         # What follows an early exit is the other side.
         other = node.orelse or (following[:1] if isinstance(node.body[-1], ast.Return) else [])
-        self._note.gate(
-            node.lineno, Form.IF, test, path, lambda: (effect_of_block(node.body), effect_of_block(other))
-        )
+        attempts = self._attempts
+
+        def sides() -> tuple[Effect, Effect]:
+            first, second = (
+                effect_within(side, attempts, effect_of_block(side)) for side in (node.body, other)
+            )
+            return first, second
+
+        self._note.gate(node.lineno, Form.IF, test, path, sides)
         return self._fork(test, node.body, node.orelse, path)
 
     def _try(self, node: ast.Try | ast.TryStar, path: Path) -> Path | None:
@@ -160,7 +169,9 @@ class Flow:
                 before, self.names.values = self.names.values, dict(self.names.values)
                 self._apart(handler.body, (*path, OPAQUE))
                 self.names.values = before
+            outer, self._attempts = self._attempts, (node, *self._attempts)
             after = self._fork(test or success_of(node.body, self.names), body, handlers[0].body, path)
+            self._attempts = outer
         return after if self._block(node.finalbody, path) is not None else None
 
     def _with(self, node: ast.With | ast.AsyncWith, path: Path) -> Path | None:

@@ -18,6 +18,8 @@ _AS_SHELL = {"run": "", "arg": "export", "env": "export", "from": "FROM", "workd
 _EXEC_FORM = re.compile(r'^([ \t]*RUN[ \t]+)\[(".*")\][ \t]*$', re.MULTILINE)
 _DEVICE_IMAGE = re.compile(r"cuda|rocm|nvcr\.io|-gpu|ascend|cann")
 _FRAMEWORK_IMAGES = {"pytorch/pytorch": "torch", "tensorflow/tensorflow": "tensorflow"}
+# A new environment does not see the base image's packages.
+_STARTS_AFRESH = re.compile(r"(?:-m venv|^uv venv|^virtualenv|^conda create)\b(?!.*(?:system-site|--clone))")
 _VENDOR_IMAGE = re.compile(r"(?:nvidia|rocm)/(pytorch|tensorflow|jax)\b")
 
 
@@ -26,20 +28,23 @@ def read_dockerfile(text: str, manifest: ManifestBuilder) -> list[Command]:
     text = _EXEC_FORM.sub(lambda found: found[1] + found[2].replace('",', '" '), text)
     text = re.sub(r"^([ \t]*ENV[ \t]+\w+)[ \t]+(?=\S)", r"\1=", text, flags=re.MULTILINE)
     commands = commands_in(_INSTRUCTION.sub(lambda found: found[1] + _AS_SHELL[found[2].lower()], text))
+    is_isolated = any(_STARTS_AFRESH.search(" ".join(command.words)) for command in commands)
     for command in commands:
         if command.words[0] == "FROM":
             image = next((word for word in command.words[1:] if not word.startswith("--")), "")
-            _read_base_image(image, command.lines[0], manifest)
+            _read_base_image(image, command.lines[0], manifest, is_isolated)
     return commands
 
 
-def _read_base_image(image: str, line: int, manifest: ManifestBuilder) -> None:
+def _read_base_image(image: str, line: int, manifest: ManifestBuilder, is_isolated: bool) -> None:
     repository, _, tag = image.removeprefix("docker.io/").partition(":")
     version = re.match(r"\d+(?:\.\d+)+", tag)
     if _DEVICE_IMAGE.search(image):
         manifest.devices.append(Mention(image, line))
     if repository == "python" and version:
         manifest.python.append(Mention(f"=={version[0]}.*", line))
+    elif is_isolated:
+        return
     elif repository in _FRAMEWORK_IMAGES:
         specifier = f"=={version[0]}.*" if version else ""
         manifest.requirements.append(

@@ -16,12 +16,14 @@ from valhalla.model.facts.python import Class, Function
 _DIMENSION = r"(?:\.\.\.|[*\w][\w.*+/×^\-]*(?: ?[*+/×\-] ?[\w.]+| \w+)?)"
 _SHAPE = re.compile(
     rf"(?<![\w\]])[(\[]\s?{_DIMENSION}(?:(?:,| x| ×) ?{_DIMENSION})+,?\s?[)\]]"
-    r"|\b(?:[BNCHWTLD]|\d)(?:(?:, ?| ?[x×] ?)[A-Z\d]\w?){2,}\b|\bshape\b ?[:=`(\[]|\bof shape\b|形状|维度"
+    r"|\b(?:[BNCHWTLD]|\d)(?:(?:, ?| ?[x×] ?)[A-Z\d]\w?){2,}\b|\bshape\b ?[:=`(\[]"
+    r"|\b(?:of|with|has) (?:the )?shape\b|形状|维度"
     r"|^#? ?(?:[BN]|bs?)(?:,? (?:[A-Z]\w?|[bchwtnld])(?:\*\w{1,2})*){2,}$"  # a bare `# B H*W C`
 )
 _SHAPE_CODE = re.compile(
     r"\w, ?\w+(?:, ?\*?\w+)* = [\w.]+\.(?:shape|size\(\))|[\"'][\w ().*,]+->[\w ().*]+[\"']"
     r"|assert .*\.(?:shape|ndim|dim\(\)|size\()|\b(?:Float|Int|Bool|Shaped|TensorType)\w*\[[\w., ]*[\"']"
+    r"|_[A-Z1][a-z]?(?:x[A-Z1])+[a-z]?\b"
 )
 _TENSOR_TYPE = re.compile(r"Tensor|Array|ndarray")
 _SCALARS = frozenset({"str", "int", "float", "bool"})
@@ -222,7 +224,8 @@ def _takes_tensors(scope: Scope, node: FunctionNode) -> bool:
     owner = scope.parent.node if scope.parent else None
     # Keras's `call` and MindSpore's `construct` are everyday words, so they count only in a layer.
     if isinstance(owner, ast.ClassDef) and (
-        node.name == "forward" or (node.name in _LAYER_METHODS and any(map(_may_be_layer, owner.bases)))
+        (node.name == "forward" and owner.bases)
+        or (node.name in _LAYER_METHODS and any(map(_may_be_layer, owner.bases)))
     ):
         return any(not _is_plain(parameter.annotation) for parameter in parameters)
     return any(

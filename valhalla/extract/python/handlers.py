@@ -79,15 +79,14 @@ def _suppression(body: list[ast.stmt], scope: Scope) -> Handling:
 
 
 def _is_optional_extra(body: list[ast.stmt], scope: Scope) -> bool:
-    """Whether a function imports a package for use inside the block alone, so that nothing else misses it."""
-    if not scope.functions or not _only_imports(body):
+    """Whether a package is imported for use inside the block alone, so that nothing else misses it."""
+    if not _only_imports(body):
         return False
     inside = set(within(body))
     names = {(part.asname or part.name).partition(".")[0] for part in inside if isinstance(part, ast.alias)}
-    return not any(
-        isinstance(part, ast.Name) and part.id in names and part not in inside
-        for part in ast.walk(scope.node)
-    )
+    uses = {part for part in ast.walk(scope.node) if isinstance(part, ast.Name) and part.id in names}
+    # At the top level, a name that the file never uses is there for other modules to import.
+    return uses <= inside and bool(uses or scope.functions)
 
 
 def _handling(node: ast.Try | ast.TryStar, handler: ast.ExceptHandler, scope: Scope, walk: Walk) -> Handling:

@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 from itertools import islice
 
+from valhalla.extract.licences import restriction_in_header
 from valhalla.extract.prose import find_reason, says_more_than
 from valhalla.extract.python import calls, imports
 from valhalla.extract.python.comments import comments_in, is_prose, without_licences
@@ -12,6 +13,7 @@ from valhalla.extract.python.definitions import Definitions, is_real_assert
 from valhalla.extract.python.handlers import handlers_of
 from valhalla.extract.python.nodes import last_name
 from valhalla.extract.python.path_edits import path_edits_of
+from valhalla.extract.python.undefined import undefined_names
 from valhalla.extract.python.walk import Walk, is_main_guard
 from valhalla.model.facts.python import Comments, Guard, PythonFacts
 
@@ -37,6 +39,7 @@ def python_facts(walk: Walk, source: str) -> PythonFacts:
     main_guard = next((node.lineno for node, _ in walk.of(ast.If) if is_main_guard(node)), None)
     docstring = ast.get_docstring(tree, clean=False)
     header = "\n".join(lines[: _header_length(tree, docstring is not None, len(lines))][:60])
+    is_dynamic = imports.is_dynamic(walk)
     return PythonFacts(
         code_lines=definitions.code_lines(1, len(lines)),
         has_docstring=bool(docstring and docstring.strip()),
@@ -45,7 +48,7 @@ def python_facts(walk: Walk, source: str) -> PythonFacts:
         first_work=_first_work(walk),
         bindings=imports.bindings_of(walk, imported),
         exports=imports.exports_of(walk),
-        is_dynamic=imports.is_dynamic(walk),
+        is_dynamic=is_dynamic,
         imports=imported,
         path_edits=path_edits_of(walk),
         references=references,
@@ -60,6 +63,8 @@ def python_facts(walk: Walk, source: str) -> PythonFacts:
         strings=calls.strings_of(walk),
         comments=Comments(len(prose), _reasons(walk, {line: comments[line] for line in prose}, lines)),
         is_generated=bool(_GENERATED.search(header)),
+        undefined=() if is_dynamic else undefined_names(walk, imported, source),
+        restriction=restriction_in_header(header),
     )
 
 

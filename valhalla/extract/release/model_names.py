@@ -68,6 +68,7 @@ def _is_modelscopes(name: re.Match[str], text: str) -> bool:
 def _first_of_each(matches: list[re.Match[str]], text: str) -> tuple[Mention, ...]:
     offsets: dict[str, int] = {}
     for found in matches:
-        if not _PLACEHOLDER.match(found[1]):
+        is_size = found[1].rpartition("/")[2].isdigit()  # as in `ViT-B/32`
+        if not (is_size or _PLACEHOLDER.match(found[1])):
             offsets.setdefault(found[1].removesuffix(".git"), found.start(1))
     return tuple(Mention(name, line_at(text, offset)) for name, offset in list(offsets.items())[:_MOST])

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Sequence
 
-from valhalla.index.environments import Environment, Role
+from valhalla.index.environments import Declaration, Environment, Role
 from valhalla.model.facts.files import Format
 
 _MAIN_FILES = ("requirements.txt", "pyproject.toml", "setup.py", "setup.cfg")
@@ -12,7 +12,8 @@ _MAIN_FILES = ("requirements.txt", "pyproject.toml", "setup.py", "setup.cfg")
 def main_route(covering: Sequence[Environment]) -> tuple[Environment, ...]:
     """The environments that cover a file, less those that are another way to install it."""
     main = [e for e in covering if posixpath.basename(e.path) in _MAIN_FILES and e.declarations]
-    others = _passed_over(covering) | {e for e in covering if e not in main and _is_rival(e, main)}
+    others = _passed_over(covering) | _unused_lists(covering)
+    others |= {e for e in covering if e not in main and _is_rival(e, main)}
     return tuple(environment for environment in covering if environment not in others)
 
 
@@ -24,6 +25,23 @@ def _passed_over(covering: Sequence[Environment]) -> set[Environment]:
     installed = {member for guide in guides for _, member in guide.included if member.own}
     folders = {member.scope for member in installed}
     return {e for e in covering if e.file.format is Format.CONDA and e.scope in folders} - installed
+
+
+def _unused_lists(covering: Sequence[Environment]) -> set[Environment]:
+    """Requirements files that nothing installs, where the docs install the project beside them."""
+    guides = [e for e in covering if e.role is Role.GUIDE and not e.is_side_guide]
+    projects = [e for guide in guides for _, e in guide.included if e.facts.project]
+    folders = {e.scope for e in projects if e.is_complete and any(map(_is_for_running, e.own))}
+    installed = {member for e in covering for _, member in e.included}
+    return {
+        e
+        for e in covering
+        if posixpath.basename(e.path) == "requirements.txt" and e.scope in folders and e not in installed
+    }
+
+
+def _is_for_running(declaration: Declaration) -> bool:
+    return not declaration.requirement.group
 
 
 def _is_rival(environment: Environment, main: Sequence[Environment]) -> bool:

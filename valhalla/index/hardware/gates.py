@@ -31,6 +31,7 @@ _WORDS = {
     Kind.PLATFORM: ("rocm", "amd"),
     Kind.GPU: ("vram",),
 }
+_DEVICE_WORDS = {"cuda": ("gpu", "gpus", "nvidia"), "mps": ("mac", "macos", "apple")}
 # Only an install command shows that these words mean a package.
 _EVERYDAY_WORDS = frozenset(
     {"accelerate", "datasets", "evaluate", "tokenizers", "rich", "click", "fire", "spaces"}
@@ -58,6 +59,9 @@ class LinkedGate:
     def facts(self) -> list[Fact]:
         """What it asks, one fact for each subject. Asking for a device first is only a precaution."""
         found = list({subject_of(fact): fact for fact in facts_in(self.test)}.values())
+        devices = {fact.name for fact in found if fact.kind is Kind.DEVICE}
+        # `hasattr(torch.backends, "mps")` only prepares the question about that device.
+        found = [f for f in found if f.kind is not Kind.API or f.name.rpartition(".")[2] not in devices]
         return [fact for fact in found if fact.kind not in (Kind.DEVICE, Kind.PLATFORM)] or found
 
     @property
@@ -188,7 +192,7 @@ def _words_for(fact: Fact) -> tuple[str, ...]:
     if fact.kind is Kind.API and owners and last.isalpha() and last.islower():
         return (f"{owners[-1].lower().replace('_', '')}.{name}",)  # `compile` alone is an everyday word
     if fact.kind is Kind.DEVICE:
-        return name, f"{name}#"
+        return name, f"{name}#", *_DEVICE_WORDS.get(name, ())
     return _WORDS.get(fact.kind) or _SYNONYMS.get(name, (name,))
 
 

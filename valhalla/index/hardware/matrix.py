@@ -38,6 +38,7 @@ def hardware_of(repo: RepoIndex, machines: Sequence[Machine] = (), quotes: bool 
         assumed=tuple(sorted(pins.used, key=lambda a: (a.package, a.location.path, a.version))),
         needs=tuple(needs),
         gates=tuple(row for _, row in rows),
+        documented=repo.docs.on_hardware(),
     )
 
 

@@ -110,7 +110,7 @@ class Needs:
             gate.site.location.path
             for gate in self._gates
             if gate.site.zone is not Zone.TESTS and gate.site.location.path in self._code
-            if any(fact.kind in _CHECKS for fact in gate.facts)
+            if any(fact.kind in _CHECKS for fact in gate.facts) and not _only_names_gpu(gate)
         }
         imports = self._graph.whole
         below = (networkx.descendants(imports, path) for path in checking)
@@ -156,6 +156,12 @@ class Needs:
         return bool(decide(conjunction(gate.within), machine.answer)) and self._reach.runs(
             path, gate.site.symbol
         )
+
+
+def _only_names_gpu(gate: LinkedGate) -> bool:
+    """A look-up by the GPU's name or memory, as for a speed estimate, keeps no GPU out."""
+    kinds = {fact.kind for fact in gate.facts if fact.kind in _CHECKS}
+    return kinds == {Kind.GPU} and not {gate.if_true, gate.if_false} & {Effect.RAISES, Effect.WARNS}
 
 
 def _counts(site: Site) -> bool:

@@ -113,6 +113,8 @@ class DocumentFacts(Struct, frozen=True, omit_defaults=True):
     imports: dict[str, int] = {}  # modules that its code samples import
     trusts_remote_code: int | None = None  # the first line of a code sample that does
     licence: Mention | None = None
+    terms: tuple[Mention, ...] = ()  # words that limit use, or that name the weights' licence
+    gpu_memory: int | None = None  # the first line that gives an amount
 
 
 class Census(Struct, frozen=True):

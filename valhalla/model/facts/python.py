@@ -4,6 +4,8 @@ from enum import IntFlag, StrEnum, auto
 
 from msgspec import Struct
 
+from valhalla.model.facts.manifests import Mention
+
 
 class Guard(IntFlag):
     """What stands between loading a module and running one of its statements."""
@@ -140,6 +142,15 @@ class Call(Struct, frozen=True, array_like=True, gc=False):
     guard: Guard
 
 
+class UndefinedName(Struct, frozen=True, array_like=True, gc=False):
+    """A read of a name that nothing in the file binds there."""
+
+    name: str
+    line: int
+    symbol: str
+    is_in_error: bool  # in a `raise` or the message of an `assert`, so the code was failing anyway
+
+
 class Comments(Struct, frozen=True):
     """Prose comments. Licence headers, pragmas and commented-out code are left out."""
 
@@ -172,6 +183,8 @@ class PythonFacts(Struct, frozen=True):
     strings: dict[str, int]  # short literals with no spaces, and the first word of commands
     comments: Comments
     is_generated: bool
+    undefined: tuple[UndefinedName, ...]
+    restriction: Mention | None  # licence terms in the header that limit use
 
     @property
     def is_script(self) -> bool:

@@ -67,7 +67,7 @@ def _fault(repo: RepoIndex, group: list[str]) -> Fault:
     if not failures:
         message = say("{cycle} No import order was found that fails.", cycle=cycle)
         impact = say("None of them can be reused or tested alone, and one more import may break the load.")
-        return Fault(first, start, message, related, Severity.LOW, impact=impact)
+        return Fault(first, start, message, related, Severity.LOW, impact=impact, is_slight=True)
     message = say(
         "{cycle} Importing {entry} first fails: `{name}` is needed before {module} defines it.",
         cycle=cycle,

@@ -34,6 +34,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     if sites:
         first, *rest = core_first(sites)
         message = say(
-            "{count:script runs/scripts run} on import, with no `__main__` guard.", count=len(sites)
+            "{count:script runs/scripts run} over 50 lines on import, with no `__main__` guard.",
+            count=len(sites),
         )
         tally.fail(Fault(first, "top-level code", message, rest), [site.zone for site in sites])

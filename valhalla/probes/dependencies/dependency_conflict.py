@@ -124,11 +124,20 @@ def _severity(repo: RepoIndex, a: Declaration, b: Declaration) -> Severity:
     if _are_installed_together(repo, a, b):
         by_pip_alone = a.requirement.from_conda == b.requirement.from_conda
         return Severity.HIGH if groups == {""} and by_pip_alone and not a.home.scope else Severity.MEDIUM
+    if _builds_on(a, b) or _builds_on(b, a):
+        return Severity.LOW
     are_main = all(_MAIN_FILE.fullmatch(posixpath.basename(d.home.path)) for d in (a, b))
     are_variants = a.home.file.format is b.home.file.format
     is_side_page = any(d.home.role is Role.GUIDE and folder_of(d.home.path).count("/") for d in (a, b))
     is_one_environment = are_main and a.home.scope == b.home.scope and groups == {""}
     return Severity.MEDIUM if is_one_environment and not are_variants and not is_side_page else Severity.LOW
+
+
+def _builds_on(image: Declaration, other: Declaration) -> bool:
+    """Whether an image installs the other's manifest too, so that one version replaces the other."""
+    kinds = (IncludeKind.REQUIREMENTS, IncludeKind.PROJECT)
+    is_included = other.home is not image.home and other.home in image.home.members(*kinds)
+    return image.home.role is Role.IMAGE and is_included
 
 
 def _are_installed_together(repo: RepoIndex, a: Declaration, b: Declaration) -> bool:
@@ -160,4 +169,6 @@ def _fault(repo: RepoIndex, name: str, pairs: list[tuple[Declaration, Declaratio
         Severity.HIGH: say("pip cannot satisfy both, so the install fails."),
         Severity.LOW: say("These look like separate environments; they cannot be installed as one."),
     }.get(severity)
+    if _builds_on(first, second) or _builds_on(second, first):
+        impact = say("The image installs both, so one replaces the other and was fetched for nothing.")
     return Fault(first.site, name, message, [d.site for d in others], severity, impact=impact)

@@ -13,7 +13,7 @@ from valhalla.index.modules import Origin
 from valhalla.index.repo import RepoIndex
 from valhalla.index.supply import Supply, provides
 from valhalla.knowledge import packages
-from valhalla.model.facts.files import Unit
+from valhalla.model.facts.files import Command, Unit
 from valhalla.model.facts.python import Guard
 from valhalla.model.review import Location
 from valhalla.model.terms import Confidence, Dimension, RepoKind, Severity, Zone
@@ -30,6 +30,7 @@ class _Gap(NamedTuple):
     severity: Severity
     confidence: Confidence
     cause: Message
+    is_brought: bool = False
 
 
 @probe("dependency-undeclared", Dimension.DEPENDENCIES, Severity.MEDIUM, Unit.LIBRARY_USE)
@@ -87,11 +88,17 @@ def _required_imports(repo: RepoIndex, file: CodeFile) -> Iterator[Edge]:
         is_given = packages.is_host_provided(edge.item.dotted) or packages.is_python2_library(top)
         is_given |= repo.release.loader_brings(top)
         is_given |= top == "IPython" and file.is_notebook
+        is_given |= any(_clones(command, top) for command in file.scanned.facts.commands)
         is_given |= top in ("setuptools", "wheel", "pip", "pkg_resources") and stem_of(file.path) == "setup"
         # The file's importers catch the failure.
         is_given |= file.path in repo.graph.optional and not edge.item.guard
         if not (is_given or edge.item.guard.is_optional or (top in probed and edge.item.guard)):
             yield edge
+
+
+def _clones(command: Command, folder: str) -> bool:
+    names = (posixpath.basename(word).removesuffix(".git") for word in command.words[2:])
+    return command.words[:2] == ("git", "clone") and folder in names
 
 
 def _environments_for(repo: RepoIndex, file: CodeFile) -> tuple[Environment, ...]:
@@ -112,10 +119,10 @@ def _gap(repo: RepoIndex, edge: Edge, environments: tuple[Environment, ...], sup
     if supply.declaring(module) or any(provides(name, module) for name in repo.environments.projects if name):
         return None
     if bringer := supply.bringing(module):
-        cause = say(
-            "at best it comes along with `{bringer}`, some of whose releases bring it", bringer=bringer
-        )
-        return _Gap(edge, Severity.LOW, Confidence.MEDIUM, cause)  # the tables ignore versions
+        cause = say("it is left to `{bringer}` to bring it along", bringer=bringer)
+        return _Gap(
+            edge, Severity.LOW, Confidence.MEDIUM, cause, is_brought=True
+        )  # the tables ignore versions
     if other := _declared_elsewhere(repo, module):
         cause = say("{path} names it, but covers other code", path=other.path)
         return _Gap(edge, Severity.LOW, Confidence.MEDIUM, cause)
@@ -183,9 +190,10 @@ def _fault(top: str, gaps: list[_Gap]) -> Fault:
     )
     fix = _fix(first.edge.item.dotted)
     impact = None
-    if "bringer" in first.cause.args:
+    if first.is_brought:
         impact = say("It works only while that package brings it, and no version is fixed.")
-    return Fault(first.edge.site, top, message, related, first.severity, first.confidence, impact, fix)
+    grade = first.severity, first.confidence
+    return Fault(first.edge.site, top, message, related, *grade, impact, fix, is_slight=first.is_brought)
 
 
 def _fix(module: str) -> Message | None:

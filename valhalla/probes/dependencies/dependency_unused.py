@@ -7,6 +7,7 @@ from functools import cache
 
 from valhalla.index.environments import Declaration, Environment, Role
 from valhalla.index.files import is_within
+from valhalla.index.modules import Origin
 from valhalla.index.repo import RepoIndex
 from valhalla.index.supply import Supply, provides
 from valhalla.knowledge import packages
@@ -44,6 +45,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         if usage.needs(name) or any(usage.is_needed_beside(d) for d in declarations):
             tally.ok()
             continue
+        if usage.has_strange_import and not packages.is_known(name):
+            continue  # that import may be this package's
         first, *rest = (declaration.site for declaration in declarations)
         message = say(
             "`{name}` is declared, but nothing in the repo imports, launches or names it.", name=name
@@ -62,6 +65,13 @@ def _is_judged(declaration: Declaration) -> bool:
     return is_by_hand and not is_for_development and not packages.is_tool(declaration.name)
 
 
+def _has_strange_import(repo: RepoIndex) -> bool:
+    """Whether the code imports something that neither the tables nor a declared name accounts for."""
+    supply = Supply(d for environment in repo.environments for d in environment.own)
+    modules = {edge.item.module for edge in repo.graph.all_edges() if edge.target.origin is Origin.EXTERNAL}
+    return any(not packages.providers(module) and not supply.declaring(module) for module in modules)
+
+
 class _Usage:
     """Every way in which the repo's files, vendored ones too, may use a package."""
 
@@ -77,6 +87,7 @@ class _Usage:
         self._needed_beside = cache(self._find_needed_beside)
         self._scanned = repo.scanned
         self._companions_under = cache(self._find_companions_under)
+        self.has_strange_import = _has_strange_import(repo)
         self.is_partial = any(f.facts.unread and f.format.is_code for f in repo.scanned.values())
         self.has_submodule = any(omission.may_hold_code for omission in repo.snapshot.omitted)
 

@@ -36,8 +36,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             loose.append(declarations[0].site)
     if loose:
         message = say(
-            "{loose} of {count:package/packages} can change version between installs: no exact pin "
-            "or lock file fixes them.",
+            "For {loose} of {count:package/packages}, no manifest or lock file gives an exact version.",
             loose=len(loose),
             count=len(loose) + tally.passed.total(),
         )

@@ -43,7 +43,7 @@ class _Misfit(NamedTuple):
 def check(repo: RepoIndex, tally: Tally) -> None:
     """The code needs a newer Python than it declares, or a module that a declared Python has dropped.
 
-    Impact: pip accepts that Python, and the code then fails with a SyntaxError, TypeError or ImportError.
+    Impact: pip accepts that Python, and the code then fails when it is loaded or reaches this line.
     Fix: Narrow the declared range, or write the code in a form that all of it can run.
     Counts: Files outside the tests that a stated Python covers. Low where some Python in the range works.
     Limits: Methods of built-in types are mostly not seen, nor are names that depend on the platform.

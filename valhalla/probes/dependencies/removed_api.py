@@ -65,7 +65,7 @@ def _breaks_today(repo: RepoIndex, needs: Sequence[Need]) -> Fault:
     message = words.failure_today(needs, cause)
     if holders:
         message = say(
-            "{message} It works if another pin, such as {holder}, holds {library} back.",
+            "{message} This assumes that {holder}, whose limits are unknown, does not hold {library} back.",
             message=message,
             holder=listing([str(holders[0])]),
             library=need.library,

@@ -50,7 +50,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         say("Public definitions with a docstring"),
         lambda zone, ratio: say(
             "In {zone}, {count} of {of:public definition has/public definitions have} a docstring "
-            "that says more than the name.",
+            "that says more than the name. Constructors, `forward` and very short functions are not counted.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

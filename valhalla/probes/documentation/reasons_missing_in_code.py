@@ -20,9 +20,9 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Fix: Say why at each cast, constant and workaround.
     Counts: Core modules of 100 or more lines of code. One comment or docstring with a reason passes.
     Limits: Reasons are recognised by phrases such as "because", "to avoid", "因为" and "为了", in English and
-    Chinese only, so the confidence is medium.
+    Chinese only, so the confidence is low.
     """
-    gaps = Gaps(tally, Confidence.MEDIUM)
+    gaps = Gaps(tally, Confidence.LOW)
     for file in repo.core:
         python = file.python
         if python.code_lines >= _SUBSTANTIAL_LINES and python.functions:
@@ -35,8 +35,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     gaps.report(
         say("Core modules whose comments give a reason"),
         lambda zone, ratio: say(
-            "In {zone}, {count} of {of:sizeable module has/sizeable modules have} a comment with a "
-            "phrase that marks a reason.",
+            "In {zone}, a phrase such as “because” or “to avoid” was found in the comments of {count} of "
+            "{of:module/modules} with 100 or more lines. A reason in other words is not counted.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

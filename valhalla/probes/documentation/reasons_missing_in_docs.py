@@ -17,8 +17,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Impact: You can repeat the authors' steps, but cannot judge which of them matter for your case.
     Fix: Explain the main design choices and trade-offs.
     Counts: The repo, as three units: one for each section that gives a reason, up to three.
-    Limits: Reasons are recognised by phrases and headings, in English and Chinese only. Linked papers are
-    not read.
+    Limits: Reasons are recognised by phrases and headings, in English and Chinese only, so the confidence
+    is low. Linked papers are not read.
     """
     reasons = repo.docs.reasons()
     found = min(len(reasons), _ENOUGH_SECTIONS)
@@ -27,11 +27,11 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         tally.praise(reasons[0][1], say("{count} sections of the docs give reasons.", count=len(reasons)))
         return
     message = say(
-        "In {pages:page/pages} of docs, {count:section gives/sections give} a reason.",
+        "In {pages:page/pages} of docs, a phrase such as “because” or “to avoid” was found in "
+        "{count:section/sections}. A reason in other words is not counted.",
         pages=len(repo.docs.pages),
         count=found,
     )
-    fault = Fault(
-        Site(reasons[0][1]) if reasons else NOWHERE, "reasons", message, confidence=Confidence.MEDIUM
-    )
-    tally.fail(fault, [None] * (_ENOUGH_SECTIONS - found))
+    related = [Site(place) for _, place in reasons]
+    tally.miss(count=_ENOUGH_SECTIONS - found)
+    tally.report(Fault(NOWHERE, "reasons", message, related, confidence=Confidence.LOW))

@@ -10,7 +10,7 @@ from valhalla.model.facts.files import Unit
 from valhalla.model.terms import Dimension, Severity, Zone
 from valhalla.model.text import Message, say
 from valhalla.probes.rule import probe
-from valhalla.probes.tally import Fault, Tally, core_first, repeated
+from valhalla.probes.tally import Fault, Tally, core_first
 
 
 @probe("hardware-unguarded", Dimension.DEPENDENCIES, Severity.MEDIUM, Unit.CLAIM)
@@ -41,7 +41,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         fault = Fault(
             sites[0],
             name,
-            repeated(_observation(first), sites),
+            _observation(first),  # with no count, since uses behind options and configs are not among them
             sites[1:],
             None if is_serious else Severity.LOW,
             impact=emulated if first.feature.degrades else None,

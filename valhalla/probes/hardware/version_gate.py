@@ -4,7 +4,7 @@ from valhalla.hardware.describe import in_words
 from valhalla.index.hardware.gates import LinkedGate, is_routine
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.conditions import Fact, Kind
-from valhalla.model.facts.gates import Form
+from valhalla.model.facts.gates import Effect, Form
 from valhalla.model.review import Location
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import Message, joined, say
@@ -16,7 +16,7 @@ from valhalla.probes.tally import Fault, Tally
 def check(repo: RepoIndex, tally: Tally) -> None:
     """The code branches on a version, on the device or on an optional package.
 
-    Impact: The same weights may run slower, in another precision or not at all on another machine.
+    Impact: Another machine or version may take another path here. What that changes is not judged.
     Fix: None is needed. See which side your machine takes with `valhalla gates TARGET --gpu NAME`.
     Counts: Nothing: a gate is usually good practice, so it is evidence and costs no points.
     Limits: Values that pass through containers, objects or more than six calls are not followed, nor are
@@ -27,9 +27,24 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         message = _observation(gate)
         if not is_routine(gate):
             message = say("{gate} {docs}", gate=message, docs=_in_docs(repo.gates.documented(gate)))
+        origins = repo.gates.origins(gate)
         tally.report(
-            Fault(gate.site, gate.subject, message, repo.gates.origins(gate), reach=not is_routine(gate))
+            Fault(gate.site, gate.subject, message, origins, impact=_impact(gate), reach=not is_routine(gate))
         )
+
+
+def _impact(gate: LinkedGate) -> Message | None:
+    """Only what the two sides show is claimed: many gates just seed or free a device."""
+    effects = {gate.if_true, gate.if_false}
+    if gate.form is Form.ARCHITECTURES:
+        return say("The compiled code does not run on other GPUs.")
+    if Effect.SKIPS in effects:
+        return say("The test does not run everywhere.")
+    if Effect.RAISES in effects:
+        return say("Where the check fails, this code stops.")
+    if Effect.PRECISION in effects:
+        return say("The same weights may run in another precision elsewhere.")
+    return None
 
 
 def _observation(gate: LinkedGate) -> Message:
@@ -65,6 +80,6 @@ def _in_docs(mention: tuple[Fact, Location] | None) -> Message:
     fact, place = mention
     if fact.kind is Kind.VERSION:
         return say("The docs speak of its version ({place}).", place=str(place))
-    if fact.kind in (Kind.PACKAGE, Kind.API, Kind.DEVICE) and fact.name != "backend":
+    if fact.kind in (Kind.PACKAGE, Kind.API):
         return say("The docs name `{name}` ({place}).", name=fact.name, place=str(place))
     return say("The docs speak of such hardware ({place}).", place=str(place))

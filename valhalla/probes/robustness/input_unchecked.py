@@ -19,19 +19,20 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Fix: Check sizes, ranges and options where they enter, and raise an error that names the value.
     Counts: Core modules with 50 or more lines in functions. One `assert`, `raise` or validation call in a
     function passes; more earn nothing. The densities are shown and never scored.
-    Limits: What a check tests is not judged.
+    Limits: What a check tests is not judged. Gradio and Streamlit apps are exempt, as widgets bound input.
     """
     gaps = Gaps(tally)
     for file in repo.core:
         functions = [function for function in file.python.functions if not function.is_nested]
         lines = sum(function.code_lines for function in functions)
-        if lines >= _SUBSTANTIAL_LINES:
-            lead = max(functions, key=lambda function: (function.checks > 0, function.code_lines))
+        has_widgets = any(item.module in ("gradio", "streamlit") for item in file.python.imports)
+        if lines >= _SUBSTANTIAL_LINES and not has_widgets:
+            lead = max(functions, key=lambda f: (f.checks > 0, f.slots > 1, f.code_lines))
             gaps.add(file.at(lead.line, lead.symbol), lead.checks > 0, size=lines)
     gaps.report(
         say("Core modules that check something"),
         lambda zone, ratio: say(
-            "In {zone}, {count} of {of:sizeable module has/sizeable modules have} an `assert`, "
+            "In {zone}, {count} of {of:module/modules} with 50 or more lines in functions had an `assert`, "
             "`raise` or validation call.",
             zone=zone.label,
             count=ratio.count,

@@ -54,6 +54,7 @@ def _is_unpinned(call: Call) -> bool:
     is_local = (call.first_text or "").startswith((".", "/", "~")) or call.options.get(
         "local_files_only"
     ) is True
+    is_local |= call.callee.startswith("funasr.")  # there the option imports a file of the caller's
     is_offer = call.callee.endswith(("set_defaults", "add_argument"))
     return call.options.get("trust_remote_code") is True and not (is_pinned or is_local or is_offer)
 

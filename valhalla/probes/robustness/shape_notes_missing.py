@@ -2,7 +2,7 @@
 
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.files import Unit
-from valhalla.model.terms import Dimension, Severity
+from valhalla.model.terms import Confidence, Dimension, Severity
 from valhalla.model.text import say
 from valhalla.probes.gaps import Gaps
 from valhalla.probes.rule import probe
@@ -19,11 +19,11 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     is right.
     Fix: Give the shapes in the docstring, a comment or a shaped annotation.
     Counts: Core functions of more than three statements that are a `forward` or take an annotated tensor.
-    A shape in the function's or class's docs, an unpacked `.shape`, an einops pattern or a shape assert
-    passes.
-    Limits: Notes are recognised by pattern, and not checked against the code.
+    A shape in the function's or class's docs, an unpacked `.shape`, an einops pattern, a name such as
+    `x_BxT` or a shape assert passes.
+    Limits: Notes are recognised by pattern, and not checked against the code, so the confidence is low.
     """
-    gaps = Gaps(tally)
+    gaps = Gaps(tally, Confidence.LOW)
     for file in repo.core:
         noted = {definition.symbol for definition in file.python.classes if definition.notes_shapes}
         for function in file.python.functions:
@@ -37,7 +37,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     gaps.report(
         say("Tensor functions that note shapes"),
         lambda zone, ratio: say(
-            "In {zone}, {count} of {of:tensor function notes/tensor functions note} shapes.",
+            "In {zone}, a note on shapes was found in {count} of {of:tensor function/tensor functions} "
+            "with over three statements.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

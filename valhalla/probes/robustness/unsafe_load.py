@@ -11,7 +11,7 @@ from valhalla.index.files import CodeFile, Site
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.files import Unit
 from valhalla.model.facts.python import Call
-from valhalla.model.terms import Dimension, Severity, Zone
+from valhalla.model.terms import Confidence, Dimension, Severity, Zone
 from valhalla.model.text import Message, say
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally, core_first, repeated
@@ -36,6 +36,7 @@ class _Risk(NamedTuple):
     cause: Message
     fix: Message | None = None
     declaration: Declaration | None = None
+    may_be_own: bool = False
 
 
 @probe("unsafe-load", Dimension.ROBUSTNESS, Severity.MEDIUM, Unit.LOAD)
@@ -47,7 +48,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Counts: Calls that load weights or pickles outside the tests. A plain `torch.load` fails where the
     declared torch range admits a version before 2.6. Medium for `torch.load` in core code that no admitted
     version restricts; otherwise low.
-    Limits: Where the file comes from is not followed, so a file that the program wrote itself counts too.
+    Limits: Where the file comes from is not followed, so the confidence is low in a module that also pickles.
     A call whose `weights_only` is computed passes.
     """
     groups: dict[tuple[str, bool, str], list[tuple[Site, _Risk]]] = defaultdict(list)
@@ -61,7 +62,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
                 tally.ok(file.zone)
                 safe.append(site)
     for entries in groups.values():
-        tally.fail(_fault(entries), [site.zone for site, _ in entries])
+        tally.fail(_fault(entries, repo.sidelines), [site.zone for site, _ in entries])
     tally.measure(say("Loads that cannot run code"), tally.ratios())
     if tally.is_clean:
         tally.praise(
@@ -82,6 +83,9 @@ def _risk(repo: RepoIndex, file: CodeFile, call: Call) -> _Risk | None:
     if _UNPICKLES.fullmatch(call.callee) and not (
         call.callee.endswith("loads") and "dumps" in file.python.methods_called
     ):
+        if "dump" in file.python.methods_called and f"{call.callee[:-4]}dump" in file.python.references:
+            cause = say("it has no safe mode, though this module may only read back what it wrote")
+            return _Risk(call.callee, False, cause, may_be_own=True)
         return _Risk(call.callee, False, say("it has no safe mode"))
     return None
 
@@ -133,9 +137,9 @@ def _default_risk(call: Call, declarations: list[Declaration]) -> _Risk | None:
     return _Risk(call.callee, True, cause, fix, old)
 
 
-def _fault(entries: list[tuple[Site, _Risk]]) -> Fault:
+def _fault(entries: list[tuple[Site, _Risk]], sidelines: set[str]) -> Fault:
     risk = entries[0][1]
-    sites = core_first(site for site, _ in entries)
+    sites = sorted(core_first(site for site, _ in entries), key=lambda site: site.location.path in sidelines)
     message = say(
         "`{call}` can run code from the file: {cause}.",
         call=risk.callee,
@@ -152,5 +156,6 @@ def _fault(entries: list[tuple[Site, _Risk]]) -> Fault:
         repeated(message, sites),
         related,
         None if is_serious else Severity.LOW,
+        Confidence.LOW if risk.may_be_own else Confidence.HIGH,
         fix=fix,
     )

@@ -13,13 +13,13 @@ from valhalla.probes.tally import Tally
 def check(repo: RepoIndex, tally: Tally) -> None:
     """No test reaches these modules.
 
-    Impact: They can break, even fail to import, while every test passes.
+    Impact: Their functions can break while every test passes.
     Fix: Add a test for each, starting with the largest.
     Counts: Core modules that define functions; all such modules where the repo has no core. A module is
     reached if a real test uses it, directly or through other modules. Medium for a core zone with under a
     fifth reached.
-    Limits: Reach is by import, so it is an upper bound on coverage. Modules loaded by name at run time
-    look unreached.
+    Limits: Reach is by import, so it is an upper bound on coverage. A module that enters a registry is
+    reached if the registry is; others that are loaded by name at run time look unreached.
     """
     if not repo.suite.real:
         tally.not_applicable(say("no tests"))
@@ -32,7 +32,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     gaps.report(
         say("Modules that a test reaches"),
         lambda zone, ratio: say(
-            "In {zone}, tests use {count:,} of {of:module/modules}, directly or through others.",
+            "In {zone}, imports lead from the tests to {count:,} of {of:module/modules} with functions.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

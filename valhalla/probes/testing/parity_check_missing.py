@@ -24,10 +24,10 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     """No test compares the model's numbers with another framework or a reference implementation.
 
     Impact: A port or a fast path can drift from the original while every test passes.
-    Fix: Compare outputs with transformers, vLLM or a plain reference, on a small model.
+    Fix: Compare a small model's outputs with another implementation, or with a plain reference.
     Counts: The repo, once, where it defines a model and has tests.
     Limits: Recognised by a numeric comparison beside a call of another framework or of a `ref` function.
-    Comparisons with stored values are not recognised.
+    Comparisons with stored values are not recognised, so the confidence is low.
     """
     if not repo.suite.real or repo.profile.model_home[0] is not ModelHome.HERE:
         tally.not_applicable(say("no tests, or no model code here"))
@@ -46,11 +46,11 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         )
     else:
         message = say(
-            "Searched {count:test/tests} and found none that compares numbers with another framework "
-            "or a reference.",
+            "Searched {count:test/tests} and found none that compares numbers with another framework, "
+            "or with a function that is named as a reference.",
             count=len(repo.suite.real),
         )
-        tally.fail(Fault(NOWHERE, "parity", message, confidence=Confidence.MEDIUM))
+        tally.fail(Fault(NOWHERE, "parity", message, confidence=Confidence.LOW))
 
 
 def _compared_with(case: Case) -> str | None:

@@ -31,7 +31,7 @@ _SEEDING_TRAINERS = re.compile(r"(?:transformers|trl)\.(?:\w+\.)*\w*(?:Trainer|T
 def check(repo: RepoIndex, tally: Tally) -> None:
     """Tests or training scripts draw random numbers with no seed.
 
-    Impact: A failure or a result cannot be reproduced, and tests with tolerances fail now and then.
+    Impact: A failure or a result cannot be reproduced, if it depends on those numbers.
     Fix: Seed the generators in a fixture, or at the start of the script.
     Counts: Test files that draw random numbers, and training scripts. A seed in the file, in a conftest.py
     above it, or in a module that a script imports passes.
@@ -60,8 +60,10 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         ),
     ):
         if sites:
+            # A test's random numbers are often filler that no check depends on.
+            confidence = Confidence.LOW if sites is tests else Confidence.MEDIUM
             tally.fail(
-                Fault(sites[0], subject, message, sites[1:], confidence=Confidence.MEDIUM),
+                Fault(sites[0], subject, message, sites[1:], confidence=confidence),
                 [s.zone for s in sites],
             )
     tally.measure(say("Random tests and training scripts that set a seed"), tally.ratios())

@@ -47,6 +47,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         named = [file.path for file in repo.code.values() if has_test_name(stem_of(file.path))]
         if named:
             message = say(
-                "{found} Named like tests, but with none: {names}.", found=message, names=listing(named, 3)
+                "{found} Named like tests, but with no checking function that pytest would collect: {names}.",
+                found=message,
+                names=listing(named, 3),
             )
         tally.fail(Fault(NOWHERE, "tests", message))

@@ -1,0 +1,160 @@
+"""A finding claims no more than the source shows."""
+
+import pytest
+
+from valhalla import render_report
+
+NETWORK = "import torch\nclass Net(torch.nn.Module):\n    def forward(self, x):\n        return x\n"
+MAIN = "if __name__ == '__main__':\n    print()\n"
+PROJECT = "[project]\nname = 'net'\ndependencies = [{}]\n".format
+
+
+@pytest.mark.parametrize(
+    ("body", "impact"),
+    [
+        ("torch.cuda.manual_seed(0)", "What that changes is not judged."),
+        ("raise SystemError", "this code stops."),
+        ("dtype = torch.float16", "another precision elsewhere."),
+    ],
+)
+def test_a_gates_impact_follows_from_its_sides(found, body, impact):
+    (gate,) = found("version-gate", {"run.py": f"import torch\nif torch.cuda.is_available():\n    {body}\n"})
+    assert gate.impact.endswith(impact)
+
+
+@pytest.mark.parametrize(("caught", "raises"), [("Missing", False), ("Exception", False), ("OSError", True)])
+def test_a_gate_does_not_raise_what_its_own_try_catches(found, caught, raises):
+    code = f"""
+        import torch
+        try:
+            if not torch.cuda.is_bf16_supported():
+                raise Missing()
+        except {caught}:
+            pass
+    """
+    (gate,) = found("version-gate", {"run.py": code})
+    assert ("raises" in gate.observation) is raises
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import torch\nif TYPE_CHECKING:\n    if torch.cuda.is_available():\n        import a\n",
+        "import torch\ndef f():\n    try:\n        import torch\n    except ImportError:\n        return 0\n",
+    ],
+)
+def test_a_test_that_cannot_differ_is_no_gate(found, code):
+    assert found("version-gate", {"run.py": code}) == []
+
+
+def test_docs_that_speak_of_gpus_mention_a_cuda_gate(found):
+    files = {"run.py": "import torch\nassert torch.cuda.is_available()\n", "README.md": "Train on N GPUs."}
+    assert "README.md:1" in found("version-gate", files)[0].observation
+
+
+def test_a_look_up_by_gpu_name_guards_nothing(found):
+    model = NETWORK.replace("return x", "return flash_attn_func(x, x, x)")
+    train = "import model, torch\nspeed = 9 if 'H100' in torch.cuda.get_device_name() else 3\n"
+    train += f"{MAIN}    model.Net()\n"
+    files = {"model.py": "from flash_attn import flash_attn_func\n" + model, "train.py": train}
+    assert len(found("hardware-unguarded", files)) == 1
+
+
+@pytest.mark.parametrize(
+    ("steps", "severities"),
+    [("RUN python -m venv /v\nRUN pip install .", []), ("RUN pip install .", ["low"]), ("", ["medium"])],
+)
+def test_a_base_images_torch_conflicts_only_if_it_is_the_one_used(found, steps, severities):
+    files = {
+        "Dockerfile": f"FROM pytorch/pytorch:2.1.2\n{steps}\n",
+        "pyproject.toml": PROJECT("'torch==2.6.0'"),
+    }
+    assert [finding.severity for finding in found("dependency-conflict", files)] == severities
+
+
+@pytest.mark.parametrize(
+    ("command", "count"), [("pip install -e .", 1), ("pip install -r requirements.txt", 0)]
+)
+def test_pins_that_the_documented_install_skips_protect_nothing(found, command, count):
+    files = {"pyproject.toml": PROJECT("'scipy>=1.9'"), "requirements.txt": "scipy==1.11.4\n"}
+    files |= {"README.md": f"```sh\n{command}\n```\n", "model.py": "from scipy.integrate import simps\n"}
+    assert len(found("removed-api", files)) == count
+
+
+def test_an_unknown_package_may_be_behind_an_unknown_import(found):
+    assert found("dependency-unused", {"requirements.txt": "acme-platform\n", "run.py": "import zq\n"}) == []
+    assert (
+        len(found("dependency-unused", {"requirements.txt": "acme-platform\n", "run.py": "import os\n"})) == 1
+    )
+
+
+@pytest.mark.parametrize(
+    "step", ["uses: acme/actions/pytest-cpu@v1", "with: {test_command: coverage run -m pytest}"]
+)
+def test_ci_may_run_the_tests_through_a_shared_action(found, step):
+    workflow = f"jobs:\n  a:\n    steps:\n      - {step}\n"
+    files = {".github/workflows/a.yml": workflow, "tests/test_a.py": "def test_a():\n    assert id\n"}
+    assert found("ci-tests-missing", files | {"model.py": NETWORK}) == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"net/__init__.py": "from net import layers\nkit = layers.Net\n"},
+        {
+            "net/__init__.py": "kit = {}\n",
+            "net/layers.py": f"from net import kit\n{NETWORK}kit.register(Net)\n",
+        },
+    ],
+)
+def test_tests_reach_a_module_through_an_alias_or_a_registry(found, files):
+    test = "from net import kit\ndef test_a():\n    assert kit\n"
+    assert found("module-untested", {"net/layers.py": NETWORK, "tests/test_a.py": test} | files) == []
+
+
+def test_an_optional_import_that_is_used_inside_its_try_hides_nothing(found):
+    code = "try:\n    import engine\n    KINDS.add(engine.Linear)\nexcept:\n    pass\n"
+    assert found("swallowed-exception", {"model.py": code}) == []
+
+
+def test_a_pickle_that_the_module_also_writes_is_doubtful(found):
+    code = "import pickle\ndef keep(f):\n    pickle.dump(1, f)\n    return pickle.load(f)\n"
+    assert [finding.confidence for finding in found("unsafe-load", {"model.py": code})] == ["low"]
+
+
+def test_shapes_may_be_noted_in_names(found):
+    code = NETWORK.replace("x):\n", "x_BxT):\n" + "        x = x_BxT\n" * 4)
+    assert found("shape-notes-missing", {"model.py": code}) == []
+    assert len(found("shape-notes-missing", {"model.py": code.replace("_BxT", "s")})) == 1
+
+
+def test_a_preprocessors_network_is_not_the_model(reviewed):
+    own = "from base import BigModel\nclass Editor(BigModel):\n    def forward(self, x):\n        return x\n"
+    review = reviewed({"kit/annotators/depth/layers/net.py": NETWORK, "kit/editor.py": own})
+    assert review.target.model_evidence.location.path == "kit/editor.py"
+
+
+def test_a_forward_method_alone_makes_no_model(reviewed):
+    review = reviewed(
+        {"turtle.py": "import math\nclass Pen:\n    def forward(self):\n        return math.pi\n"}
+    )
+    assert review.target.model_home == "unknown"
+
+
+def test_a_fault_deep_in_a_copied_project_ranks_after_the_repos_own(reviewed):
+    load = "import torch\ntorch.load('a', weights_only=False)\n"
+    review = reviewed({"model.py": NETWORK, "prep/parse/ext/train.py": load + MAIN})
+    rules = [finding.rule for finding in review.findings]
+    assert rules.index("annotation-missing") < rules.index("unsafe-load")
+    assert "unsafe-load" not in [finding.rule for finding in review.first_findings]
+
+
+def test_the_first_screen_lists_every_blocker_that_fits(reviewed):
+    files = {"model.py": "from scipy.integrate import simps\n", "net.py": "from numpy import float_\n"}
+    review = reviewed(files | {"requirements.txt": "scipy\nnumpy\n"})
+    assert [finding.rule for finding in review.first_findings if finding.is_blocker] == ["removed-api"] * 2
+
+
+def test_with_no_minimum_in_the_code_the_first_screen_points_to_the_docs(reviewed):
+    review = reviewed({"model.py": NETWORK, "README.md": "Tried on an A100.\n\nIt takes 12 GB of VRAM.\n"})
+    assert "see what the docs say (README.md:3)" in render_report(review, "text")

@@ -1,0 +1,54 @@
+"""name-undefined."""
+
+import pytest
+
+RULE = "name-undefined"
+
+
+@pytest.mark.parametrize(
+    ("code", "name", "line"),
+    [
+        ("import torch\ndef forward(x):\n    return th.stack(x)\n", "th", 3),
+        ("def other(device):\n    pass\ndef main(x):\n    return x.to(device)\n", "device", 4),
+        ("class Net:\n    size = 1\n    def forward(self):\n        return size\n", "size", 4),
+        ("def a():\n    import os\ndef main():\n    return os.sep\n", "os", 4),
+        ("if __name__ == '__main__':\n    run()\n", "run", 2),
+    ],
+)
+def test_a_name_that_nothing_in_reach_binds(found, code, name, line):
+    (finding,) = found(RULE, {"model.py": code})
+    assert (finding.subject, finding.location.line, finding.severity) == (name, line, "medium")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def f(a, /, b, *c, d, **e):\n    return a, b, c, d, e, len, __file__\n",
+        "def f(a):\n    def g():\n        return a, later\n    later = 1\n",
+        "def f(xs):\n    return [y for x in xs if (y := x)], lambda z: z\n",
+        "def f():\n    global cache\n    cache = 1\ndef g():\n    return cache\n",
+        "def f(x):\n    match x:\n        case [a, *b] | {1: a, **b}:\n            return a, b\n",
+        "def f():\n    try:\n        pass\n    except OSError as error:\n        return error\n",
+        "from tools import *\ndef f():\n    return anything\n",
+        "globals().update(a=1)\ndef f():\n    return a\n",
+        "def f(code):\n    exec(code)\n    return made\n",
+        "def f():\n    try:\n        return __IPYTHON__, shell\n    except NameError:\n        return 0\n",
+        "def f(old, x):\n    if old:\n        return unicode(x)\n",
+        "def f():\n    raise NotImplementedError\n    return draft\n",
+        "def f():\n    if False:\n        return draft\n",
+        "def f():\n    x: Missing = 1\n    return x\n",
+        "from __future__ import annotations\ndef f():\n    def g(x: Missing): ...\n",
+        "def first[T](x):\n    return list[T](x)\n",
+        "def f():\n    return injected  # noqa: F821\n",
+        "model = dict(depth=base_depth)\n",
+    ],
+)
+def test_a_name_that_is_bound_or_never_read_passes(found, code):
+    assert found(RULE, {"model.py": code}) == []
+
+
+@pytest.mark.parametrize(
+    "code", ["def forward(x):\n    raise ValueError(f'bad {mode}')\n", "def spare(x):\n    return mode\n"]
+)
+def test_an_error_message_or_an_uncalled_function_is_low(found, code):
+    assert [finding.severity for finding in found(RULE, {"model.py": code})] == ["low"]

@@ -1,0 +1,56 @@
+"""Code under stricter terms than the repo's own licence."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from valhalla.index.files import Site, ancestors, folder_of, locate
+from valhalla.index.profile import is_permissive
+from valhalla.index.repo import RepoIndex
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first, repeated
+
+_STRICT = re.compile(r"(?i)^A?GPL|-NC|non-?commercial|NVIDIA Source Code")
+
+
+@probe("licence-mixed", Dimension.DOCUMENTATION, Severity.MEDIUM)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """Part of the code names non-commercial or copyleft terms, under a permissive licence for the whole.
+
+    Impact: The repo's licence may not cover this code, and you take on its terms if you ship it.
+    Fix: Read those terms, and replace or leave out the code if they do not suit your use.
+    Counts: Nothing: it costs no points. Low unless the code is in a core module that something leads to.
+    Limits: Only Python headers and licence files are read, vendored ones too, for a few known phrases.
+    This is no legal advice.
+    """
+    tally.not_applicable(say("it costs no points"))
+    licence, stated = repo.profile.licence
+    if not (licence and is_permissive(licence)):
+        return
+    by_terms: dict[str, list[Site]] = defaultdict(list)
+    for words, site in _restrictions(repo):
+        by_terms[words].append(site)
+    for words, found in by_terms.items():
+        sites = sorted(core_first(found), key=lambda site: site.location.path in repo.leftovers)
+        message = say(
+            "This file says “{words}”, while the repo's licence is {licence}.", words=words, licence=licence
+        )
+        is_serious = sites[0].zone and sites[0].zone.is_core and sites[0].location.path not in repo.leftovers
+        related = [*sites[1:], Site(stated.location)]
+        tally.report(
+            Fault(sites[0], words, repeated(message, sites), related, None if is_serious else Severity.LOW)
+        )
+
+
+def _restrictions(repo: RepoIndex) -> Iterator[tuple[str, Site]]:
+    files = repo.files | repo.vendored
+    with_code = {folder for path, file in files.items() if file.facts.python for folder in ancestors(path)}
+    for path, file in files.items():
+        python, licence = file.facts.python, file.facts.licence
+        if python and (terms := python.restriction):
+            zone = repo.code[path].zone if path in repo.code else None
+            yield terms.text, Site(locate(file, terms.line), zone=zone)
+        elif licence and "/" in path and folder_of(path) in with_code and _STRICT.search(licence.text):
+            yield licence.text, Site(locate(file, licence.line))

@@ -1,0 +1,52 @@
+"""Lines that raise NameError."""
+
+from valhalla.index.files import CodeFile
+from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.files import Unit
+from valhalla.model.facts.python import UndefinedName
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import listing, say
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally
+
+_CALLED_BY_FRAMEWORK = frozenset({"", "main", "forward", "__init__", "__call__", "__getitem__"})
+
+
+@probe("name-undefined", Dimension.ROBUSTNESS, Severity.MEDIUM, Unit.MODULE)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """A function uses a name that nothing defines or imports.
+
+    Impact: The line raises NameError when it runs.
+    Fix: Import or define the name, or remove the dead code.
+    Counts: Python files outside the tests. Medium in a core function that the repo calls; low in an error
+    message, in a tool, or where nothing leads.
+    Limits: Notebooks, top-level code, and files with a star import or that make names at run time are not
+    judged. A name that is bound on only some paths passes. Whether the line is reached is not known.
+    """
+    files = [file for file in repo.shipped if not file.is_notebook]
+    called = {call.rpartition(".")[2] for file in files for f in file.python.functions for call in f.calls}
+    for file in files:
+        if names := file.python.undefined:
+            tally.fail(_fault(repo, file, names, called | _CALLED_BY_FRAMEWORK))
+        else:
+            tally.ok(file.zone)
+
+
+def _fault(repo: RepoIndex, file: CodeFile, names: tuple[UndefinedName, ...], called: set[str]) -> Fault:
+    def matters(use: UndefinedName) -> bool:
+        return not use.is_in_error and use.symbol.rpartition(".")[2] in called
+
+    first, *rest = sorted(names, key=lambda use: not matters(use))
+    message = say("`{name}` is used here, but nothing defines or imports it.", name=first.name)
+    if others := [name for name in dict.fromkeys(use.name for use in rest) if name != first.name]:
+        message = say("{message} Also missing: {names}.", message=message, names=listing(others, 3))
+    is_serious = matters(first) and file.zone.is_core and file.path not in repo.leftovers
+    return Fault(
+        file.at(first.line, first.symbol),
+        first.name,
+        message,
+        [file.at(use.line, use.symbol) for use in rest],
+        None if is_serious else Severity.LOW,
+        impact=say("The error that was meant is replaced by a NameError.") if first.is_in_error else None,
+        is_slight=not matters(first),
+    )
