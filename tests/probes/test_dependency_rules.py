@@ -22,7 +22,7 @@ GPU = {"a.py": "import torch\ntorch.cuda.synchronize()"}
         ("dependency-undeclared", {R: "six", INIT: "def f():\n import cv2"}, f"low {INIT}:2"),
         ("dependency-undeclared", {R: "transformers", INIT: "import numpy"}, f"low {INIT}:1"),
         ("dependency-undeclared", {R: "six", "eval/" + R: "timm", INIT: "import timm"}, f"low {INIT}:1"),
-        ("dependency-undeclared", VENDOR_IMAGE | {"serve/a.py": "import cv2"}, "low serve/a.py:1"),
+        ("dependency-undeclared", VENDOR_IMAGE | {"serve/a.py": "import cv2"}, ""),
         (
             "dependency-undeclared",
             {R: "opencv-python-headless\nPyYAML\nPillow", INIT: "import cv2, yaml, PIL"},

@@ -14,7 +14,7 @@ PROJECT = "[project]\nname = 'net'\ndependencies = [{}]\n".format
     [
         ("torch.cuda.manual_seed(0)", "What that changes is not judged."),
         ("raise SystemError", "this code stops."),
-        ("dtype = torch.float16", "another precision elsewhere."),
+        ("dtype = torch.float16", "does not hold on the other."),
     ],
 )
 def test_a_gates_impact_follows_from_its_sides(found, body, impact):
@@ -145,7 +145,7 @@ def test_a_fault_deep_in_a_copied_project_ranks_after_the_repos_own(reviewed):
     load = "import torch\ntorch.load('a', weights_only=False)\n"
     review = reviewed({"model.py": NETWORK, "prep/parse/ext/train.py": load + MAIN})
     rules = [finding.rule for finding in review.findings]
-    assert rules.index("annotation-missing") < rules.index("unsafe-load")
+    assert rules.index("package-missing") < rules.index("unsafe-load")
     assert "unsafe-load" not in [finding.rule for finding in review.first_findings]
 
 
@@ -158,3 +158,90 @@ def test_the_first_screen_lists_every_blocker_that_fits(reviewed):
 def test_with_no_minimum_in_the_code_the_first_screen_points_to_the_docs(reviewed):
     review = reviewed({"model.py": NETWORK, "README.md": "Tried on an A100.\n\nIt takes 12 GB of VRAM.\n"})
     assert "see what the docs say (README.md:3)" in render_report(review, "text")
+
+
+@pytest.mark.parametrize(("pin", "count"), [("matplotlib==3.7.5", 0), ("matplotlib==3.9.0", 1)])
+def test_a_pinned_packages_own_ceiling_decides_the_numpy(found, pin, count):
+    files = {"requirements.txt": f"torch==2.1.2\nnumpy\n{pin}\n", "model.py": NETWORK}
+    assert [finding.confidence for finding in found("dependency-skew", files)] == ["high"] * count
+
+
+def test_a_finding_names_the_package_that_sets_the_ceiling(found):
+    files = {"requirements.txt": "numpy\nmatplotlib==3.7.5\n", "model.py": "from numpy import int\n"}
+    assert "1.26, as `matplotlib==3.7.5` admits nothing newer" in found("removed-api", files)[0].observation
+
+
+@pytest.mark.parametrize(("option", "count"), [("--index-url https://example.org/whl/cu118", 0), ("", 1)])
+def test_torch_from_an_index_for_one_cuda_is_not_the_newest(found, option, count):
+    files = {"README.md": f"```\npip install torch {option}\n```\n", "requirements.txt": "torch>=1.8\n"}
+    assert len(found("removed-api", files | {"model.py": "from torch._six import inf\n"})) == count
+
+
+def test_the_python_that_a_command_picks_outweighs_a_floor_in_prose(found):
+    readme = "Requires Python >= 3.9\n```\nconda create -n a python==3.9.0\n```\n"
+    files = {"README.md": readme, "requirements.txt": "numpy\n", "model.py": "from numpy import int\n"}
+    assert "the last for Python 3.9" in found("removed-api", files)[0].observation
+
+
+@pytest.mark.parametrize(("heading", "count"), [("Troubleshooting", 0), ("Install", 1)])
+def test_a_remedy_for_one_error_is_no_conflict(found, heading, count):
+    files = {"README.md": f"# {heading}\n```\npip install six==1.1\n```\n", "requirements.txt": "six==1.2\n"}
+    assert len(found("dependency-conflict", files)) == count
+
+
+def test_an_import_on_one_branch_is_doubtful(found):
+    code = "def log(kind):\n    if kind == 'wandb':\n        import wandb\n"
+    (finding,) = found("dependency-undeclared", {"train.py": code, "requirements.txt": "six\n"})
+    assert (finding.confidence, finding.impact[:23]) == ("low", "If this line is reached")
+
+
+@pytest.mark.parametrize(("name", "count"), [("Net", 1), ("model", 0)])
+def test_the_readmes_example_imports_what_exists(found, name, count):
+    files = {"kit/__init__.py": "", "kit/model.py": NETWORK}
+    readme = f"```python\nfrom kit import {name}\nfrom other import Thing\n```\n"
+    assert len(found("import-broken", files | {"README.md": readme})) == count
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import apex\nif find_spec('apex'):\n    fused = True\n",
+        "if find_spec('apex'):\n    import apex\n",
+    ],
+)
+def test_nothing_falls_back_behind_a_bare_guard_or_a_sure_import(found, code):
+    (gate,) = found("version-gate", {"model.py": f"from importlib.util import find_spec\n{code}"})
+    assert "falls back" not in gate.observation
+
+
+def test_a_shim_for_python_2_is_no_gate(found):
+    code = "try:\n    import urllib.request as web\nexcept ImportError:\n    import urllib as web\n"
+    assert found("version-gate", {"model.py": code}) == []
+
+
+def test_a_function_that_nothing_calls_stays_off_the_first_screen(reviewed):
+    load = "def restore(path):\n    return torch.load(path, weights_only=False)\n"
+    files = {"kit/model.py": NETWORK + load, "infer.py": f"from kit import model\n{MAIN}"}
+    assert "unsafe-load" not in [finding.rule for finding in reviewed(files).first_findings]
+    files["infer.py"] += "    model.restore('a')\n"
+    assert "unsafe-load" in [finding.rule for finding in reviewed(files).first_findings]
+
+
+def test_the_example_of_the_model_core_is_a_network(found):
+    files = {"model.py": NETWORK, "misc.py": "def helper(a, b, c, d):\n    return a\n"}
+    assert found("annotation-missing", files)[0].location.path == "model.py"
+
+
+@pytest.mark.parametrize(
+    ("options", "severities"),
+    [
+        ("share=True", ["medium"]),
+        ("server_name='0.0.0.0'", ["low"]),
+        ("share=True, auth=check", []),
+        ("share=args.share", []),
+        ("share=True, **rest", []),
+    ],
+)
+def test_a_demo_is_exposed_only_by_a_literal_option_with_no_login(found, options, severities):
+    files = {"app.py": f"import gradio\ngradio.Blocks().launch({options})\n"}
+    assert [finding.severity for finding in found("demo-exposed", files)] == severities

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from valhalla.extract.licences import licence_named_in, terms_named_in
 from valhalla.extract.manifests.builder import ManifestBuilder
 from valhalla.extract.markup import Block, BlockKind
@@ -25,6 +27,7 @@ _TOLD_TO_INSTALL = re.compile(
     re.ASCII,
 )
 _POINTS_TO_MANIFEST = re.compile(r"(?i)(?:\binstall|安装).{0,80}(?:requirements\.txt|environment\.ya?ml)")
+_FROM_IMPORT = re.compile(r"^from ([A-Za-z_][\w.]*) import (\w+(?:, *\w+)*)$", re.MULTILINE)
 _IMPORT = re.compile(r"^[ \t>]*(?:from|import)[ \t]+([A-Za-z_][\w.]*)", re.MULTILINE)
 _REMOTE_CODE = re.compile(r"trust_remote_code\s*=\s*True")
 _INSTALLS = re.compile(
@@ -49,6 +52,7 @@ _GPU_MEMORY = re.compile(
     r"(?i)\d ?Gi?B?\+?(?: \w+){,2} ?(?:VRAM|GPU (?:mem|RAM)|显存)|"
     r"(?:VRAM|GPU mem|显存)[^.]{,40}(?:\d ?G|\bGB|\|)"
 )
+_TROUBLE_HEADING = re.compile(r"(?i)troublesh|\bFAQ|\bbugs?\b|error|(?:known|common) issues|常见问题|报错")
 _WHY_HEADING = re.compile(r"(?i)^\W*why\b|design|rationale|motivation|how it works|为什么|设计|原理|动机")
 _NO_EXPLANATION = re.compile(
     r"(?i)licen[sc]e|citation|acknowledg|contribut|contact|news|disclaimer|change ?log|\bupdates?\b|"
@@ -77,6 +81,7 @@ class DocumentReader:
         self._imports: dict[str, int] = {}
         self._remote_code: int | None = None
         self._licence: Mention | None = None
+        self._imported_names: list[Mention] = []
         self._terms: dict[str, int] = {}
         self._gpu_memory: int | None = None
         for block in blocks:
@@ -99,6 +104,7 @@ class DocumentReader:
             self._licence,
             tuple(Mention(*entry) for entry in self._terms.items()),
             self._gpu_memory,
+            tuple(self._imported_names),
         )
 
     def _note(self, topic: Topic, line: int) -> None:
@@ -114,6 +120,10 @@ class DocumentReader:
             line, offset = line + block.text.count("\n", offset, found.start()), found.start()
             self._imports.setdefault(found[1], line)
             self._note(Topic.USAGE, line)
+        for offset, text in enumerate(block.text.split("\n")):
+            if taken := _FROM_IMPORT.match(text):
+                names = (f"{taken[1]}.{name.strip()}" for name in taken[2].split(","))
+                self._imported_names += [Mention(name, block.line + offset) for name in names]
         is_python = block.language.startswith("py") and not _INSTALLS.search(block.text)
         if _SHELL_LANGUAGES.fullmatch(block.language) and not is_python:
             self._add_commands(block.text, block.line)
@@ -134,8 +144,10 @@ class DocumentReader:
 
     def _add_commands(self, text: str, line: int) -> None:
         for command in commands_in(text, line):
-            self.commands.append(command)
             written = " ".join(command.words)
+            # A remedy for one error is advice, like a command that is commented out.
+            is_remedy = _INSTALLS.search(written) and _TROUBLE_HEADING.search(self._heading)
+            self.commands.append(replace(command, is_commented=True) if is_remedy else command)
             if _INSTALLS.search(written):
                 self._note(Topic.INSTALL, command.lines[0])
             elif self._shows_usage(command.words):
@@ -165,7 +177,7 @@ class DocumentReader:
             self._add_advised(plain, line)
         if _POINTS_TO_MANIFEST.search(plain):
             self._in_passing.setdefault(Topic.INSTALL, line)
-        if _HARDWARE.search(plain) and _NO_EXPLANATION.search(self._heading):
+        if _HARDWARE.search(plain) and (_NO_EXPLANATION.search(self._heading) or len(words_of(plain)) < 3):
             self._in_passing.setdefault(Topic.HARDWARE, line)
         elif _HARDWARE.search(plain):
             self._note(Topic.HARDWARE, line)

@@ -87,6 +87,8 @@ def restriction_in_header(header: str) -> Mention | None:
 
 def terms_named_in(sentence: str, heading: str) -> str | None:
     """Words that limit use, or the licence that a sentence gives the weights."""
+    if re.search(r"(?i)data|数据", sentence) and not re.search(r"(?i)model|weights|模型|权重", sentence):
+        return None
     if found := _IN_PROSE.search(sentence):
         return (
             None if re.search(r"(?i)commercial (?:and|or) non|(?:and|or) commercial", sentence) else found[0]

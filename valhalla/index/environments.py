@@ -84,6 +84,11 @@ class Declaration:
         return self.requirement.url_is_pinned or any(s.operator in ("==", "===") for s in self.versions)
 
     @property
+    def is_capped(self) -> bool:
+        """Whether it keeps the package from its newest release."""
+        return self.is_exact or any(s.operator in ("<", "<=", "~=") for s in self.versions)
+
+    @property
     def is_bounded(self) -> bool:
         """Whether it has any version constraint."""
         return self.requirement.url_is_pinned or bool(self.requirement.specifier)
@@ -92,6 +97,12 @@ class Declaration:
     def is_firm(self) -> bool:
         """Whether it is more than a suggestion."""
         return self.requirement.voice is not Voice.ADVISED
+
+    @property
+    def is_from_own_index(self) -> bool:
+        """Whether it takes whichever torch is newest where builds end earlier than on PyPI."""
+        is_elsewhere = self.requirement.from_conda or self.requirement.from_device_index
+        return is_elsewhere and self.name in ("torch", "torchvision", "torchaudio") and not self.is_exact
 
     @property
     def is_for_other_hardware(self) -> bool:

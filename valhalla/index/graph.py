@@ -66,6 +66,10 @@ class ImportGraph:
         }
         return {path for path, degree in self.whole.in_degree if degree} - required - scripts
 
+    def loaded_by(self, path: str) -> set[str]:
+        """The files that this one imports with no condition."""
+        return {e.target.file for e in self.edges[path] if e.target.file in self.edges and not e.item.guard}
+
     def _graph(self, edges: Iterable[Edge]) -> "nx.DiGraph[str]":
         graph: nx.DiGraph[str] = nx.DiGraph()
         graph.add_nodes_from(self.edges)

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
-from valhalla.index.files import CodeFile, ancestors, folder_of, stem_of
+from valhalla.index.files import CodeFile, Site, ancestors, folder_of, stem_of
 from valhalla.index.graph import ImportGraph
 from valhalla.index.zones import is_program
 from valhalla.model.facts.files import ScannedFile
@@ -14,6 +15,19 @@ _FEW_FILES = 20
 _TOP_PACKAGE = re.compile(r"(?:src/)?[^/]+/__init__\.py")
 # A script in more folders than this mostly came along with a copied project.
 _FRONT_DEPTH = 2
+
+
+@dataclass(frozen=True)
+class Sidelines:
+    """Whole files, and single functions by file and name."""
+
+    files: set[str]
+    functions: set[tuple[str, str]]
+
+    def __contains__(self, site: object) -> bool:
+        assert isinstance(site, Site)
+        path = site.location.path
+        return path in self.files or (path, site.symbol.partition(".")[0]) in self.functions
 
 
 class Routes:
@@ -40,6 +54,28 @@ class Routes:
         others = self._files.keys() - self._code.keys()
         return {path for path in side if path.count("/") >= _FRONT_DEPTH} | {
             path for path in others if path.count("/") > _FRONT_DEPTH
+        }
+
+    def uncalled(self) -> set[tuple[str, str]]:
+        """The plain top-level functions of modules, whose name no call, import, config or page has."""
+        names = {word for text in _names_in_text(self._files.values()) for word in re.split(r"[./:]", text)}
+        for file in self._code.values():
+            python, gates = file.python, file.scanned.facts.gates
+            used = (
+                *(call for function in python.functions for call in function.calls),
+                *(call.callee for call in python.calls),
+                *(call.callee for call in (gates.own_calls if gates else ())),
+                *(item.dotted for item in python.imports),
+                *python.references,
+                *python.strings,
+            )
+            names.update(name.rpartition(".")[2] for name in used)
+        return {
+            (path, function.name)
+            for path, file in self._code.items()
+            if not file.python.is_script and self._graph.whole.in_degree(path) and "/" in path
+            for function in file.python.functions
+            if not (function.owner or function.decorators or function.name in names)
         }
 
     def _unreached(self, may_start: Callable[[str], bool]) -> set[str]:
@@ -72,6 +108,7 @@ def _names_in_text(files: Iterable[ScannedFile]) -> Iterator[str]:
         yield from (point.target for point in (facts.manifest.entry_points if facts.manifest else ()))
         yield from (text for text in (facts.python.strings if facts.python else ()) if "." in text)
         yield from facts.document.imports if facts.document else ()
+        yield from (name.text for name in (facts.document.imported_names if facts.document else ()))
 
 
 def _imports_by_name(file: CodeFile) -> bool:

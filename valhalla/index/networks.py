@@ -23,7 +23,9 @@ _LIBRARY_MODEL = re.compile(
     r"(?:transformers|diffusers)\.(?:\w+\.)*(?!DataCollator|\w*Dataset|Processor|\w*(?:Scheduler|Loader)Mixin)"
     r"\w+(?:Model|Mixin|For[A-Z]\w+)$|huggingface_hub\.PyTorchModelHubMixin$"
 )
-_SIDE_LINE = re.compile(r"onnx|(?:^|/)train(?:ing)?/|contrib|experiment|legacy|deprecated|backbone")
+_SIDE_LINE = re.compile(
+    r"onnx|(?:^|/)train(?:ing)?/|contrib|experiment|legacy|deprecated|backbone|(?:^|/)utils?/"
+)
 _BUILDER = re.compile(r"_*(?:build|create|make)_\w+$")
 _FEWEST_PARTS = 2
 

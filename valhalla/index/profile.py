@@ -143,6 +143,8 @@ class Profile:
             message = say("{name}", name=first.text)
             if others := [_licence_in(f.path, o.text) for f, o in rest if o.text != first.text][:3]:
                 message = say("{name}; also {others}", name=first.text, others=joined(others))
+            elif "-NC" in first.text:
+                message = say("{name}, which bars commercial use", name=first.text)
             elif terms := self._other_terms(first.text):
                 message = say(
                     "{name}; {place} also says “{words}”", name=first.text, place=terms[0], words=terms[1]

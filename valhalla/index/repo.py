@@ -13,7 +13,7 @@ from valhalla.index.graph import ImportGraph
 from valhalla.index.hardware.gates import Gates
 from valhalla.index.hardware.links import Linker
 from valhalla.index.hardware.needs import Needs
-from valhalla.index.leftovers import Routes
+from valhalla.index.leftovers import Routes, Sidelines
 from valhalla.index.loading import Loader
 from valhalla.index.modules import Resolver
 from valhalla.index.profile import Profile
@@ -21,7 +21,7 @@ from valhalla.index.release.files import Release
 from valhalla.index.suite import Suite
 from valhalla.index.tree import ModuleTree
 from valhalla.index.zone_overrides import overridden_zones
-from valhalla.index.zones import zone_of
+from valhalla.index.zones import defines_network, zone_of
 from valhalla.model.facts.files import ScannedFile
 from valhalla.model.facts.python import PythonFacts
 from valhalla.model.review import Ratio
@@ -90,6 +90,11 @@ class RepoIndex:
         """The code that an adopter runs in production."""
         return [file for file in self.code.values() if file.zone.is_core]
 
+    @cached_property
+    def network_files(self) -> set[str]:
+        """The core files that define a layer, a model or a kernel."""
+        return {file.path for file in self.core if defines_network(file.python)}
+
     def density(self, count: Callable[[PythonFacts], int]) -> dict[Zone, Ratio]:
         """How often something occurs in each zone, against the zone's lines of code."""
         by_zone = {zone: [file.python for file in self.code.values() if file.zone is zone] for zone in Zone}
@@ -133,10 +138,13 @@ class RepoIndex:
         return Routes(self.code, self.files, self.graph).leftovers(bool(self.profile.project))
 
     @cached_property
-    def sidelines(self) -> set[str]:
-        """The files that an adopter is least likely to run, whose findings therefore rank later."""
+    def sidelines(self) -> Sidelines:
+        """The places that an adopter is least likely to run, whose findings therefore rank later."""
         routes = Routes(self.code, self.files, self.graph)
-        return self.leftovers | routes.sidelines(self.profile.kind is RepoKind.LIBRARY)
+        is_library = self.profile.kind is RepoKind.LIBRARY
+        return Sidelines(
+            self.leftovers | routes.sidelines(is_library), set() if is_library else routes.uncalled()
+        )
 
     @cached_property
     def loader(self) -> Loader:
@@ -173,12 +181,13 @@ class RepoIndex:
     @cached_property
     def gates(self) -> Gates:
         """The branches on the environment."""
-        return Gates(self.files, self.code, Linker(self.scanned, self.resolver), self.docs, self.environments)
+        linker = Linker(self.scanned, self.resolver)
+        return Gates(self.files, self.code, linker, self.docs, self.environments, self.graph)
 
     @cached_property
     def needs(self) -> Needs:
         """The hardware that the code needs."""
-        return Needs(self.code, self.gates, self.resolver, self.graph)
+        return Needs(self.code, self.gates, self.resolver, self.graph, self.leftovers)
 
     @cached_property
     def profile(self) -> Profile:

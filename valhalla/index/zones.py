@@ -20,6 +20,7 @@ _TOOL_FILE = re.compile(
 )
 # These hold other people's networks, which turn an input into a depth map, a pose or a mask.
 _PREPROCESSORS = frozenset({"annotator", "annotators"})
+_DRAWS = re.compile(r"(?:\w+_)?(?:visuali[sz](?:ation|er|e)|plot(?:s|ting)?)(?:_\w+)?")
 _COMMAND_LINE = frozenset(
     {"argparse", "click", "typer", "fire", "tyro", "hydra", "absl", "jsonargparse", "docopt"}
 )
@@ -60,11 +61,22 @@ def zone_of(path: str, python: PythonFacts | None) -> Zone:
         return Zone.TOOLS
     if _PREPROCESSORS.intersection(folders):
         return Zone.DATA
+    if _DRAWS.fullmatch(stem.lower()) and not (python and defines_network(python)):
+        return Zone.TOOLS
     by_name = _zone_named(stem)
+    if by_name is not Zone.TRAINING and python and _is_for_training(stem, by_name, python):
+        return Zone.TRAINING
     by_folder = next(filter(None, map(_zone_named, reversed(folders))), None)
     if _is_in_tool_folder(folders, python):
         return by_name if by_name in (Zone.TRAINING, Zone.INFERENCE) else Zone.TOOLS
     return _core_zone(by_name, by_folder, python, runs=bool(python and is_program(path, python)))
+
+
+def _is_for_training(stem: str, by_name: Zone | None, python: PythonFacts) -> bool:
+    """What the code does outweighs a word, as in `train_on_new_data.py` or a trainer's `engine.py`."""
+    if by_name is Zone.INFERENCE and stem == "engine":
+        return "backward" in python.methods_called
+    return by_name is Zone.DATA and words_in(stem)[0] == "train" and trains(python)
 
 
 def is_program(path: str, python: PythonFacts) -> bool:

@@ -53,6 +53,8 @@ def bound(install: Install, library: str) -> Message:
         return say(
             "{holder} {version} admits nothing newer", holder=holder, version=install.version_of(holder)
         )
+    if ceiling := install.ceiling(library):
+        return say("`{declared}` admits nothing newer", declared=str(ceiling))
     if bounded:
         return say("{path} asks for `{declared}`", path=bounded[0].home.path, declared=str(bounded[0]))
     return say("nothing bounds {library}", library=library)

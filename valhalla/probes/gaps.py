@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from valhalla.index.files import Site
+from valhalla.index.repo import RepoIndex
 from valhalla.model.review import Ratio
 from valhalla.model.terms import Confidence, Severity, Zone
 from valhalla.model.text import Message
@@ -16,8 +17,8 @@ _ENOUGH_UNITS = 5
 class Gaps:
     """Collects the units that pass and fall short, the weightiest of each leading."""
 
-    def __init__(self, tally: Tally, confidence: Confidence = Confidence.HIGH) -> None:
-        self._tally, self._confidence = tally, confidence
+    def __init__(self, repo: RepoIndex, tally: Tally, confidence: Confidence = Confidence.HIGH) -> None:
+        self._repo, self._tally, self._confidence = repo, tally, confidence
         self._short: dict[Zone | None, list[tuple[int, Site]]] = defaultdict(list)
         self._good: dict[Zone | None, list[tuple[int, Site]]] = defaultdict(list)
 
@@ -40,16 +41,25 @@ class Gaps:
         for zone, ratio in ratios.items():
             share, is_telling = ratio.count / ratio.of, ratio.of >= _ENOUGH_UNITS
             if share >= enough and is_telling and self._good[zone]:
-                self._tally.praise(_by_size(self._good[zone])[0].location, describe(zone, ratio))
+                self._tally.praise(self._examples(self._good[zone])[0].location, describe(zone, ratio))
             if self._short[zone]:
-                first, *rest = _by_size(self._short[zone])
+                first, *rest = self._examples(self._short[zone])
                 is_serious = zone.is_core and is_telling and share < serious_below
                 severity = (
                     Severity.MEDIUM if is_serious else Severity.INFO if share >= enough else Severity.LOW
                 )
                 message, reach = describe(zone, ratio), int(zone is Zone.MODEL)
-                self._tally.report(Fault(first, zone, message, rest, severity, self._confidence, reach=reach))
+                grade = severity, self._confidence
+                self._tally.report(
+                    Fault(first, zone, message, rest, *grade, reach=reach, is_slight=not is_telling)
+                )
 
+    def _examples(self, entries: list[tuple[int, Site]]) -> list[Site]:
+        """The largest first. A helper falls into the model's zone by default, and is a poor example of it."""
 
-def _by_size(entries: list[tuple[int, Site]]) -> list[Site]:
-    return [site for _, site in sorted(entries, key=lambda entry: -entry[0])]
+        def order(entry: tuple[int, Site]) -> tuple[bool, bool, int]:
+            size, site = entry
+            is_helper = site.zone is Zone.MODEL and site.location.path not in self._repo.network_files
+            return site in self._repo.sidelines, is_helper, -size
+
+        return [site for _, site in sorted(entries, key=order)]

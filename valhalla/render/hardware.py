@@ -30,15 +30,24 @@ class Group(NamedTuple):
 def supported(review: Review) -> list[tuple[Message, Evidence]]:
     """The first screen's line on supported hardware, where there is anything to say."""
     found = review.hardware
-    if found and found.needs:
-        return [(say("Hardware"), Evidence(headline(found), found.needs[0].location))]
-    if rows := [row for row in (found.gates if found else ()) if row.differs and not row.is_routine]:
+    if found is None:
+        return []
+    if found.needs:
+        stated = Evidence(headline(found), found.needs[0].location)
+    elif rows := [row for row in found.gates if row.differs and not row.is_routine]:
         message = say("no minimum GPU found; {count:branch differs/branches differ} by GPU", count=len(rows))
-        return [(say("Hardware"), Evidence(message, rows[0].location))]
-    if found and found.documented:
+        stated = Evidence(message, rows[0].location)
+    elif found.documented:
         message = say("no minimum GPU found in the code; see what the docs say")
         return [(say("Hardware"), Evidence(message, found.documented))]
-    return []
+    else:
+        return []
+    if found.documented:
+        message = say(
+            "{message}; the docs say more at {place}", message=stated.message, place=str(found.documented)
+        )
+        stated = Evidence(message, stated.location)
+    return [(say("Hardware"), stated)]
 
 
 def headline(found: Hardware) -> Message:

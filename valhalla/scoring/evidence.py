@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Protocol
 
+from valhalla.index.files import Site
 from valhalla.knowledge.policy import policy
 from valhalla.model.review import Context, Finding, Measure, Strength, Wording
 from valhalla.model.rules import RuleText
@@ -26,7 +27,7 @@ class Source(Protocol):
 
 
 def findings_of(
-    outcomes: Iterable[Outcome], source: Source | None, sidelines: Container[str] = ()
+    outcomes: Iterable[Outcome], source: Source | None, sidelines: Container[Site] = ()
 ) -> tuple[Finding, ...]:
     """Every fault as a finding, the most important first."""
     faults = [
@@ -76,10 +77,10 @@ def tier(finding: Finding) -> tuple[bool, float]:
 
 
 def _in_order(
-    findings: Sequence[Finding], faults: Mapping[str, Fault], sidelines: Container[str]
+    findings: Sequence[Finding], faults: Mapping[str, Fault], sidelines: Container[Site]
 ) -> tuple[Finding, ...]:
     """Within a tier the rules take turns, so that one noisy rule cannot fill the top."""
-    aside = {f.id for f in findings if f.location.path in sidelines}
+    aside = {f.id for f in findings if faults[f.id].site in sidelines}
     slight = aside | {f.id for f in findings if faults[f.id].is_slight}
     # A medium finding on a sideline joins the low ones.
     tiers = {

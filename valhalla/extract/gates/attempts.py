@@ -12,6 +12,13 @@ from valhalla.model.facts.python import Guard
 _MISSING = frozenset({"ImportError", "ModuleNotFoundError", "PackageNotFoundError", "DistributionNotFound"})
 _BROAD = frozenset({"Exception", "BaseException"})
 _LOOK_UPS = ("import_module", "__import__", "get_distribution", "version")
+_RENAMED_IN_3 = {
+    "urllib": ("urllib", "urllib2", "urlparse"),
+    "collections": ("collections",),
+    "configparser": ("ConfigParser",),
+    "queue": ("Queue",),
+    "io": ("StringIO", "cStringIO"),
+}
 # A longer body under a broad handler is work that happens to import something.
 _LONGEST_PROBE = 6
 
@@ -29,7 +36,7 @@ def probe_in(
     is_short = len(body) <= _LONGEST_PROBE
     if caught & _MISSING or (caught & _BROAD and is_short and _is_import(body[0])):
         others = [name for handler in getattr(node, "handlers", ()) for name in _imported(handler.body)]
-        sure = _imported_anyway(walk)
+        sure = _imported_anyway(walk) | {name for name in _imported(body) if _is_for_python_2(name, others)}
         tests = [
             make(Op.IMPORTS, _stake(name, others, sure), text(name), line=line)
             for name in _imported(body)
@@ -94,6 +101,13 @@ def _looked_up(block: Sequence[ast.stmt], names: Translator) -> Iterator[Term]:
             name = names.term(value.args[0])
             if name.op in (Op.TEXT, Op.PARAMETER):
                 yield name
+
+
+def _is_for_python_2(name: str, fallbacks: list[str]) -> bool:
+    """Whether the handler only gives Python 2's spelling of a module that every Python 3 has."""
+    return _top(name) in _RENAMED_IN_3 and any(
+        _top(other) in _RENAMED_IN_3[_top(name)] for other in fallbacks
+    )
 
 
 def _imported_anyway(walk: Walk) -> set[str]:

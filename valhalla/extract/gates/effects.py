@@ -82,8 +82,10 @@ def _warns(node: ast.AST) -> bool:
     if not isinstance(node, ast.Call):
         return False
     name = dotted_name(node.func)
-    if _TELLS.search(name):
-        return any(_BAD_NEWS.search(text_of(part) or "") for part in within(node.args))
+    if _TELLS.search(name):  # a logger's `info` is hidden by default, whatever it says
+        return not name.endswith(".info") and any(
+            _BAD_NEWS.search(text_of(part) or "") for part in within(node.args)
+        )
     return bool(_WARNS.search(name)) and not name.endswith(
         ("filterwarnings", "simplefilter", "catch_warnings")
     )

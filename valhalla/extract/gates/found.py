@@ -30,9 +30,14 @@ class Found:
 
     def gates_where(self, is_live: Callable[[Term], bool]) -> Iterator[Gate]:
         """The gates that may depend on the environment, in source order."""
+        guards = {
+            node.lineno
+            for node, _ in self.walk.of(ast.If)
+            if not node.orelse and all(isinstance(s, ast.Import | ast.ImportFrom) for s in node.body)
+        }
         for line, symbol, form, test, path, sides in sorted(self.gates, key=lambda gate: gate[0]):
             if is_live(test):
-                yield Gate(line, symbol, form, test, tuple(dict.fromkeys(path)), *sides())
+                yield Gate(line, symbol, form, test, tuple(dict.fromkeys(path)), *sides(), line in guards)
 
 
 class Recorder:

@@ -22,6 +22,7 @@ _TAKES_VALUE = re.compile(
     r"torch-backend|prerelease|exclude-newer|override|link-mode|solver|clone)"
 )
 _DEVICE_PACKAGES = re.compile(r"cudatoolkit(?:-dev)?|pytorch-cuda|cuda(?:-toolkit|-version|-nvcc)?|cudnn")
+_DEVICE_INDEX = re.compile(r"/(?:cu\d+|rocm[\d.]+)/?$")
 _PROSE = re.compile(r"or|and|to|for|if|then|with|first|the|is|in|from|xxx+|\.\.\.|package(?:[-_]?name)?")
 
 _Argument = tuple[str, str, int]  # the option or "", its value, the line
@@ -109,6 +110,13 @@ class _PipInstall:
         self.manifest, self.voice, self.folder, self.clones = manifest, voice, folder, clones
 
     def add(self, arguments: Iterable[_Argument]) -> None:
+        listed, added = list(arguments), self.manifest.requirements
+        start = len(added)
+        self._add_each(listed)
+        if any(flag in ("-i", "--index-url") and _DEVICE_INDEX.search(value) for flag, value, _ in listed):
+            added[start:] = [replace(requirement, from_device_index=True) for requirement in added[start:]]
+
+    def _add_each(self, arguments: Iterable[_Argument]) -> None:
         for flag, value, line in arguments:
             if flag in ("-r", "--requirement", "-c", "--constraint"):
                 kind = (

@@ -11,6 +11,7 @@ from packaging.version import Version
 from valhalla.index.environments import Declaration
 from valhalla.index.files import is_within
 from valhalla.knowledge import history
+from valhalla.knowledge.ceilings import ceilings_of
 from valhalla.knowledge.history import releases_of
 from valhalla.knowledge.history_format import positions
 
@@ -48,10 +49,11 @@ class Install:
         )
 
     def _range_of(self, name: str) -> SpecifierSet | None:
-        """The declared range; None where it is a URL, or where declarations exclude each other."""
+        """The declared range; None for a URL or another index, or where declarations exclude each other."""
         declarations = self.declared.get(name, ())
         versions = reduce(and_, (d.versions for d in declarations), SpecifierSet())
-        is_unknown = any(d.requirement.url for d in declarations) or versions.is_disjoint(versions)
+        is_unknown = any(d.requirement.url or d.is_from_own_index for d in declarations)
+        is_unknown |= versions.is_disjoint(versions)
         return None if is_unknown else versions
 
     def _allowed(self, library: str) -> int:
@@ -79,6 +81,28 @@ class Install:
             if name in self.declared and (own := self.range_of(name)) and versions.is_disjoint(own):
                 yield name, versions
 
+    def is_read(self, package: str) -> bool:
+        """Whether the ceilings of a package without a history are known."""
+        versions = self.range_of(package)
+        return versions is not None and ceilings_of(package, versions) is not None
+
+    @cached_property
+    def _ceilings(self) -> dict[str, list[tuple[Declaration, SpecifierSet]]]:
+        """For each library, the bounds that come from held-back packages without a history."""
+        found: dict[str, list[tuple[Declaration, SpecifierSet]]] = {}
+        for package, declarations in self.declared.items():
+            capped, versions = next((d for d in declarations if d.is_capped), None), self.range_of(package)
+            if capped and versions and not capped.requirement.group:
+                for library, bound in (ceilings_of(package, versions) or {}).items():
+                    found.setdefault(library, []).append((capped, _range(bound)))
+        return found
+
+    def ceiling(self, library: str) -> Declaration | None:
+        """The package without a history that keeps the library from its newest declared release."""
+        position, admitted = self.newest(library), releases_of(library).admitted_by
+        bounds = self._ceilings.get(library, ()) if self.allowed(library) >> position + 1 else ()
+        return next((d for d, versions in bounds if admitted(versions).bit_length() == position + 1), None)
+
     @cached_property
     def _viable(self) -> dict[str, int]:
         """For each library, the releases that fit the other declarations and the Python."""
@@ -86,6 +110,8 @@ class Install:
         for library in filter(has_table, history.catalogue().libraries):
             allowed = self.allowed(library)
             fitting = sum(1 << i for i in positions(allowed) if not any(self.clashes(library, i))) or allowed
+            for _, versions in self._ceilings.get(library, ()):
+                fitting &= releases_of(library).admitted_by(versions) & fitting or fitting
             usable = releases_of(library).for_python(self.python) if self.python else fitting
             viable[library] = fitting & usable or fitting
         return viable

@@ -104,6 +104,9 @@ class Scopes:
         listed = [d for d in found if d.home.role is Role.MANIFEST]
         if from_urls := [d for d in listed or found if d.requirement.url]:
             return from_urls
+        # The newest torch on PyPI says nothing of PyTorch's own index for one CUDA, or of its conda channel.
+        if elsewhere := [d for d in found if d.is_from_own_index and not any(e.is_exact for e in found)]:
+            return elsewhere
         deciding = [d for d in self._environments.deciding(path, found[0].name) if d in found]
         if listed:  # a pin in an image does nothing for those who install the manifest
             deciding = [d for d in deciding if d.home.role is not Role.IMAGE]
@@ -133,7 +136,10 @@ def _pythons(covering: Sequence[Environment]) -> list[PythonRange]:
     ]
     found = []
     for environment in sorted(stating, key=lambda e: (-len(e.scope), _STATES_PYTHON.index(e.role))):
-        for mention in environment.facts.python[:1]:
+        # A page may give a floor in prose, and then a command that picks one version.
+        commands = {line for command in environment.file.facts.commands for line in command.lines}
+        picked = [mention for mention in environment.facts.python[1:] if mention.line in commands]
+        for mention in (*environment.facts.python[:1], *picked[:1]):
             try:
                 versions = SpecifierSet(mention.text)
             except InvalidSpecifier:

@@ -220,8 +220,7 @@ class Drift:
         return [
             declaration
             for name, declarations in install.declared.items()
-            if name not in history.catalogue().libraries
+            if name not in history.catalogue().libraries and not install.is_read(name)
             for declaration in declarations[:1]
-            if declaration.is_exact or any(s.operator in ("<", "<=", "~=") for s in declaration.versions)
-            if library in Supply([declaration]).brought
+            if declaration.is_capped and library in Supply([declaration]).brought
         ]

@@ -71,7 +71,9 @@ class Dormancy:
         for position, step in enumerate(body.steps()):
             variables, attributes = mentions(step)
             cells = tuple([cell(scope, name) for name in variables])
-            if any(map(self._holds, cells)) or any(map(self._brings_settings, variables + attributes)):
+            if any(cell.values and self._holds(cell) for cell in cells) or any(
+                map(self._brings_settings, variables + attributes)
+            ):
                 yield step
                 continue
             sleeper = _Sleeper(scope, position, step.line, cells)

@@ -12,6 +12,7 @@ from valhalla.hardware.machine import NEWEST, imaginary, keys_of, module_key
 from valhalla.index.docs import Docs
 from valhalla.index.environments import Declaration, Environments, Role
 from valhalla.index.files import CodeFile, Site, locate
+from valhalla.index.graph import ImportGraph
 from valhalla.index.hardware.links import Linker
 from valhalla.index.zones import zone_of
 from valhalla.model.facts.conditions import Fact, Kind, Term, facts_in
@@ -54,6 +55,7 @@ class LinkedGate:
     within: tuple[Term, ...]
     if_true: Effect
     if_false: Effect
+    only_imports: bool = False
 
     @cached_property
     def facts(self) -> list[Fact]:
@@ -99,7 +101,9 @@ class Gates:
         linker: Linker,
         docs: Docs,
         environments: Environments,
+        graph: ImportGraph,
     ) -> None:
+        self._graph = graph
         self._files, self._code, self._docs, self._environments = files, code, docs, environments
         self.linker = linker
         self._mentions: dict[Fact, Location | None] = {}
@@ -136,7 +140,9 @@ class Gates:
             if test.is_live and site.location not in seen:
                 seen.add(site.location)
                 within = tuple(dict.fromkeys(self.linker.link(term, file.path) for term in gate.within))
-                yield LinkedGate(site, gate.form, test, within, gate.if_true, gate.if_false)
+                yield LinkedGate(
+                    site, gate.form, test, within, gate.if_true, gate.if_false, gate.only_imports
+                )
 
     def _with_fallback(self, gate: LinkedGate, loud: Mapping[str, list[LinkedGate]]) -> LinkedGate:
         """Name the side that a poorer machine takes, if it does so with no word."""
@@ -148,10 +154,24 @@ class Gates:
         side = next((truth for truth in worse if truth is not None and truth != best), None)
         if side is None or sides[side] is not Effect.CONTINUES:
             return gate
+        if gate.only_imports or self._is_moot(gate):
+            return gate
         paths = {site.location.path for site in (gate.site, *self.origins(gate))}
         is_told = any(_tells_of(other, gate) for path in paths for other in loud.get(path, ()))
         effect = Effect.FALLS_BACK if is_told else Effect.SILENT
         return replace(gate, if_true=effect) if side else replace(gate, if_false=effect)
+
+    def _is_moot(self, gate: LinkedGate) -> bool:
+        """Whether the file, or one that it loads, imports the package anyway, so that nothing falls back."""
+        path, names = gate.site.location.path, {f.name for f in gate.facts if f.kind is Kind.PACKAGE}
+        if not names or path not in self._code:
+            return False
+        loaded = (self._code[other] for other in (path, *self._graph.loaded_by(path)))
+        return any(
+            module_key(item.module.partition(".")[0]) in names and not item.guard
+            for file in loaded
+            for item in file.python.imports
+        )
 
     def documented(self, gate: LinkedGate) -> tuple[Fact, Location] | None:
         """The first of the gate's facts that the docs name, and where."""

@@ -49,10 +49,16 @@ class Needs:
     """What the code outside the tests needs."""
 
     def __init__(
-        self, code: Mapping[str, CodeFile], gates: Gates, resolver: Resolver, graph: ImportGraph
+        self,
+        code: Mapping[str, CodeFile],
+        gates: Gates,
+        resolver: Resolver,
+        graph: ImportGraph,
+        leftovers: set[str],
     ) -> None:
+        self._leftovers = leftovers
         self._code, self._gates, self._resolver, self._graph = code, gates, resolver, graph
-        self._reach = Reach(code, resolver)
+        self._reach = Reach(code, resolver, graph)
 
     @cached_property
     def uses(self) -> list[FeatureUse]:
@@ -117,7 +123,8 @@ class Needs:
         return checking.union(*below, *map(imports.predecessors, checking))
 
     def _of_features(self) -> Iterator[Need]:
-        for use in sorted(self.uses, key=lambda use: -use.exposure):
+        uses = (use for use in self.uses if use.site.location.path not in self._leftovers)
+        for use in sorted(uses, key=lambda use: -use.exposure):
             if use.exposure is not Exposure.CHECKED and not use.feature.degrades and _counts(use.site):
                 is_firm = use.exposure is Exposure.ALWAYS and self._is_deployed(use.site)
                 cause = say("{feature} is used with no check", feature=use.feature.name)

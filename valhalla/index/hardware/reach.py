@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from valhalla.index.files import CodeFile
-from valhalla.index.modules import Resolver
+from valhalla.index.graph import ImportGraph
+from valhalla.index.modules import Origin, Resolver
 from valhalla.model.facts.python import Guard
 from valhalla.model.terms import Zone
 
@@ -29,9 +30,9 @@ class _Call(NamedTuple):
 class Reach:
     """The main path starts at the top scripts that infer or train, and at the classes a package exports."""
 
-    def __init__(self, code: Mapping[str, CodeFile], resolver: Resolver) -> None:
+    def __init__(self, code: Mapping[str, CodeFile], resolver: Resolver, graph: ImportGraph) -> None:
         self._code = {path: file for path, file in code.items() if file.zone is not Zone.TESTS}
-        self._resolver = resolver
+        self._resolver, self._graph = resolver, graph
 
     def runs(self, path: str, symbol: str) -> bool:
         """Whether using the repo runs this code, with no option to choose it."""
@@ -52,7 +53,8 @@ class Reach:
         for path, file in self._code.items():
             own = file.scanned.facts.gates.own_calls if file.scanned.facts.gates else ()
             found += [_Call((path, call.caller), (path, call.callee), call.is_plain) for call in own]
-            imported = {entry.dotted for entry in file.python.imports}
+            edges = self._graph.edges[path]
+            imported = {edge.item.dotted for edge in edges if edge.target.origin is Origin.LOCAL}
             for call in file.python.calls:
                 is_imported = call.callee in imported or call.callee.rpartition(".")[0] in imported
                 if is_imported and (callee := self._defined(path, call.callee)):

@@ -115,6 +115,7 @@ class DocumentFacts(Struct, frozen=True, omit_defaults=True):
     licence: Mention | None = None
     terms: tuple[Mention, ...] = ()  # words that limit use, or that name the weights' licence
     gpu_memory: int | None = None  # the first line that gives an amount
+    imported_names: tuple[Mention, ...] = ()  # `module.name` for each `from module import name`
 
 
 class Census(Struct, frozen=True):

@@ -62,6 +62,7 @@ class Gate(Struct, frozen=True, array_like=True, gc=False):
     within: tuple[Term, ...]  # what holds wherever the gate is reached
     if_true: Effect
     if_false: Effect
+    only_imports: bool = False  # an `if` with no `else`: what happens without the import is decided elsewhere
 
 
 class Use(Struct, frozen=True, array_like=True, gc=False):

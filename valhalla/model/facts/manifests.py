@@ -30,6 +30,7 @@ class Requirement(Struct, frozen=True, omit_defaults=True):
     url_is_pinned: bool = False
     named_by_url: bool = False  # `name` is a repository's, which may differ from the package's
     from_conda: bool = False
+    from_device_index: bool = False  # an index of builds for one CUDA or ROCm replaces PyPI
 
 
 class IncludeKind(StrEnum):

@@ -33,7 +33,7 @@ class _Use(NamedTuple):
 
 @probe("import-broken", Dimension.ARCHITECTURE, Severity.MEDIUM, Unit.IMPORT)
 def check(repo: RepoIndex, tally: Tally) -> None:
-    """An import, YAML target or entry point names an in-repo module or name that does not exist.
+    """An import, README example, YAML target or entry point names an in-repo module or name that is missing.
 
     Impact: The file, config or command fails with an ImportError when it is used.
     Fix: Correct the name, add the missing file, or remove what refers to it.
@@ -45,7 +45,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     """
     broken: dict[str, list[_Use]] = defaultdict(list)
     strays = _strays(repo)
-    for use in itertools.chain(_imports(repo), _targets(repo), _entry_points(repo)):
+    for use in itertools.chain(_imports(repo), _examples(repo), _targets(repo), _entry_points(repo)):
         if use.target.origin is Origin.BROKEN:
             relative_to = folder_of(use.site.location.path) if use.target.missing.startswith(".") else ""
             is_stray = relative_to and use.site.location.path in strays
@@ -117,6 +117,17 @@ def _severity(repo: RepoIndex, edge: Edge) -> Severity:
         repo.code[path].zone.is_core for path in repo.graph.on_load.predecessors(edge.file.path)
     )
     return Severity.HIGH if edge.file.zone.is_core and is_used and edge.target.is_certain else Severity.MEDIUM
+
+
+def _examples(repo: RepoIndex) -> Iterator[_Use]:
+    """The README's imports from a module that exists. It may also show other packages of like names."""
+    readme = repo.docs.readme
+    for taken in readme.facts.document.imported_names if readme and readme.facts.document else ():
+        assert readme is not None
+        module, _, name = taken.text.rpartition(".")
+        result = repo.resolver.resolve(readme.path, module, name)
+        if result.file and result.is_certain and not packages.providers(module):
+            yield _Use(Site(locate(readme, taken.line)), Severity.MEDIUM, result, say("is imported"))
 
 
 def _targets(repo: RepoIndex) -> Iterator[_Use]:

@@ -171,4 +171,7 @@ def _fault(repo: RepoIndex, name: str, pairs: list[tuple[Declaration, Declaratio
     }.get(severity)
     if _builds_on(first, second) or _builds_on(second, first):
         impact = say("The image installs both, so one replaces the other and was fetched for nothing.")
-    return Fault(first.site, name, message, [d.site for d in others], severity, impact=impact)
+    is_slight = severity is Severity.LOW
+    return Fault(
+        first.site, name, message, [d.site for d in others], severity, impact=impact, is_slight=is_slight
+    )

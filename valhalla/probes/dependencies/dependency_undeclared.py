@@ -43,7 +43,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     folder declares it, or only tools, tests, unused modules or one function need it; high where the package
     cannot load.
     Limits: Install commands in docs count as declarations. What a package brings is known only for those
-    in the tables, so an unfamiliar declared package lowers the confidence.
+    in the tables, so an unfamiliar declared package lowers the confidence. A subfolder with its own image
+    from NVIDIA's registry is not judged.
     """
     gaps: dict[str, list[_Gap]] = defaultdict(list)
     supplies = cache(lambda environments: Supply(d for e in environments for d in e.declarations))
@@ -72,9 +73,10 @@ def check(repo: RepoIndex, tally: Tally) -> None:
 
 
 def _is_unknowable(repo: RepoIndex, top: str, environments: tuple[Environment, ...]) -> bool:
-    """Whether a submodule, or the computed part of a manifest, may provide the module."""
+    """Whether a submodule, a base image or the computed part of a manifest, may provide the module."""
     submodules = (posixpath.basename(o.path).lower() for o in repo.snapshot.omitted if o.may_hold_code)
-    return any(provides(name, top) for name in submodules) or not all(e.is_complete for e in environments)
+    is_unread = not all(e.is_complete for e in environments) or _has_vendor_image(environments)
+    return is_unread or any(provides(name, top) for name in submodules)
 
 
 def _required_imports(repo: RepoIndex, file: CodeFile) -> Iterator[Edge]:
@@ -128,9 +130,6 @@ def _gap(repo: RepoIndex, edge: Edge, environments: tuple[Environment, ...], sup
         return _Gap(edge, Severity.LOW, Confidence.MEDIUM, cause)
     if not supply.direct:
         return _Gap(edge, Severity.LOW, Confidence.HIGH, say("nothing declares any package for this code"))
-    if image := _vendor_image(environments):
-        cause = say("nothing names it, though the base image of {path} may bring it", path=image.path)
-        return _Gap(edge, Severity.LOW, Confidence.LOW, cause)
     cause = say("no manifest, image or install command names it")
     if not packages.providers(module):
         # An unknown name may belong to a declared package of another name, or to code fetched by hand.
@@ -147,10 +146,10 @@ def _is_often_brought(module: str) -> bool:
     return any(packages.dependents(name) >= _MANY_DEPENDENTS for name in packages.providers(module))
 
 
-def _vendor_image(environments: tuple[Environment, ...]) -> Environment | None:
-    """The image of the file's own subfolder, if it starts from one that holds hundreds of packages."""
+def _has_vendor_image(environments: tuple[Environment, ...]) -> bool:
+    """Whether the image of the file's own subfolder starts from one that holds hundreds of packages."""
     own = [e for e in environments if e.role is Role.IMAGE and e.scope and e.scope == environments[0].scope]
-    return next((e for e in own if any("nvcr.io" in device.text for device in e.facts.devices)), None)
+    return any("nvcr.io" in device.text for e in own for device in e.facts.devices)
 
 
 def _declared_elsewhere(repo: RepoIndex, module: str) -> Environment | None:
@@ -189,14 +188,36 @@ def _fault(top: str, gaps: list[_Gap]) -> Fault:
         cause=first.cause,
     )
     fix = _fix(first.edge.item.dotted)
-    impact = None
-    if first.is_brought:
-        impact = say("It works only while that package brings it, and no version is fixed.")
-    grade = first.severity, first.confidence
-    return Fault(first.edge.site, top, message, related, *grade, impact, fix, is_slight=first.is_brought)
+    guards = [gap.edge.item.guard for gap in gaps]
+    is_on_branch = all(guard & Guard.CONDITION for guard in guards)
+    if is_on_branch:
+        message = say(
+            "{message} It is imported only under a condition, which may never hold.", message=message
+        )
+    return Fault(
+        first.edge.site,
+        top,
+        message,
+        related,
+        first.severity,
+        Confidence.LOW if is_on_branch else first.confidence,
+        _impact(first),
+        fix,
+        is_slight=first.is_brought or all(guards),
+    )
 
 
-def _fix(module: str) -> Message | None:
+def _impact(gap: _Gap) -> Message | None:
+    if gap.is_brought:
+        return say("It works only while that package brings it, and no version is fixed.")
+    if gap.edge.item.guard:
+        return say("If this line is reached without the package, it stops with ModuleNotFoundError.")
+    if gap.confidence is not Confidence.HIGH:
+        return say("Unless something else provides it, this code stops with ModuleNotFoundError.")
+    return None
+
+
+def _fix(module: str) -> Message:
     for name in packages.providers(module)[:1]:
         if packages.is_installed_from_git(name):
             return say(
@@ -205,4 +226,4 @@ def _fix(module: str) -> Message | None:
                 name=name,
             )
         return say("Declare `{name}` in the manifest that covers this code.", name=name)
-    return None
+    return say("Declare the package that provides it, or add the code if it belongs in the repo.")

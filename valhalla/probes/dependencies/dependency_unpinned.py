@@ -6,7 +6,7 @@ from valhalla.index.environments import Declaration
 from valhalla.index.repo import RepoIndex
 from valhalla.knowledge import packages
 from valhalla.model.facts.files import Unit
-from valhalla.model.terms import Dimension, Severity
+from valhalla.model.terms import Dimension, RepoKind, Severity
 from valhalla.model.text import say
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally
@@ -16,7 +16,7 @@ from valhalla.probes.tally import Fault, Tally
 def check(repo: RepoIndex, tally: Tally) -> None:
     """A package has no version constraint, and no lock file covers it.
 
-    Impact: You get whatever is newest today, which the authors may never have run.
+    Impact: You get the newest version that the other packages allow, which the authors may never have run.
     Fix: State the oldest version that works, or commit a lock file.
     Counts: Distinct packages of each folder's manifests, or of its install commands where it has none.
     A commit, a tag, or a constraint in another manifest of the folder counts. Tools are exempt.
@@ -36,9 +36,10 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             message = say("`{name}` is installed from a branch, which moves.", name=name)
         else:
             message = say("`{name}` has no version constraint.", name=name)
-        tally.report(
-            Fault(first, name, message, rest, reach=sum(imported[m] for m in packages.import_names(name)))
-        )
+        reach = sum(imported[module] for module in packages.import_names(name))
+        # For an application, `environment-unlocked` has told of them all.
+        is_slight = repo.profile.kind is not RepoKind.LIBRARY
+        tally.report(Fault(first, name, message, rest, reach=reach, is_slight=is_slight))
     if tally.is_clean:
         site = next(iter(repo.environments.runtime.values()))[0].site
         message = say(

@@ -28,7 +28,7 @@ _DEVELOPMENT = re.compile(
 def check(repo: RepoIndex, tally: Tally) -> None:
     """A package is declared, and neither imported, launched nor needed by a declared package.
 
-    Impact: It lengthens the install, and its version limits can clash with packages that you need.
+    Impact: Unless another package needs it, it only lengthens the install and limits other versions.
     Fix: Remove it, or say in a comment what needs it.
     Counts: Distinct packages in hand-written manifests. Tools, development groups and lock files are exempt.
     Limits: Model code fetched from the Hub may import it, so `trust_remote_code` lowers the confidence, as
@@ -146,4 +146,5 @@ class _Usage:
         """How sure it is that a package with no sign of use is unused."""
         if not packages.is_known(declaration.name) or declaration.requirement.group or self.has_submodule:
             return Confidence.LOW
-        return Confidence.MEDIUM if self.runs_remote_code or self.is_partial else Confidence.HIGH
+        may_be_needed = self.runs_remote_code or Supply(declaration.home.own).unfamiliar
+        return Confidence.MEDIUM if may_be_needed or self.is_partial else Confidence.HIGH

@@ -21,7 +21,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     nothing, nor do licence headers, pragmas and commented-out code. The density is shown and never scored.
     Limits: Whether a comment is right or helpful is not judged.
     """
-    gaps = Gaps(tally)
+    gaps = Gaps(repo, tally)
     for file in repo.shipped:
         for function in () if file.is_notebook else file.python.functions:
             if function.statements >= _NON_TRIVIAL_STATEMENTS and not function.is_nested:

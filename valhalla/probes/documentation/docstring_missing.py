@@ -24,7 +24,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     that only repeats the name earns nothing. A class and its constructor share one docstring.
     Limits: Docstrings inherited from a base class are not seen.
     """
-    gaps = Gaps(tally)
+    gaps = Gaps(repo, tally)
     for file in (file for file in repo.shipped if not file.is_notebook):
         documented = {
             f.owner for f in file.python.functions if f.name in _DESCRIBED_BY_CLASS and f.is_documented

@@ -55,7 +55,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             )
             severity = Severity.LOW if topic is Topic.HARDWARE else None
             site = Site(Location(repo.docs.pages[0][0].path, None))
-            tally.fail(Fault(site, topic, message, severity=severity, confidence=Confidence.MEDIUM))
+            fix = say("Add {what} to the README.", what=name)
+            tally.fail(Fault(site, topic, message, (), severity, Confidence.MEDIUM, fix=fix))
 
 
 def _runs_installer(repo: RepoIndex) -> Location | None:

@@ -22,7 +22,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Limits: Reasons are recognised by phrases such as "because", "to avoid", "因为" and "为了", in English and
     Chinese only, so the confidence is low.
     """
-    gaps = Gaps(tally, Confidence.LOW)
+    gaps = Gaps(repo, tally, Confidence.LOW)
     for file in repo.core:
         python = file.python
         if python.code_lines >= _SUBSTANTIAL_LINES and python.functions:

@@ -43,7 +43,7 @@ def _impact(gate: LinkedGate) -> Message | None:
     if Effect.RAISES in effects:
         return say("Where the check fails, this code stops.")
     if Effect.PRECISION in effects:
-        return say("The same weights may run in another precision elsewhere.")
+        return say("A precision that is set on one side does not hold on the other.")
     return None
 
 

@@ -19,7 +19,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Counts: The parameters of public functions, and their results where they return one. `Any` earns nothing.
     Limits: `self`, `*args`, `**kwargs`, notebooks and GPU kernels are left out. Stub files are not read.
     """
-    gaps = Gaps(tally)
+    gaps = Gaps(repo, tally)
     for file in repo.shipped:
         for function in () if file.is_notebook else file.python.functions:
             if function.is_public and function.slots and not is_kernel(function):

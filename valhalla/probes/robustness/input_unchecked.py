@@ -18,22 +18,23 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Impact: A wrong shape or setting travels on, and fails far from its cause or not at all.
     Fix: Check sizes, ranges and options where they enter, and raise an error that names the value.
     Counts: Core modules with 50 or more lines in functions. One `assert`, `raise` or validation call in a
-    function passes; more earn nothing. The densities are shown and never scored.
+    function passes, as does an argument parser; more earn nothing. The densities are shown and never scored.
     Limits: What a check tests is not judged. Gradio and Streamlit apps are exempt, as widgets bound input.
     """
-    gaps = Gaps(tally)
+    gaps = Gaps(repo, tally)
     for file in repo.core:
         functions = [function for function in file.python.functions if not function.is_nested]
         lines = sum(function.code_lines for function in functions)
         has_widgets = any(item.module in ("gradio", "streamlit") for item in file.python.imports)
         if lines >= _SUBSTANTIAL_LINES and not has_widgets:
             lead = max(functions, key=lambda f: (f.checks > 0, f.slots > 1, f.code_lines))
-            gaps.add(file.at(lead.line, lead.symbol), lead.checks > 0, size=lines)
+            parses = "add_argument" in file.python.methods_called
+            gaps.add(file.at(lead.line, lead.symbol), lead.checks > 0 or parses, size=lines)
     gaps.report(
         say("Core modules that check something"),
         lambda zone, ratio: say(
             "In {zone}, {count} of {of:module/modules} with 50 or more lines in functions had an `assert`, "
-            "`raise` or validation call.",
+            "`raise`, validation call or argument parser.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

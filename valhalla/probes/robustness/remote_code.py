@@ -21,7 +21,8 @@ _MOVING = ("", "main", "master")
 def check(repo: RepoIndex, tally: Tally) -> None:
     """`trust_remote_code=True` is set with no pinned revision.
 
-    Impact: The model's own code runs on your machine; given a Hub id, it is whatever was last pushed there.
+    Impact: Code that comes with the model or dataset runs on your machine; given a Hub id, it is whatever
+    was last pushed there.
     Fix: Pass `revision=` with a commit id that you have read, or load from a folder that you have read.
     Counts: Calls that load from the Hub outside the tests. Low where only tools and examples do it, unless
     the model itself is loaded that way.

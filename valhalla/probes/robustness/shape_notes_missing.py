@@ -23,7 +23,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     `x_BxT` or a shape assert passes.
     Limits: Notes are recognised by pattern, and not checked against the code, so the confidence is low.
     """
-    gaps = Gaps(tally, Confidence.LOW)
+    gaps = Gaps(repo, tally, Confidence.LOW)
     for file in repo.core:
         noted = {definition.symbol for definition in file.python.classes if definition.notes_shapes}
         for function in file.python.functions:

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
 from valhalla.index.environments import Declaration
-from valhalla.index.files import CodeFile, Site
+from valhalla.index.files import CodeFile, Site, is_within
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.files import Unit
 from valhalla.model.facts.python import Call
@@ -44,7 +45,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     """A file is unpickled without restriction.
 
     Impact: A checkpoint or data file from someone else can run any code on your machine when it is loaded.
-    Fix: Use safetensors or JSON, or pass `weights_only=True` to `torch.load`.
+    Fix: Use safetensors or JSON, or pass `weights_only=True` if the file holds only tensors and plain data.
     Counts: Calls that load weights or pickles outside the tests. A plain `torch.load` fails where the
     declared torch range admits a version before 2.6. Medium for `torch.load` in core code that no admitted
     version restricts; otherwise low.
@@ -97,7 +98,8 @@ def _torch_risk(repo: RepoIndex, file: CodeFile, call: Call) -> _Risk | None:
         return None
     if _reads_own_bytes(file, call):
         return None
-    declarations = [d for d in repo.environments.deciding(file.path, "torch") if d.requirement.specifier]
+    deciding = repo.environments.deciding(file.path, "torch")
+    declarations = [d for d in deciding if d.requirement.specifier and is_within(file.path, d.home.scope)]
     return _default_risk(call, sorted(declarations, key=lambda d: not _FOR_EVERYONE.search(d.home.path)))
 
 
@@ -137,9 +139,9 @@ def _default_risk(call: Call, declarations: list[Declaration]) -> _Risk | None:
     return _Risk(call.callee, True, cause, fix, old)
 
 
-def _fault(entries: list[tuple[Site, _Risk]], sidelines: set[str]) -> Fault:
+def _fault(entries: list[tuple[Site, _Risk]], sidelines: Container[Site]) -> Fault:
     risk = entries[0][1]
-    sites = sorted(core_first(site for site, _ in entries), key=lambda site: site.location.path in sidelines)
+    sites = sorted(core_first(site for site, _ in entries), key=sidelines.__contains__)
     message = say(
         "`{call}` can run code from the file: {cause}.",
         call=risk.callee,

@@ -24,7 +24,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     if not repo.suite.real:
         tally.not_applicable(say("no tests"))
         return
-    gaps = Gaps(tally, Confidence.MEDIUM)
+    gaps = Gaps(repo, tally, Confidence.MEDIUM)
     for file in repo.core or repo.shipped:
         if file.python.functions and not file.is_notebook:
             site = file.at(file.python.functions[0].line)
