@@ -407,17 +407,17 @@ def test_the_model_is_cited_before_its_backbone(index):
         (
             "not find_spec('ftfy')",
             "",
-            "if so the code goes on, and if not it raises. No mention",
+            "if so the code goes on, and if not it raises. A search of the docs",
         ),
         (
             "find_spec('ftfy')",
             "Get ftfy.",
             "if so the code raises, and if not it goes on. The docs name `ftfy`",
         ),
-        ("hasattr(torch, 'compile')", "We compile it.", "No mention"),
+        ("hasattr(torch, 'compile')", "We compile it.", "A search of the docs"),
         ("hasattr(torch, 'compile')", "Use torch.compile.", "The docs name `torch.compile` (README.md:1)."),
         ("torch.cuda.is_available()", "Use a GPU.", "The docs speak of such hardware"),
-        ("find_spec('google.colab')", "By Google.", "No mention"),
+        ("find_spec('google.colab')", "By Google.", "A search of the docs"),
     ],
 )
 def test_a_gate_claims_only_the_side_and_the_word_that_it_found(found, test, readme, expected):

@@ -51,5 +51,11 @@ def test_the_licence_of_vendored_code_counts_but_not_that_of_data(found):
     ],
 )
 def test_the_licence_line_points_to_the_readmes_other_terms(reviewed, sentence, expected):
-    target = reviewed({"LICENSE": MIT, "README.md": f"# Net\n\n{sentence}\n", "model.py": CODE}).target
+    target = reviewed({"LICENSE": MIT, "README.md": f"# Licence\n\n{sentence}\n", "model.py": CODE}).target
     assert (target.licence, target.licence_evidence.message.text) == ("MIT", expected)
+
+
+def test_the_terms_of_other_peoples_models_are_not_the_repos(reviewed):
+    readme = "# Built on this work\n\nAcme's weights are for non-commercial use.\n"
+    target = reviewed({"LICENSE": MIT, "README.md": readme, "model.py": CODE}).target
+    assert target.licence_evidence.message.text == "MIT"

@@ -245,3 +245,40 @@ def test_the_example_of_the_model_core_is_a_network(found):
 def test_a_demo_is_exposed_only_by_a_literal_option_with_no_login(found, options, severities):
     files = {"app.py": f"import gradio\ngradio.Blocks().launch({options})\n"}
     assert [finding.severity for finding in found("demo-exposed", files)] == severities
+
+
+@pytest.mark.parametrize(
+    ("listed", "count"), [("torchaudio", 1), ("torchaudio<2.9", 0), ("torchaudio\ntorchcodec", 0)]
+)
+def test_a_new_torchaudio_needs_a_codec_to_load(found, listed, count):
+    files = {"requirements.txt": f"{listed}\n", "model.py": "import torchaudio\ntorchaudio.load('a.wav')\n"}
+    assert len(found("extra-missing", files)) == count
+
+
+def test_a_module_named_after_the_package_that_it_wraps_does_not_shadow_it(found):
+    files = {"ci/queues/batchx.py": "from batchx.config import Job\n", "ci/run.py": "import queues.batchx\n"}
+    assert found("import-broken", files) == []
+
+
+def test_a_package_that_the_image_builds_from_a_clone_is_not_undeclared(found):
+    image = "FROM python:3.11\nARG FAST_OPS_URL=a\nRUN git clone $FAST_OPS_URL && make\n"
+    files = {"Dockerfile": image, "requirements.txt": "six\n", "model.py": "import fast_ops_cuda\n"}
+    assert found("dependency-undeclared", files) == []
+
+
+def test_the_import_of_a_module_that_is_loaded_on_one_branch_is_doubtful(found):
+    files = {"model.py": "if device() == 'npu':\n    import on_npu\n", "on_npu.py": "import wandb\n"}
+    (finding,) = found("dependency-undeclared", files | {"requirements.txt": "six\n"})
+    assert finding.confidence == "low"
+
+
+def test_a_variable_read_through_a_helper_is_cited_where_it_is_named(found):
+    code = "import os\ndef flag(name):\n    return os.getenv(name)\na = flag('FAST_A')\nb = flag('FAST_B')\n"
+    lines = {f.subject: f.location.line for f in found("env-undocumented", {"model.py": code})}
+    assert lines == {"FAST_A": 4, "FAST_B": 5}
+
+
+def test_a_nested_package_with_its_own_command_line_is_a_copy(reviewed):
+    files = {f"part{n}.py": NETWORK for n in range(5)}
+    files |= {f"src/models/audio/whisper/{name}.py": NETWORK for name in ("__init__", "__main__", "model")}
+    assert [entry.path for entry in reviewed(files).coverage.set_aside] == ["src/models/audio/whisper"]

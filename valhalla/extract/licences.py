@@ -47,7 +47,8 @@ _IN_PROSE = re.compile(
     r"only for (?:academic|research))|\b(?:Open)?RAIL\b[+-]*M?|(?<![\[/_])Model (?:[A-Z][a-z]+ ){,2}License|"
     r"社区许可协议|非商业|商用许可|仅[供限用]\w{,6}研究"
 )
-_WEIGHTS = re.compile(r"(?i)weights|parameters|checkpoints|权重")
+_TERMS_HEADING = re.compile(r"(?i)licen[sc]|terms|disclaimer|许可|协议|声明")
+_WEIGHTS = re.compile(r"(?i)weights|parameters|checkpoints|other materials|权重")
 
 
 def licence_of_text(text: str) -> Mention:
@@ -87,6 +88,8 @@ def restriction_in_header(header: str) -> Mention | None:
 
 def terms_named_in(sentence: str, heading: str) -> str | None:
     """Words that limit use, or the licence that a sentence gives the weights."""
+    if not (_TERMS_HEADING.search(heading) or sentence.lstrip().startswith("|")):
+        return None  # elsewhere they are mostly those of other people's models
     if re.search(r"(?i)data|数据", sentence) and not re.search(r"(?i)model|weights|模型|权重", sentence):
         return None
     if found := _IN_PROSE.search(sentence):

@@ -65,6 +65,9 @@ def _copied_packages(files: Mapping[str, ScannedFile]) -> list[str]:
 
 def _is_copy(folder: str, size: int, files: Mapping[str, ScannedFile], licensed: set[str]) -> bool:
     parent = folder_of(folder)
+    # A package with a command line of its own, two folders down, is no wrapper of the repo's.
+    if f"{folder}/__main__.py" in files and folder.count("/") > 1 and _is_nameless(parent, files):
+        return True
     if f"{parent}/__init__.py" in files:
         is_marked = f"{folder}/version.py" in files or bool({folder, parent} & licensed)
         return is_marked and size >= _FEWEST_COPIED_FILES
@@ -75,6 +78,12 @@ def _is_copy(folder: str, size: int, files: Mapping[str, ScannedFile], licensed:
         f"{parent}/{n}" in files for n in _PROJECT_FILES
     )
     return has_version and not is_own
+
+
+def _is_nameless(folder: str, files: Mapping[str, ScannedFile]) -> bool:
+    """Whether no build file at or just above the folder makes what lies in it a project of the repo's."""
+    homes = (folder, folder_of(folder)) if posixpath.basename(folder) in _SOURCE_FOLDERS else (folder,)
+    return not any(posixpath.join(home, name) in files for home in homes for name in _PROJECT_FILES)
 
 
 def _foreign_projects(files: Mapping[str, ScannedFile]) -> list[str]:

@@ -43,12 +43,10 @@ class Docs:
 
     def on_hardware(self) -> Location | None:
         """Where the docs give an amount of GPU memory, or else speak of hardware."""
-        amounts = (
-            locate(file, page.gpu_memory) for file, page in self.pages[:_FRONT_PAGES] if page.gpu_memory
-        )
-        readme = self.readme.facts.document if self.readme else None
-        line = readme.topics.get(Topic.HARDWARE) if readme else None
-        return next(amounts, locate(self.readme, line) if self.readme and line else None)
+        for file, page in self.pages[:_FRONT_PAGES]:
+            if line := page.gpu_memory or (page.topics.get(Topic.HARDWARE) if file is self.readme else None):
+                return locate(file, line)
+        return None
 
     def reasons(self) -> list[tuple[str, Location]]:
         """Each section that says why, with its heading."""

@@ -8,7 +8,7 @@ import networkx as nx
 
 from valhalla.index.files import CodeFile, Site
 from valhalla.index.modules import Origin, Resolution, Resolver
-from valhalla.model.facts.python import Import
+from valhalla.model.facts.python import Guard, Import
 
 
 class Edge(NamedTuple):
@@ -65,6 +65,13 @@ class ImportGraph:
             edge.file.path for edge in self.all_edges() if edge.file.python.is_script or edge.file.is_init
         }
         return {path for path, degree in self.whole.in_degree if degree} - required - scripts
+
+    @cached_property
+    def conditional(self) -> set[str]:
+        """The modules that are imported only under a condition, and are not run themselves."""
+        plain = {e.target.file for e in self.local_edges() if not e.item.guard & Guard.CONDITION}
+        scripts = {edge.file.path for edge in self.all_edges() if edge.file.python.is_script}
+        return {path for path, degree in self.whole.in_degree if degree} - plain - scripts
 
     def loaded_by(self, path: str) -> set[str]:
         """The files that this one imports with no condition."""

@@ -182,9 +182,12 @@ class Resolver:
         parts = module.split(".")
         for root in self._path.roots(importer):
             found = self.tree.find(root, parts)
+            # A module that imports its own name means another package, unless it is run as a script.
+            python = self.python(importer)
+            shadows = len(parts) > 1 and bool(python and python.is_script)
             if (
                 self.tree.file_of(found.base) != importer
-                or len(parts) > 1
+                or shadows
                 or importer.lower().endswith("__init__.py")
             ):
                 yield found

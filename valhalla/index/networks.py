@@ -24,7 +24,7 @@ _LIBRARY_MODEL = re.compile(
     r"\w+(?:Model|Mixin|For[A-Z]\w+)$|huggingface_hub\.PyTorchModelHubMixin$"
 )
 _SIDE_LINE = re.compile(
-    r"onnx|(?:^|/)train(?:ing)?/|contrib|experiment|legacy|deprecated|backbone|(?:^|/)utils?/"
+    r"onnx|(?:^|/)train(?:ing)?/|contrib|experiment|legacy|deprecated|backbone|(?:^|/)(?:util|tool)s?/"
 )
 _BUILDER = re.compile(r"_*(?:build|create|make)_\w+$")
 _FEWEST_PARTS = 2

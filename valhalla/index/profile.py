@@ -88,7 +88,9 @@ class Profile:
             return RepoKind.TRAINING, Evidence(message, trainer.at(trainer.python.main_guard or 1).location)
         if has_model:
             message = say("it defines a model, and nothing shows that it is published as a package")
-            if self._environments.projects and not self.project:
+            if self.project:
+                message = say("it defines a model; pip can install it, but nothing shows that it is on PyPI")
+            elif self._environments.projects:
                 message = say("it defines a model, and only a part of it is a package")
             return RepoKind.REFERENCE, Evidence(message, self.model_home[1].location)
         return self._kind_without_model(bool(is_built_on and self._core))

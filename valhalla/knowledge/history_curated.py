@@ -38,6 +38,16 @@ class Default(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     source: str
 
 
+class Extra(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A package that some functions need from a version on, and that the library does not install."""
+
+    calls: str  # a pattern for the dotted names
+    library: str
+    since: str
+    package: str
+    source: str
+
+
 class Correction(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What holds on x86-64 Linux, where the wheel that was read says less. Both tables are by version."""
 
@@ -52,6 +62,7 @@ class Curated(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     removals: dict[str, Removal]
     undecided: tuple[Undecided, ...]
     defaults: tuple[Default, ...]
+    extras: tuple[Extra, ...]
     corrections: dict[str, Correction]
 
 

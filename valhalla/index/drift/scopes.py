@@ -102,16 +102,20 @@ class Scopes:
         if locked := [d for d in found if d.home.role is Role.LOCK and d.is_bounded]:
             return [d for d in locked if d.home is locked[0].home]
         listed = [d for d in found if d.home.role is Role.MANIFEST]
-        if from_urls := [d for d in listed or found if d.requirement.url]:
-            return from_urls
-        # The newest torch on PyPI says nothing of PyTorch's own index for one CUDA, or of its conda channel.
-        if elsewhere := [d for d in found if d.is_from_own_index and not any(e.is_exact for e in found)]:
+        if elsewhere := _not_from_pypi(found, listed):
             return elsewhere
         deciding = [d for d in self._environments.deciding(path, found[0].name) if d in found]
         if listed:  # a pin in an image does nothing for those who install the manifest
             deciding = [d for d in deciding if d.home.role is not Role.IMAGE]
         advised = [d for d in found if d.is_bounded and not d.is_firm]
         return deciding or advised or (listed or [d for d in found if not d.is_bounded])[:1]
+
+
+def _not_from_pypi(found: list[Declaration], listed: list[Declaration]) -> list[Declaration]:
+    """PyPI's newest release says nothing of a URL, or of PyTorch's own index or conda channel."""
+    from_urls = [d for d in listed or found if d.requirement.url]
+    is_pinned = any(d.is_exact for d in found)
+    return from_urls or [d for d in found if d.is_from_own_index and not is_pinned]
 
 
 @cache

@@ -127,7 +127,9 @@ class Needs:
         for use in sorted(uses, key=lambda use: -use.exposure):
             if use.exposure is not Exposure.CHECKED and not use.feature.degrades and _counts(use.site):
                 is_firm = use.exposure is Exposure.ALWAYS and self._is_deployed(use.site)
-                cause = say("{feature} is used with no check", feature=use.feature.name)
+                cause = say("{feature} is used with no check of the GPU", feature=use.feature.name)
+                if use.exposure is Exposure.IF_INSTALLED:
+                    cause = say("{feature} is used if it is installed", feature=use.feature.name)
                 least = use.feature.capability
                 yield Need(cause, use.site.location, least, generation_of(least), is_firm)
 

@@ -17,6 +17,7 @@ _FOLDER_OR_BLANK = re.compile(
 )
 # Values chosen to measure or to train with are no defaults for serving.
 _MEASURES = re.compile(r"(?i)bench|(?<![a-z])eval|profil|speed|perf(?![a-z])|data_?gen|synth")
+_BY_PRODUCT = re.compile(r"(?i)[-_/]\w*(?:vae|tokenizer|encoder|embedding|gguf|onnx)")
 _MOST_NAMED = 50
 
 
@@ -46,7 +47,8 @@ def named_models(repo: RepoIndex) -> tuple[NamedModel, ...]:
     ]
     # A repo also names the tokenizers and baselines of others.
     words = {word for word in words_in(repo.snapshot.name) if len(word) > 2}
-    return tuple(sorted(named, key=lambda m: (-len(words & {*words_in(m.id)}), -m.files))[:_MOST_NAMED])
+    named.sort(key=lambda m: (-len(words & {*words_in(m.id)}), bool(_BY_PRODUCT.search(m.id)), -m.files))
+    return tuple(named[:_MOST_NAMED])
 
 
 def _may_be_path(name: str, repo: RepoIndex) -> bool:

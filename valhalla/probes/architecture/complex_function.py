@@ -20,7 +20,7 @@ _MOST_LINES = 150
 def check(repo: RepoIndex, tally: Tally) -> None:
     """A function has a cyclomatic complexity above 20, or more than 150 lines of code.
 
-    Impact: Nobody can follow or test all its paths, so changing it is a gamble.
+    Impact: It is hard to read in one piece or to test in parts, so changes are riskier.
     Fix: Split it into named steps.
     Counts: Functions outside the tests, each weighted by its lines of code. Complexity is radon's.
     Limits: Code at the top level of a script is judged by `script-without-functions` instead.
@@ -47,7 +47,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             name=worst.symbol,
             size=size,
         )
-        tally.report(Fault(first, zone, message, rest))
+        tally.report(Fault(first, zone, message, rest, reach=round(10 * _load(worst))))
     tally.measure(say("Function lines in functions of a readable size"), tally.ratios())
 
 

@@ -109,9 +109,18 @@ def _fault(repo: RepoIndex, install: Install, skew: Skew) -> Fault:
         related,
         Severity.HIGH if is_core or skew.cause is Cause.REQUIREMENT else Severity.MEDIUM,
         Confidence.LOW if _is_doubtful(install, skew) else Confidence.MEDIUM if holders else Confidence.HIGH,
-        fix=fix,
+        _impact(skew),
+        fix,
         reach=len(uses),
     )
+
+
+def _impact(skew: Skew) -> Message | None:
+    if skew.cause is Cause.REQUIREMENT:
+        return say("pip cannot satisfy both, so the install fails.")
+    if skew.cause is Cause.BINARY:
+        return say("Code that passes an array between the two fails.")
+    return None
 
 
 def _is_doubtful(install: Install, skew: Skew) -> bool:

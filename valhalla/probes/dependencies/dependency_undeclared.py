@@ -1,6 +1,7 @@
 """Imports that no environment provides."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -63,7 +64,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     for top, entries in gaps.items():
         if entries:
             tally.fail(
-                _fault(top, entries), {gap.edge.file.path: gap.edge.file.zone for gap in entries}.values()
+                _fault(repo, top, entries),
+                {gap.edge.file.path: gap.edge.file.zone for gap in entries}.values(),
             )
     tally.measure(say("Third-party imports that are declared"), tally.ratios())
     manifests = repo.environments.with_role(Role.MANIFEST)
@@ -76,7 +78,21 @@ def _is_unknowable(repo: RepoIndex, top: str, environments: tuple[Environment, .
     """Whether a submodule, a base image or the computed part of a manifest, may provide the module."""
     submodules = (posixpath.basename(o.path).lower() for o in repo.snapshot.omitted if o.may_hold_code)
     is_unread = not all(e.is_complete for e in environments) or _has_vendor_image(environments)
-    return is_unread or any(provides(name, top) for name in submodules)
+    return (
+        is_unread or _is_built_in_image(top, environments) or any(provides(name, top) for name in submodules)
+    )
+
+
+def _is_built_in_image(top: str, environments: tuple[Environment, ...]) -> bool:
+    """Whether an image clones a project of this name, which it then builds in ways that are not followed."""
+    name = re.sub(r"_(?:cpp|cuda|c)$|_", "", top.lower())
+    for facts in (e.file.facts for e in environments if e.role is Role.IMAGE and len(name) > 3):
+        clones = [" ".join(command.words) for command in facts.commands if "clone" in command.words]
+        # The address often stands in a variable that is named after the project.
+        variables = facts.settings.terms if facts.settings and clones else ()
+        if any(name in re.sub(r"[-_]", "", text.lower()) for text in (*clones, *variables)):
+            return True
+    return False
 
 
 def _required_imports(repo: RepoIndex, file: CodeFile) -> Iterator[Edge]:
@@ -121,7 +137,7 @@ def _gap(repo: RepoIndex, edge: Edge, environments: tuple[Environment, ...], sup
     if supply.declaring(module) or any(provides(name, module) for name in repo.environments.projects if name):
         return None
     if bringer := supply.bringing(module):
-        cause = say("it is left to `{bringer}` to bring it along", bringer=bringer)
+        cause = say("at most it comes along with `{bringer}`, where that is installed", bringer=bringer)
         return _Gap(
             edge, Severity.LOW, Confidence.MEDIUM, cause, is_brought=True
         )  # the tables ignore versions
@@ -172,7 +188,7 @@ def _severity(repo: RepoIndex, edge: Edge) -> Severity:
     return Severity.HIGH if file.path in repo.loader.loaded_with_package else Severity.MEDIUM
 
 
-def _fault(top: str, gaps: list[_Gap]) -> Fault:
+def _fault(repo: RepoIndex, top: str, gaps: list[_Gap]) -> Fault:
     order = {
         site.location: position for position, site in enumerate(core_first(gap.edge.site for gap in gaps))
     }
@@ -188,8 +204,7 @@ def _fault(top: str, gaps: list[_Gap]) -> Fault:
         cause=first.cause,
     )
     fix = _fix(first.edge.item.dotted)
-    guards = [gap.edge.item.guard for gap in gaps]
-    is_on_branch = all(guard & Guard.CONDITION for guard in guards)
+    is_on_branch = all(_is_on_branch(repo, gap.edge) for gap in gaps)
     if is_on_branch:
         message = say(
             "{message} It is imported only under a condition, which may never hold.", message=message
@@ -201,16 +216,21 @@ def _fault(top: str, gaps: list[_Gap]) -> Fault:
         related,
         first.severity,
         Confidence.LOW if is_on_branch else first.confidence,
-        _impact(first),
+        _impact(first, is_on_branch),
         fix,
-        is_slight=first.is_brought or all(guards),
+        is_slight=first.is_brought or all(gap.edge.item.guard for gap in gaps),
     )
 
 
-def _impact(gap: _Gap) -> Message | None:
+def _is_on_branch(repo: RepoIndex, edge: Edge) -> bool:
+    """Whether the import, or every import of its file, stands under a condition."""
+    return bool(edge.item.guard & Guard.CONDITION) or edge.file.path in repo.graph.conditional
+
+
+def _impact(gap: _Gap, is_on_branch: bool) -> Message | None:
     if gap.is_brought:
         return say("It works only while that package brings it, and no version is fixed.")
-    if gap.edge.item.guard:
+    if gap.edge.item.guard or is_on_branch:
         return say("If this line is reached without the package, it stops with ModuleNotFoundError.")
     if gap.confidence is not Confidence.HIGH:
         return say("Unless something else provides it, this code stops with ModuleNotFoundError.")

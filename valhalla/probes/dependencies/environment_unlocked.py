@@ -5,7 +5,7 @@ from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.files import Unit
 from valhalla.model.review import Location
 from valhalla.model.terms import Dimension, RepoKind, Severity
-from valhalla.model.text import say
+from valhalla.model.text import listing, say
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally
 
@@ -14,8 +14,7 @@ from valhalla.probes.tally import Fault, Tally
 def check(repo: RepoIndex, tally: Tally) -> None:
     """An application does not record the exact versions that it ran with.
 
-    Impact: The environment behind the published results cannot be rebuilt, and a fresh install drifts from
-    it.
+    Impact: A fresh install may get other versions of them than the authors ran.
     Fix: Commit a lock file, or pin each package.
     Counts: The packages that `dependency-unpinned` counts, in repos that are not libraries. An exact pin or
     a lock file passes.
@@ -33,11 +32,11 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         if any(d.is_exact or repo.environments.lock_for(d) for d in declarations):
             tally.ok()
         else:
-            loose.append(declarations[0].site)
+            loose.append(declarations[0])
     if loose:
         message = say(
-            "For {loose} of {count:package/packages}, no manifest or lock file gives an exact version.",
-            loose=len(loose),
-            count=len(loose) + tally.passed.total(),
+            "No manifest or lock file gives an exact version of {names}. Development tools are not counted.",
+            names=listing((declaration.name for declaration in loose), 3),
         )
-        tally.fail(Fault(loose[0], "exact versions", message, loose[1:]), [None] * len(loose))
+        first, *rest = (declaration.site for declaration in loose)
+        tally.fail(Fault(first, "exact versions", message, rest), [None] * len(loose))

@@ -16,14 +16,14 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Impact: pip lets you install under a Python that the code or its pinned packages do not support.
     Fix: Set `requires-python`, or name the version in the environment file.
     Counts: The repo, as two units: one for stating it anywhere, one for stating it where a tool enforces it.
-    Limits: Whether the stated range is true is not checked.
+    Limits: Whether the stated range is true is not checked. Classifiers do not count, as pip ignores them.
     """
     if not repo.code:
         tally.not_applicable(say("no Python code"))
         return
     stated = repo.environments.stating(lambda facts: facts.python)
     if not stated:
-        message = say("No manifest, image or doc page states a Python version.")
+        message = say("No manifest requires a Python version, and no image or doc page names one.")
         tally.fail(Fault(NOWHERE, "python", message), [None, None])
         return
     environment, mention = stated[0]

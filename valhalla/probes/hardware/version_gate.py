@@ -76,10 +76,10 @@ def _observation(gate: LinkedGate) -> Message:
 def _in_docs(mention: tuple[Fact, Location] | None) -> Message:
     """Only the word was looked for, so only the word is claimed."""
     if mention is None:
-        return say("No mention of it was found in the docs.")
+        return say("A search of the docs for its name found nothing.")
     fact, place = mention
     if fact.kind is Kind.VERSION:
-        return say("The docs speak of its version ({place}).", place=str(place))
+        return say("The docs name some version of it ({place}).", place=str(place))
     if fact.kind in (Kind.PACKAGE, Kind.API):
         return say("The docs name `{name}` ({place}).", name=fact.name, place=str(place))
     return say("The docs speak of such hardware ({place}).", place=str(place))

@@ -27,12 +27,12 @@ def check(repo: RepoIndex, tally: Tally) -> None:
                     file.at(function.line, function.symbol),
                     function.typed_slots,
                     function.slots,
-                    function.slots,
+                    function.slots - function.typed_slots or function.slots,
                 )
     gaps.report(
         say("Public parameters and results that are annotated"),
         lambda zone, ratio: say(
-            "In {zone}, {count} of {of} public parameters and results are annotated.",
+            "In {zone}, {count} of {of} public parameters and results have a type other than `Any`.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

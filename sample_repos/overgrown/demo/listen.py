@@ -1,0 +1,5 @@
+"""Reads a recording of a bird."""
+
+import torchaudio
+
+waveform, rate = torchaudio.load("call.wav")

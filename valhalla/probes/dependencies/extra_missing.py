@@ -1,0 +1,63 @@
+"""Functions that need a package which their own library does not bring."""
+
+import re
+from collections import defaultdict
+
+from valhalla.index.drift.install import Install
+from valhalla.index.files import Site
+from valhalla.index.repo import RepoIndex
+from valhalla.index.supply import Supply
+from valhalla.knowledge.history import releases_of
+from valhalla.knowledge.history_curated import Extra, curated
+from valhalla.model.terms import Dimension, Severity
+from valhalla.model.text import say
+from valhalla.probes import drift_words as words
+from valhalla.probes.rule import probe
+from valhalla.probes.tally import Fault, Tally, core_first, repeated
+
+
+@probe("extra-missing", Dimension.DEPENDENCIES, Severity.MEDIUM)
+def check(repo: RepoIndex, tally: Tally) -> None:
+    """On a fresh install, a function needs a further package that nothing declares.
+
+    Impact: The call raises ImportError, although every declared package is installed.
+    Fix: Declare that package, or cap the library at the last version that does without it.
+    Counts: Nothing: it costs no points. Low where only tools and tests make the call.
+    Limits: Only the functions in a short curated table are known. A declaration anywhere in the repo passes.
+    """
+    tally.not_applicable(say("it costs no points"))
+    supply = Supply(declaration for environment in repo.environments for declaration in environment.own)
+    for extra in curated().extras:
+        if extra.package not in supply.direct and extra.package not in supply.brought:
+            for install, calls in _calls(repo, extra).items():
+                tally.report(_fault(extra, install, calls))
+
+
+def _calls(repo: RepoIndex, extra: Extra) -> dict[Install, dict[Site, str]]:
+    found: dict[Install, dict[Site, str]] = defaultdict(dict)
+    for file, use in repo.drift.uses.get(extra.library, ()):
+        if re.fullmatch(extra.calls, use.name) and not repo.drift.is_gated(extra.library, use):
+            install = repo.drift.scopes.install(file.path)
+            fresh = install.fresh(extra.library)
+            is_sure = install.has(extra.library) and not repo.drift.possible_holders(install, "torch")
+            if is_sure and fresh and not fresh & ~releases_of(extra.library).since(extra.since):
+                found[install] |= {file.at(line, use.symbol): use.name for line in use.lines}
+    return found
+
+
+def _fault(extra: Extra, install: Install, calls: dict[Site, str]) -> Fault:
+    sites = core_first(calls)
+    message = say(
+        "A fresh install gets {release}, where `{name}` needs `{package}`, and nothing declares that.",
+        release=words.fresh_release(install, extra.library),
+        name=calls[sites[0]],
+        package=extra.package,
+    )
+    fix = say(
+        "Add `{package}`, or `{library}<{since}`.",
+        package=extra.package,
+        library=extra.library,
+        since=extra.since,
+    )
+    severity = None if sites[0].zone and sites[0].zone.is_core else Severity.LOW
+    return Fault(sites[0], extra.package, repeated(message, sites), sites[1:], severity, fix=fix)
