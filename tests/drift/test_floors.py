@@ -51,7 +51,7 @@ def test_floor_that_holds_or_is_guarded(found, declared, more):
 )
 def test_newer_than_the_declared_python(found, code, subject, needs):
     (finding,) = found("python-floor", project(">=3.8", code))
-    assert (finding.subject, finding.severity) == (subject, "low")
+    assert (finding.subject, finding.severity) == (subject, "medium")
     assert f"needs {needs}." in finding.observation
     assert found("python-floor", project(f">={needs}", code)) == []
 

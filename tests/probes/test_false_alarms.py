@@ -407,23 +407,24 @@ def test_the_model_is_cited_before_its_backbone(index):
         (
             "not find_spec('ftfy')",
             "",
-            "if so the code goes on, and if not it raises. A search of the docs",
+            "if so the code goes on, and if not it raises.",
         ),
         (
             "find_spec('ftfy')",
             "Get ftfy.",
             "if so the code raises, and if not it goes on. The docs name `ftfy`",
         ),
-        ("hasattr(torch, 'compile')", "We compile it.", "A search of the docs"),
+        ("hasattr(torch, 'compile')", "We compile it.", "it goes on."),
         ("hasattr(torch, 'compile')", "Use torch.compile.", "The docs name `torch.compile` (README.md:1)."),
         ("torch.cuda.is_available()", "Use a GPU.", "The docs speak of such hardware"),
-        ("find_spec('google.colab')", "By Google.", "A search of the docs"),
+        ("find_spec('google.colab')", "By Google.", "it goes on."),
     ],
 )
 def test_a_gate_claims_only_the_side_and_the_word_that_it_found(found, test, readme, expected):
     code = f"import torch\nfrom importlib.util import find_spec\nif {test}:\n    raise OSError\n"
     (finding,) = found("version-gate", {"run.py": code, "README.md": readme})
     assert expected in finding.observation
+    assert ("docs" in finding.observation) is ("docs" in expected)
 
 
 @pytest.mark.parametrize(

@@ -282,3 +282,54 @@ def test_a_nested_package_with_its_own_command_line_is_a_copy(reviewed):
     files = {f"part{n}.py": NETWORK for n in range(5)}
     files |= {f"src/models/audio/whisper/{name}.py": NETWORK for name in ("__init__", "__main__", "model")}
     assert [entry.path for entry in reviewed(files).coverage.set_aside] == ["src/models/audio/whisper"]
+
+
+def test_a_script_declares_its_own_packages_in_a_metadata_block(found):
+    block = "# /// script\n# dependencies = [\n#   'wandb',\n# ]\n# ///\n"
+    files = {
+        "train.py": f"{block}import wandb\n",
+        "train_more.py": "import wandb\n",
+        "requirements.txt": "six\n",
+    }
+    (finding,) = found("dependency-undeclared", files)
+    assert (finding.location.path, finding.related) == ("train_more.py", ())
+    assert found("manifest-missing", {"train.py": files["train.py"]}) == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"scripts/gpu.yml": "dependencies:\n- pip:\n  - scipy==1.11.4\n"},
+        {
+            "setup_help/gpu.yml": "dependencies:\n- pip:\n  - scipy==1.11.4\n",
+            "setup_help/check.py": "",
+            "README.md": "```\nconda env create -f setup_help/gpu.yml\n```\n",
+        },
+        {
+            "demo/requirements.txt": "scipy==1.11.4\n",
+            "demo/app.py": "",
+            "README.md": "```\npip install -r demo/requirements.txt\n```\n",
+        },
+    ],
+)
+def test_the_only_manifest_covers_the_repo_from_a_side_folder(reviewed, files):
+    review = reviewed(files | {"net/model.py": "from scipy.integrate import simps\n"})
+    assert {finding.rule for finding in review.findings}.isdisjoint({"removed-api", "manifest-missing"})
+
+
+def test_a_stray_pyvenv_cfg_hides_no_code(reviewed):
+    assert reviewed({"code/pyvenv.cfg": "", "code/model.py": NETWORK}).target.model_home == "here"
+
+
+def test_a_licence_badge_names_a_licence(found):
+    readme = "![Licence](https://img.shields.io/badge/Code%20License-Apache_2.0-green.svg)\n"
+    assert "Apache-2.0" in found("licence-missing", {"README.md": readme, "model.py": NETWORK})[0].observation
+
+
+def test_a_flag_that_a_second_parser_reads_is_not_unused(found):
+    parser = "import argparse\np = argparse.ArgumentParser()\np.add_argument('--seed')\n"
+    files = {
+        "run.py": f"{parser}args = p.parse_known_args()[0]\n",
+        "lib.py": f"{parser}print(p.parse_args().seed)\n",
+    }
+    assert found("config-unused", files) == []

@@ -35,6 +35,8 @@ def test_a_name_that_nothing_in_reach_binds(found, code, name, line):
         "def f():\n    try:\n        return __IPYTHON__, shell\n    except NameError:\n        return 0\n",
         "def f(old, x):\n    if old:\n        return unicode(x)\n",
         "def f():\n    raise NotImplementedError\n    return draft\n",
+        "def f(x):\n    if x:\n        return 1\n    else:\n        return 2\n    return draft\n",
+        "import sys\ndef f():\n    return unichr if sys.version_info[0] == 2 else chr\n",
         "def f():\n    if False:\n        return draft\n",
         "def f():\n    x: Missing = 1\n    return x\n",
         "from __future__ import annotations\ndef f():\n    def g(x: Missing): ...\n",

@@ -23,6 +23,7 @@ MIXED = {
     "data/review.json": '{"stars": 5}',
     "data/report.md": "",
     "env/pyvenv.cfg": "",
+    "env/bin/activate_this.py": "",
     "conda/conda-meta/history": "",
     "lib/site-packages/a.py": "",
     "web/node_modules/a.js": "",

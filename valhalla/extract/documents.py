@@ -42,7 +42,7 @@ _USAGE_HEADING = re.compile(
 _HARDWARE = re.compile(
     r"(?<![A-Za-z\d])(?:[AHV]100|[AH]800|[HB]200|H20|A10G?|A6000|L40S?|RTX ?\d{4}|[345]0[6-9]0(?:Ti)? GPU|"
     r"MI\d{3}X?|TPU|VRAM|Ampere|Hopper|Apple [Ss]ilicon|(?:NVIDIA|CUDA) GPUs?|(?:CUDA|"
-    r"GPU)[- ](?:capable|enabled))"
+    r"GPU)[- ](?:capable|enabled|compatible))"
     r"(?![A-Za-z\d])"
     r"|(?i:\d ?Gi?B?\b[^.\n]{0,30}\b(?:GPU|memory|RAM)|(?:GPU|memory)\b[^.\n]{0,40}\d ?Gi?B|GPU memory|"
     r"runs? on (?:the |a |any )?CPU|\d ?[x×]? ?GPUs|(?:single|multi)[- ]GPU|CPU[- ]only|"

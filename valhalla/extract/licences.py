@@ -1,6 +1,7 @@
 """Names a licence from its text or from a sentence about it."""
 
 import re
+from urllib.parse import unquote
 
 from valhalla.extract.text import line_at
 from valhalla.model.facts.manifests import Mention
@@ -47,6 +48,10 @@ _IN_PROSE = re.compile(
     r"only for (?:academic|research))|\b(?:Open)?RAIL\b[+-]*M?|(?<![\[/_])Model (?:[A-Z][a-z]+ ){,2}License|"
     r"社区许可协议|非商业|商用许可|仅[供限用]\w{,6}研究"
 )
+_BARS_COMMERCE = re.compile(
+    r"(?i)(?:only|solely) for (?:your )?non-?commercial|non-?commercial (?:\w+ ){1,2}only|"
+    r"not use.{,160}for any commercial"
+)
 _TERMS_HEADING = re.compile(r"(?i)licen[sc]|terms|disclaimer|许可|协议|声明")
 _WEIGHTS = re.compile(r"(?i)weights|parameters|checkpoints|other materials|权重")
 
@@ -64,14 +69,17 @@ def licence_of_text(text: str) -> Mention:
         return Mention(f"{name} with added terms" if is_modified else name, line_at(text, offset))
     for number, line in enumerate(text.split("\n")[:12], 1):
         if _TITLE.search(line) and len(line) < 100 and not _NO_TITLE.search(line.strip()):
-            return Mention(line.strip(" \t#*="), number)
+            note = " (non-commercial)" if _BARS_COMMERCE.search(text) else ""
+            return Mention(line.strip(" \t#*=") + note, number)
     return Mention("custom", 1)
 
 
 def licence_named_in(sentence: str) -> str | None:
     """The licence that a sentence about licensing names."""
-    if not re.search(r"licen[sc]|许可|协议", sentence, re.IGNORECASE) or "shields.io" in sentence:
+    if not re.search(r"licen[sc]|许可|协议", sentence, re.IGNORECASE):
         return None
+    if "shields.io" in sentence:  # a badge spells its text in its address
+        sentence = unquote(sentence).replace("_", " ").replace("--", "-")
     found = _BY_NAME.search(sentence)
     return None if found is None else "Apache-2.0" if found[0].startswith("Apache") else found[0]
 
@@ -86,14 +94,21 @@ def restriction_in_header(header: str) -> Mention | None:
     return None if is_choice else Mention(found[0], line_at(header, found.start()))
 
 
-def terms_named_in(sentence: str, heading: str) -> str | None:
-    """Words that limit use, or the licence that a sentence gives the weights."""
-    if not (_TERMS_HEADING.search(heading) or sentence.lstrip().startswith("|")):
+def terms_named_in(line: str, heading: str) -> str | None:
+    """Words that limit use, or the licence that a line gives the weights."""
+    if not (_TERMS_HEADING.search(heading) or line.lstrip().startswith("|")):
         return None  # elsewhere they are mostly those of other people's models
-    if re.search(r"(?i)data|数据", sentence) and not re.search(r"(?i)model|weights|模型|权重", sentence):
+    return next(
+        filter(None, (_terms_of(part, heading) for part in re.split(r"(?<=[a-z])\. |。", line))), None
+    )
+
+
+def _terms_of(sentence: str, heading: str) -> str | None:
+    is_of_data = re.search(r"(?i)data|数据", sentence) and not re.search(
+        r"(?i)model|weights|模型|权重", sentence
+    )
+    if is_of_data or re.search(r"(?i)commercial (?:and|or) non|(?:and|or) commercial", sentence):
         return None
     if found := _IN_PROSE.search(sentence):
-        return (
-            None if re.search(r"(?i)commercial (?:and|or) non|(?:and|or) commercial", sentence) else found[0]
-        )
+        return found[0]
     return licence_named_in(sentence) if _WEIGHTS.search(f"{heading} {sentence}") else None

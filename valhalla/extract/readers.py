@@ -21,6 +21,7 @@ from valhalla.extract.manifests.installs import add_installs
 from valhalla.extract.manifests.locks import read_lock
 from valhalla.extract.manifests.pyproject import read_pipfile, read_pyproject
 from valhalla.extract.manifests.requirements import read_requirements
+from valhalla.extract.manifests.script_metadata import read_script_metadata
 from valhalla.extract.manifests.setup_cfg import read_setup_cfg
 from valhalla.extract.manifests.setup_py import read_setup_py
 from valhalla.extract.markup import Block, markdown_blocks, rst_blocks
@@ -95,8 +96,9 @@ def _code(tree: ast.Module, text: str) -> FileFacts:
     )
 
 
-def _python(text: str, _: ManifestBuilder) -> FileFacts:
+def _python(text: str, manifest: ManifestBuilder) -> FileFacts:
     tree = parse(text)
+    read_script_metadata(text, manifest)
     return replace(_code(tree, text), commands=advised_installs(tree, text))
 
 

@@ -212,6 +212,7 @@ class Environments:
         }
         for environment in self:
             self._link(environment, is_absent)
+        self._lift_to_root()
         self.projects = {e.facts.project.text for e in self if e.facts.project}
 
     def __iter__(self) -> Iterator[Environment]:
@@ -226,6 +227,20 @@ class Environments:
             environment.included += [(include, target) for target in targets]
             if not targets and paths and all(map(is_absent, paths)):
                 environment.lost_includes.append(include)
+
+    def _lift_to_root(self) -> None:
+        """A root with no manifest takes the one that the README installs, or that lies among its scripts."""
+        manifests = self.with_role(Role.MANIFEST)
+        if any(not e.scope and (e.own or e.facts.project) for e in manifests):
+            return
+        readmes = [e for e in self.with_role(Role.GUIDE) if "/" not in e.path and not e.is_side_guide]
+        installed = {member for readme in readmes for _, member in readme.included}
+        lists = [e for e in manifests if e.own and not e.facts.project]
+        if len({e.scope for e in installed}) > 1:  # the README walks through separate projects
+            installed.clear()
+        for environment in lists:
+            if environment.scope in ("scripts", "configs") or environment in installed:
+                environment.scope = ""
 
     def _at(self, path: str, kind: IncludeKind) -> list[Environment]:
         names = [posixpath.join(path, name) for name in ("pyproject.toml", "setup.py", "setup.cfg")]

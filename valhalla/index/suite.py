@@ -11,7 +11,7 @@ from valhalla.index.graph import ImportGraph
 from valhalla.index.modules import Resolver
 from valhalla.index.zones import test_functions
 from valhalla.model.facts.files import Command, Format, ScannedFile
-from valhalla.model.facts.python import Function
+from valhalla.model.facts.python import Function, Guard
 from valhalla.model.terms import Zone
 
 _SEEDS = re.compile(
@@ -151,7 +151,10 @@ class Suite:
                 if _is_dotted(text)
             }
             return self._graph.used_by(file) | (self._code.keys() & {*file.python.strings, *modules})
-        return self._graph.used_by(file, imports_too=not file.is_init)
+        # Which of two imports of one name counts is not known, so the fallback is taken as used too.
+        edges = (edge for edge in self._graph.edges[file.path] if edge.item.guard & Guard.FALLBACK)
+        spares = self._code.keys() & {edge.target.file for edge in edges}
+        return self._graph.used_by(file, imports_too=not file.is_init) | spares
 
     @cached_property
     def workflows(self) -> list[ScannedFile]:

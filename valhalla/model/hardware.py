@@ -127,4 +127,4 @@ class Hardware(Struct, frozen=True, kw_only=True):
     assumed: tuple[Assumption, ...]
     needs: tuple[Need, ...]  # the one that sets the least hardware first
     gates: tuple[GateRow, ...]  # those that differ between targets first
-    documented: Location | None = None  # where the docs speak of GPU memory or other hardware
+    documented: Location | None = None  # where the docs give GPU memory, or else a CUDA version

@@ -45,9 +45,8 @@ class Gaps:
             if self._short[zone]:
                 first, *rest = self._examples(self._short[zone])
                 is_serious = zone.is_core and is_telling and share < serious_below
-                severity = (
-                    Severity.MEDIUM if is_serious else Severity.INFO if share >= enough else Severity.LOW
-                )
+                is_note = share >= enough or (not is_telling and len(ratios) > 1)
+                severity = Severity.MEDIUM if is_serious else Severity.INFO if is_note else Severity.LOW
                 message, reach = describe(zone, ratio), int(zone is Zone.MODEL)
                 grade = severity, self._confidence
                 self._tally.report(

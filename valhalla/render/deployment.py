@@ -1,5 +1,6 @@
 """Sentences and links for the model's side of a review."""
 
+import re
 from collections import Counter
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from valhalla.model.review import Review, Target
 from valhalla.model.text import Message, listing, say
 
 
-def identity(deployment: Deployment) -> list[tuple[Message, Evidence]]:
+def identity(deployment: Deployment, repo: str) -> list[tuple[Message, Evidence]]:
     """The first screen's line on the model's release, if one is joined or named."""
     if model := deployment.model:
         about = (
@@ -26,7 +27,9 @@ def identity(deployment: Deployment) -> list[tuple[Message, Evidence]]:
                 Evidence(say("{about}; its files are cited as `{prefix}`", about=about, prefix=MODEL_PREFIX)),
             )
         ]
-    if named := deployment.named_models:
+    # A repo also names other people's tokenizers and baselines, which are no release of its own.
+    words = re.findall(r"[a-z]{3,}", repo.lower())
+    if named := [m for m in deployment.named_models if any(word in m.id.lower() for word in words)]:
         message = say("not reviewed; `--model` joins one, such as {names}", names=listing([named[0].id]))
         return [(say("Release"), Evidence(message))]
     return []

@@ -28,7 +28,7 @@ def identity(review: Review) -> list[tuple[Message, Evidence]]:
         (say("What it is"), Evidence(kind, target.kind_evidence.location)),
         (say("Model code"), target.model_evidence),
         (say("Licence"), target.licence_evidence),
-        *deployment.identity(review.deployment),
+        *deployment.identity(review.deployment, target.name),
         *supported(review),
     ]
 

@@ -36,6 +36,10 @@ def summary(review: Review) -> RenderableType:
             count=len(known),
             total=len(phrases.log(review)[0]),
         )
+        if notes := phrases.log(review)[1]:
+            title = say(
+                "{title}, with {count:more entry/more entries} for information", title=title, count=len(notes)
+            )
         first = _grid(*((f"{number}.", _finding(finding)) for number, finding in enumerate(known, 1)))
         middle = (
             [Text(str(title), "bold"), first] if known else [Text(str(say("No serious finding.")), "bold")]

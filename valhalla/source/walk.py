@@ -56,7 +56,7 @@ def walk(list_folder: Callable[[str], Mapping[str, Kind]], submodules: Collectio
             reason = say("a folder that cannot be read: {cause}", cause=error.strerror or "unknown error")
             listing.omitted.append(Omission(folder or ".", reason, may_hold_code=True))
             continue
-        if folder and ("pyvenv.cfg" in children or children.get("conda-meta") is Kind.FOLDER):
+        if folder and _is_environment(children):
             listing.omitted.append(Omission(folder, say("a virtual environment")))
             continue
         if len(listing.kinds) + len(children) > most:
@@ -109,3 +109,9 @@ def _submodule(path: str) -> Omission:
     return Omission(
         printable(path), say("a git submodule, which is a repository of its own"), may_hold_code=True
     )
+
+
+def _is_environment(children: Mapping[str, Kind]) -> bool:
+    """A stray pyvenv.cfg, committed beside a project's code, makes none."""
+    has_layout = any(name in children for name in ("bin", "Scripts", "lib", "Lib"))
+    return ("pyvenv.cfg" in children and has_layout) or children.get("conda-meta") is Kind.FOLDER

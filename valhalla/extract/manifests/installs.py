@@ -39,7 +39,7 @@ def add_installs(commands: Iterable[Command], manifest: ManifestBuilder) -> None
             folder = posixpath.normpath(posixpath.join(folder, words[1]))
         elif words[:2] == ("git", "clone"):
             clones.update(_clone(words))
-        elif start := _after(words, _CONDA, ("install", "create")):
+        elif start := _after(words, _CONDA, ("install", "create", "update")):
             _add_conda_arguments(_arguments(command, start), voice, manifest)
         elif start := _pip_arguments_start(words):
             _PipInstall(manifest, voice, folder, clones).add(_arguments(command, start))
@@ -101,7 +101,7 @@ def _add_conda_arguments(arguments: Iterable[_Argument], voice: Voice, manifest:
     for flag, value, line in arguments:
         if not flag:
             add_conda(value, line, manifest, voice)
-        elif flag == "--file":
+        elif flag in ("-f", "--file"):
             manifest.includes.append(Include(value, line, voice=voice))
 
 

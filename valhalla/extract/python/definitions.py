@@ -17,7 +17,7 @@ _DIMENSION = r"(?:\.\.\.|[*\w][\w.*+/×^\-]*(?: ?[*+/×\-] ?[\w.]+| \w+)?)"
 _SHAPE = re.compile(
     rf"(?<![\w\]])[(\[]\s?{_DIMENSION}(?:(?:,| x| ×) ?{_DIMENSION})+,?\s?[)\]]"
     r"|\b(?:[BNCHWTLD]|\d)(?:(?:, ?| ?[x×] ?)[A-Z\d]\w?){2,}\b|\bshape\b ?[:=`(\[]"
-    r"|\b(?:of|with|has) (?:the )?shape\b|\b(?:last|first) (?:dim|axis)|形状|维度"
+    r"|\b(?:of|with|has) (?:the )?shape\b|\b(?:last|first) (?:dim|axis)|\b\d+x\d+\b|形状|维度"
     r"|^#? ?(?:[BN]|bs?)(?:,? (?:[A-Z]\w?|[bchwtnld])(?:\*\w{1,2})*){2,}$"  # a bare `# B H*W C`
 )
 _SHAPE_CODE = re.compile(

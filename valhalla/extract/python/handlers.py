@@ -56,10 +56,16 @@ def _handler(line: int, caught: list[str], body: list[ast.stmt], handling: Handl
 def _matters(body: list[ast.stmt]) -> bool:
     parts = list(within(body))
     return sum(isinstance(part, ast.stmt) for part in parts) >= _LONG_BLOCK or any(
-        _WORK.search(last_name(part.func)) and not _converts_text(part)
+        _WORK.search(last_name(part.func)) and not _converts_text(part) and not _fetches_ahead(part, body)
         for part in parts
         if isinstance(part, ast.Call)
     )
+
+
+def _fetches_ahead(call: ast.Call, body: list[ast.stmt]) -> bool:
+    """A download whose result is dropped only warms a cache; whoever needs the file fails in the open."""
+    is_dropped = any(isinstance(statement, ast.Expr) and statement.value is call for statement in body)
+    return is_dropped and "download" in last_name(call.func)
 
 
 def _converts_text(call: ast.Call) -> bool:
@@ -153,7 +159,7 @@ def _is_probe(node: ast.Try | ast.TryStar, handler: ast.ExceptHandler, scope: Sc
         return True
     if any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in handler.body):
         return True
-    if len(node.body) == 1 and any(_asks_version(part) for part in within(node.body)):
+    if len(node.body) <= 2 and any(_asks_environment(part) for part in within(node.body)):
         return True
     last = handler.body[-1]
     answer = last.value if isinstance(last, ast.Return | ast.Assign) else None
@@ -161,8 +167,12 @@ def _is_probe(node: ast.Try | ast.TryStar, handler: ast.ExceptHandler, scope: Sc
     return is_yes_or_no or bool(_PREDICATE.search(scope.symbol.rpartition(".")[2]))
 
 
-def _asks_version(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and last_name(node.func) in ("version", "get_distribution")
+def _asks_environment(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and last_name(node.func) in (
+        "version",
+        "get_distribution",
+        "is_available",
+    )
 
 
 def _has_default(node: ast.Try | ast.TryStar, scope: Scope) -> bool:

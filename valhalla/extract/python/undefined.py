@@ -29,7 +29,7 @@ def undefined_names(walk: Walk, imports: tuple[Import, ...], source: str) -> tup
     if any(item.name == "*" for item in imports):
         return ()
     bound = _bindings(walk, imports)
-    known = _GIVEN | bound[walk.module]
+    known = _GIVEN | bound[walk.module] | (_PYTHON_2 if "version_info" in source else frozenset())
     suspects = [
         (name, node, context)
         for node, context in walk.of(ast.Name, ast.Attribute)
@@ -105,6 +105,8 @@ def _never_evaluated(walk: Walk) -> Iterator[ast.AST]:
 
 
 def _leaves(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.If):
+        return any(map(_leaves, statement.body)) and any(map(_leaves, statement.orelse))
     is_refusal = isinstance(statement, ast.Assert) and getattr(statement.test, "value", True) in (False, 0)
     return is_refusal or isinstance(statement, ast.Return | ast.Raise | ast.Continue | ast.Break)
 

@@ -38,7 +38,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         first, *rest = (file.at(function.line, function.symbol) for file, function in found)
         worst = found[0][1]
         size = say("{lines:line/lines}", lines=worst.code_lines)
-        if worst.complexity:
+        if worst.complexity and worst.complexity > _MOST_PATHS:
             size = say("complexity {paths} and {size}", paths=worst.complexity, size=size)
         message = say(
             "In {zone}, {count:function is/functions are} oversized or complex; `{name}` has {size}.",

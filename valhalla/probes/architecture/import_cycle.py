@@ -1,6 +1,7 @@
 """Modules that import each other while they load."""
 
 from valhalla.index.graph import Edge
+from valhalla.index.modules import Origin
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.files import Unit
 from valhalla.model.review import WHOLE_REPO
@@ -64,6 +65,9 @@ def _fault(repo: RepoIndex, group: list[str]) -> Fault:
     cycle = say(
         "{count} modules import each other on load: {chain}.", count=len(group), chain=" → ".join(witness)
     )
+    imports = (edge for path in group for edge in repo.graph.edges[path] if not edge.item.guard)
+    if any(edge.target.origin in (Origin.BROKEN, Origin.UNKNOWN) for edge in imports):  # that may fail first
+        return Fault(first, start, cycle, related, Severity.LOW, is_slight=True)
     if not failures:
         message = say("{cycle} No import order was found that fails.", cycle=cycle)
         impact = say("None of them can be reused or tested alone, and one more import may break the load.")

@@ -40,10 +40,19 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         elif key.status is KeyStatus.UNUSED:
             groups[_cause(key, scripts)].append(key)
     live = {(key.name, key.place.path) for key in config.keys if key.status is not KeyStatus.UNUSED}
+    read = {name for name, _ in live}
     for keys in groups.values():
+        if keys[0].name in read and _shares_command_line(repo, keys[0]):
+            continue
         keys.sort(key=lambda key: key.source is KeySource.FILE and bool(key.targets))
         fault = _fault(config, keys, _passed(config, keys[0], live))
         tally.fail(fault, [config.site(key.place).zone for key in keys])
+
+
+def _shares_command_line(repo: RepoIndex, key: Key) -> bool:
+    """`parse_known_args` is there because a second parser reads the same command line."""
+    file = repo.code.get(key.place.path)
+    return key.source is KeySource.FLAG and bool(file and "parse_known_args" in file.python.methods_called)
 
 
 def _spelling(key: Key) -> str:

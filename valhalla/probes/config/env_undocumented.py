@@ -38,7 +38,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             tally.ok(first.zone)
         elif all(access.mode is Mode.READ for access in accesses):
             message = say("`{name}` must be set, and no doc names it.", name=name)
-            tally.fail(Fault(first, name, message, rest, reach=1))
+            impact = say("Without it, this line raises KeyError.")
+            tally.fail(Fault(first, name, message, rest, impact=impact, reach=1))
         else:
             message = say("`{name}` is read from the environment, and no doc names it.", name=name)
             tally.fail(Fault(first, name, message, rest))

@@ -137,13 +137,11 @@ def _gap(repo: RepoIndex, edge: Edge, environments: tuple[Environment, ...], sup
     if supply.declaring(module) or any(provides(name, module) for name in repo.environments.projects if name):
         return None
     if bringer := supply.bringing(module):
-        cause = say("at most it comes along with `{bringer}`, where that is installed", bringer=bringer)
-        return _Gap(
-            edge, Severity.LOW, Confidence.MEDIUM, cause, is_brought=True
-        )  # the tables ignore versions
+        cause = say("it may come along with another package, such as `{bringer}`", bringer=bringer)
+        return _Gap(edge, Severity.LOW, Confidence.LOW, cause, is_brought=True)
     if other := _declared_elsewhere(repo, module):
         cause = say("{path} names it, but covers other code", path=other.path)
-        return _Gap(edge, Severity.LOW, Confidence.MEDIUM, cause)
+        return _Gap(edge, Severity.LOW, Confidence.LOW, cause)
     if not supply.direct:
         return _Gap(edge, Severity.LOW, Confidence.HIGH, say("nothing declares any package for this code"))
     cause = say("no manifest, image or install command names it")
@@ -218,7 +216,7 @@ def _fault(repo: RepoIndex, top: str, gaps: list[_Gap]) -> Fault:
         Confidence.LOW if is_on_branch else first.confidence,
         _impact(first, is_on_branch),
         fix,
-        is_slight=first.is_brought or all(gap.edge.item.guard for gap in gaps),
+        is_slight=first.edge.file.zone is Zone.TOOLS or all(gap.edge.item.guard for gap in gaps),
     )
 
 
@@ -229,7 +227,7 @@ def _is_on_branch(repo: RepoIndex, edge: Edge) -> bool:
 
 def _impact(gap: _Gap, is_on_branch: bool) -> Message | None:
     if gap.is_brought:
-        return say("It works only while that package brings it, and no version is fixed.")
+        return say("It works only while another package brings it.")
     if gap.edge.item.guard or is_on_branch:
         return say("If this line is reached without the package, it stops with ModuleNotFoundError.")
     if gap.confidence is not Confidence.HIGH:

@@ -16,8 +16,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
 
     Impact: A fresh install may get other versions of them than the authors ran.
     Fix: Commit a lock file, or pin each package.
-    Counts: The packages that `dependency-unpinned` counts, in repos that are not libraries. An exact pin or
-    a lock file passes.
+    Counts: The packages that `dependency-unpinned` counts, in repos that are not libraries. An exact pin, in
+    an image too, or a lock file passes.
     Limits: Pins of the direct packages pass, though the packages that they bring still move.
     """
     locks = [environment for environment in repo.environments.with_role(*Role) if environment.facts.is_lock]
@@ -27,9 +27,12 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     if repo.profile.kind is RepoKind.LIBRARY:
         tally.not_applicable(say("a library should leave versions open"))
         return
+    in_images = {d.name for image in repo.environments.with_role(Role.IMAGE) for d in image.own if d.is_exact}
     loose = []
     for declarations in repo.environments.runtime.values():
-        if any(d.is_exact or repo.environments.lock_for(d) for d in declarations):
+        if declarations[0].name in in_images or any(
+            d.is_exact or repo.environments.lock_for(d) for d in declarations
+        ):
             tally.ok()
         else:
             loose.append(declarations[0])

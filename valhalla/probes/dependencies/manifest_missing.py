@@ -4,8 +4,8 @@ from valhalla.index.environments import Environment, Role
 from valhalla.index.files import stem_of
 from valhalla.index.modules import Origin
 from valhalla.index.repo import RepoIndex
-from valhalla.model.facts.files import Unit
-from valhalla.model.facts.manifests import BUILD_GROUP
+from valhalla.model.facts.files import Format, Unit
+from valhalla.model.facts.manifests import BUILD_GROUP, Voice
 from valhalla.model.terms import Dimension, RepoKind, Severity
 from valhalla.model.text import say
 from valhalla.probes.rule import probe
@@ -16,7 +16,7 @@ from valhalla.probes.tally import Fault, Tally, core_first
 def check(repo: RepoIndex, tally: Tally) -> None:
     """Code that needs third-party packages is covered by no manifest.
 
-    Impact: The environment must be pieced together from prose and import errors.
+    Impact: The environment must be pieced together from docs, images or import errors.
     Fix: Add a requirements file or pyproject.toml beside or above the code.
     Counts: Python files outside the tests that import a third-party package. Low where only tools and
     examples lack one.
@@ -47,4 +47,6 @@ def check(repo: RepoIndex, tally: Tally) -> None:
 
 def _lists_packages(environment: Environment) -> bool:
     is_listed = any(d.requirement.group != BUILD_GROUP for d in environment.declarations)
+    if environment.file.format is Format.PYTHON:
+        return any(d.requirement.voice is Voice.LISTED for d in environment.own)
     return environment.role in (Role.MANIFEST, Role.LOCK) and (is_listed or not environment.is_complete)

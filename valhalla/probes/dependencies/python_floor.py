@@ -45,7 +45,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
 
     Impact: pip accepts that Python, and the code then fails when it is loaded or reaches this line.
     Fix: Narrow the declared range, or write the code in a form that all of it can run.
-    Counts: Files outside the tests that a stated Python covers. Low where some Python in the range works.
+    Counts: Files outside the tests that a stated Python covers. Low where some Python in the range works,
+    unless core code cannot load on a Python that a manifest promises.
     Limits: Methods of built-in types are mostly not seen, nor are names that depend on the platform.
     `distutils` passes where setuptools, which supplies it, is installed.
     """
@@ -108,7 +109,8 @@ def _fault(python: PythonRange, misfits: list[_Misfit]) -> Fault:
         )
     if others := sorted({misfit.subject for misfit in misfits} - {first.subject}):
         message = say("{message} Also too new: {names}.", message=message, names=listing(others, 3))
-    severity = Severity.LOW
+    is_promised = first.on_load and python.is_enforced and bool(first.site.zone and first.site.zone.is_core)
+    severity = Severity.MEDIUM if is_promised and worst & 1 else Severity.LOW
     if not python.releases & ~worst:
         is_fatal = first.on_load and first.site.zone is not Zone.TOOLS and python.is_enforced
         severity = Severity.HIGH if is_fatal else Severity.MEDIUM

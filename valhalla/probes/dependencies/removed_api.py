@@ -86,7 +86,7 @@ def _breaks_today(repo: RepoIndex, needs: Sequence[Need]) -> Fault:
 def _may_break(needs: Sequence[Need]) -> Fault:
     need, sites = needs[0], words.sites_of(needs)
     message = say(
-        "{removal}, and {bound}. A fresh install still works, since it gets {release}.",
+        "{removal}, and {bound}. A fresh install still has the name, since it gets {release}.",
         removal=words.removal(need),
         bound=words.bound(need.install, need.library),
         release=words.fresh_release(need.install, need.library),

@@ -18,7 +18,7 @@ _DESCRIBED_BY_CLASS = ("__init__", "__call__", "forward")
 def check(repo: RepoIndex, tally: Tally) -> None:
     """Public classes and functions have no docstring.
 
-    Impact: A reader must work out from the body what each is for and what it expects.
+    Impact: Editors and `help()` say nothing of them, so a user must open the source.
     Fix: Say what it does and what the arguments mean, starting with what users call.
     Counts: Public classes, and public functions of more than two statements, outside the tests. A docstring
     that only repeats the name earns nothing. A class and its constructor share one docstring.

@@ -43,7 +43,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         )
         return
     for topic, name in names.items():
-        place = repo.docs.covering(topic) or (_runs_installer(repo) if topic is Topic.INSTALL else None)
+        implied = {Topic.INSTALL: _runs_installer, Topic.HARDWARE: _names_cuda}.get(topic, lambda _: None)
+        place = repo.docs.covering(topic) or implied(repo)
         if place:
             tally.ok()
             tally.praise(place, say("The docs give {what}.", what=name))
@@ -57,6 +58,13 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             site = Site(Location(repo.docs.pages[0][0].path, None))
             fix = say("Add {what} to the README.", what=name)
             tally.fail(Fault(site, topic, message, (), severity, Confidence.MEDIUM, fix=fix))
+
+
+def _names_cuda(repo: RepoIndex) -> Location | None:
+    """Where the README's prose names a CUDA or ROCm version, and so a kind of GPU."""
+    readme = repo.docs.readme
+    devices = readme.facts.manifest.devices if readme and readme.facts.manifest else ()
+    return next((locate(readme, device.line) for device in devices if readme and " " in device.text), None)
 
 
 def _runs_installer(repo: RepoIndex) -> Location | None:

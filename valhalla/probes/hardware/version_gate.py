@@ -25,8 +25,12 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     tally.not_applicable(say("gates are evidence, and cost no points"))
     for gate in repo.gates:
         message = _observation(gate)
-        if not is_routine(gate):
-            message = say("{gate} {docs}", gate=message, docs=_in_docs(repo.gates.documented(gate)))
+        if any(term.is_live for term in gate.within):
+            message = say("{gate} An earlier test decides whether this one is reached.", gate=message)
+        # That the docs are silent is worth saying only where the code is silent too.
+        mention = None if is_routine(gate) else repo.gates.documented(gate)
+        if mention or (not is_routine(gate) and Effect.SILENT in (gate.if_true, gate.if_false)):
+            message = say("{gate} {docs}", gate=message, docs=_in_docs(mention))
         origins = repo.gates.origins(gate)
         tally.report(
             Fault(gate.site, gate.subject, message, origins, impact=_impact(gate), reach=not is_routine(gate))

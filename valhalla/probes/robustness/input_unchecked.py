@@ -2,7 +2,7 @@
 
 from valhalla.index.repo import RepoIndex
 from valhalla.model.facts.files import Unit
-from valhalla.model.terms import Dimension, Severity
+from valhalla.model.terms import Confidence, Dimension, Severity
 from valhalla.model.text import say
 from valhalla.probes.gaps import Gaps
 from valhalla.probes.rule import probe
@@ -15,13 +15,14 @@ _SUBSTANTIAL_LINES = 50
 def check(repo: RepoIndex, tally: Tally) -> None:
     """Core modules never check their input.
 
-    Impact: A wrong shape or setting travels on, and fails far from its cause or not at all.
+    Impact: Unless a caller checks it, a wrong shape or setting fails far from its cause or not at all.
     Fix: Check sizes, ranges and options where they enter, and raise an error that names the value.
     Counts: Core modules with 50 or more lines in functions. One `assert`, `raise` or validation call in a
     function passes, as does an argument parser; more earn nothing. The densities are shown and never scored.
-    Limits: What a check tests is not judged. Gradio and Streamlit apps are exempt, as widgets bound input.
+    Limits: What a check tests is not judged, and a caller may have checked already, so the confidence is low.
+    Gradio and Streamlit apps are exempt, as widgets bound input.
     """
-    gaps = Gaps(repo, tally)
+    gaps = Gaps(repo, tally, Confidence.LOW)
     for file in repo.core:
         functions = [function for function in file.python.functions if not function.is_nested]
         lines = sum(function.code_lines for function in functions)

@@ -65,4 +65,5 @@ def _fault(file: CodeFile, handlers: list[Handler]) -> Fault:
     first, *rest = (file.at(handler.line, handler.symbol) for handler in handlers)
     is_serious = file.zone.is_core and handler.handling is Handling.DROPS
     is_serious &= handler.guards_work or handler.guards_import
-    return Fault(first, handler.caught, message, rest, None if is_serious else Severity.LOW)
+    severity = None if is_serious else Severity.LOW
+    return Fault(first, handler.caught, message, rest, severity, is_slight=not is_serious)

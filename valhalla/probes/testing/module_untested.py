@@ -19,20 +19,23 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     reached if a real test uses it, directly or through other modules. Medium for a core zone with under a
     fifth reached.
     Limits: Reach is by import, so it is an upper bound on coverage. A module that enters a registry is
-    reached if the registry is; others that are loaded by name at run time look unreached.
+    reached if the registry is; others that are loaded by name at run time look unreached, so the confidence
+    is low.
     """
     if not repo.suite.real:
         tally.not_applicable(say("no tests"))
         return
-    gaps = Gaps(repo, tally, Confidence.MEDIUM)
+    gaps = Gaps(repo, tally, Confidence.LOW)
     for file in repo.core or repo.shipped:
-        if file.python.functions and not file.is_notebook:
+        is_example = repo.profile.kind is RepoKind.LIBRARY and file.python.is_script and "/" not in file.path
+        if file.python.functions and not (file.is_notebook or is_example):
             site = file.at(file.python.functions[0].line)
             gaps.add(site, file.path in repo.suite.reached, size=file.python.code_lines)
     gaps.report(
         say("Modules that a test reaches"),
         lambda zone, ratio: say(
-            "In {zone}, imports lead from the tests to {count:,} of {of:module/modules} with functions.",
+            "In {zone}, a use by the tests was traced for {count:,} of {of:module/modules} with functions. "
+            "Loading a module, or calling it by other means, does not count.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,
