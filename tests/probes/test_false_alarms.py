@@ -416,7 +416,7 @@ def test_the_model_is_cited_before_its_backbone(index):
         ),
         ("hasattr(torch, 'compile')", "We compile it.", "it goes on."),
         ("hasattr(torch, 'compile')", "Use torch.compile.", "The docs name `torch.compile` (README.md:1)."),
-        ("torch.cuda.is_available()", "Use a GPU.", "The docs speak of such hardware"),
+        ("torch.cuda.is_available()", "Use a GPU.", "it goes on."),
         ("find_spec('google.colab')", "By Google.", "it goes on."),
     ],
 )

@@ -47,9 +47,9 @@ def test_a_test_that_cannot_differ_is_no_gate(found, code):
     assert found("version-gate", {"run.py": code}) == []
 
 
-def test_docs_that_speak_of_gpus_mention_a_cuda_gate(found):
+def test_docs_that_speak_of_gpus_mention_a_cuda_gate(reviewed):
     files = {"run.py": "import torch\nassert torch.cuda.is_available()\n", "README.md": "Train on N GPUs."}
-    assert "README.md:1" in found("version-gate", files)[0].observation
+    assert reviewed(files).hardware.gates[0].documented.path == "README.md"
 
 
 def test_a_look_up_by_gpu_name_guards_nothing(found):
@@ -211,7 +211,7 @@ def test_the_readmes_example_imports_what_exists(found, name, count):
 )
 def test_nothing_falls_back_behind_a_bare_guard_or_a_sure_import(found, code):
     (gate,) = found("version-gate", {"model.py": f"from importlib.util import find_spec\n{code}"})
-    assert "falls back" not in gate.observation
+    assert "no warning" not in gate.observation
 
 
 def test_a_shim_for_python_2_is_no_gate(found):
@@ -333,3 +333,43 @@ def test_a_flag_that_a_second_parser_reads_is_not_unused(found):
         "lib.py": f"{parser}print(p.parse_args().seed)\n",
     }
     assert found("config-unused", files) == []
+
+
+@pytest.mark.parametrize(("command", "count"), [("pip install -e .", 1), ("uv sync", 0)])
+def test_a_lock_file_protects_only_those_whom_the_docs_send_to_it(found, command, count):
+    files = {"pyproject.toml": PROJECT("'scipy'"), "uv.lock": 'name = "scipy"\nversion = "1.11.4"\n'}
+    files |= {"README.md": f"```sh\n{command}\n```\n", "model.py": "from scipy.integrate import simps\n"}
+    assert len(found("removed-api", files)) == count
+
+
+@pytest.mark.parametrize(
+    ("test", "count"), [("sys.version_info[0] == 2", 0), ("sys.version_info < (3, 9)", 1)]
+)
+def test_a_test_for_python_2_is_no_gate(found, test, count):
+    assert len(found("version-gate", {"model.py": f"import sys\nif {test}:\n    x = 1\n"})) == count
+
+
+def test_a_check_in_a_shared_test_helper_counts(found):
+    files = {"net/test_utils.py": "def same(a):\n    assert a\n", "net/model.py": NETWORK}
+    files["net/model_test.py"] = "from net import test_utils\ndef test_a():\n    test_utils.same(1)\n"
+    assert found("tests-missing", files) == found("test-without-check", files) == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"job.slurm": "module load cuda/12.1\n"},
+        {"uv.lock": 'name = "nvidia-cuda-runtime-cu12"\nversion = "12.1.105"\n'},
+    ],
+)
+def test_a_job_script_or_a_lock_file_may_state_the_cuda(found, files):
+    code = {"model.py": "import torch\ntorch.cuda.synchronize()\n"}
+    assert (
+        len(found("device-conditions-missing", code)),
+        found("device-conditions-missing", code | files),
+    ) == (1, [])
+
+
+def test_a_demo_may_be_exposed_by_a_flags_default(found):
+    code = "import gradio\np.add_argument('--host', default='0.0.0.0')\nd.launch(server_name=args.host)\n"
+    assert [finding.location.line for finding in found("demo-exposed", {"app.py": code})] == [2]

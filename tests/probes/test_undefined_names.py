@@ -54,3 +54,8 @@ def test_a_name_that_is_bound_or_never_read_passes(found, code):
 )
 def test_an_error_message_or_an_uncalled_function_is_low(found, code):
     assert [finding.severity for finding in found(RULE, {"model.py": code})] == ["low"]
+
+
+def test_a_line_under_a_condition_is_low_and_says_so(found):
+    (finding,) = found(RULE, {"model.py": "def forward(x):\n    if x:\n        return mode\n"})
+    assert (finding.severity, "may never hold" in finding.observation) == ("low", True)

@@ -42,12 +42,16 @@ class Docs:
         return next((locate(f, page.topics[topic]) for f, page in self.pages if topic in page.topics), None)
 
     def on_hardware(self) -> Location | None:
-        """Where the docs give an amount of GPU memory, or else where the README names a CUDA version."""
+        """Where the docs give an amount of GPU memory, or else the README names a CUDA version."""
         amounts = [
             locate(file, page.gpu_memory) for file, page in self.pages[:_FRONT_PAGES] if page.gpu_memory
         ]
         if self.readme and self.readme.facts.manifest:
-            amounts += [locate(self.readme, device.line) for device in self.readme.facts.manifest.devices]
+            amounts += [
+                locate(self.readme, device.line)
+                for device in self.readme.facts.manifest.devices
+                if " " in device.text
+            ]
         return next(iter(amounts), None)
 
     def reasons(self) -> list[tuple[str, Location]]:

@@ -89,7 +89,9 @@ class Profile:
         if has_model:
             message = say("it defines a model, and nothing shows that it is published as a package")
             if self.project:
-                message = say("it defines a model; pip can install it, but nothing shows that it is on PyPI")
+                message = say(
+                    "it defines a model and has a build file, but its docs do not install it by name"
+                )
             elif self._environments.projects:
                 message = say("it defines a model, and only a part of it is a package")
             return RepoKind.REFERENCE, Evidence(message, self.model_home[1].location)

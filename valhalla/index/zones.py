@@ -7,6 +7,7 @@ from valhalla.model.facts.python import Class, Function, PythonFacts
 from valhalla.model.terms import Zone
 
 _TEST_FOLDER = re.compile(r"(?:\w+[_-])?(?:unit_?)?tests?|tests_\w+")
+_TEST_HELPER = re.compile(r"conftest|test(?:ing)?_(?:utils?|helpers?)")
 _SHOWCASE_FOLDER = re.compile(
     r"(?:[\w-]+[_-])?(?:examples?|demos?|notebooks?|tutorials?|benchmarks?|cookbooks?|recipes|"
     r"docs?|colabs?|playground)|viz|gradio|streamlit|evals?(?:[_-]\w+)?|evaluations?|\..+"
@@ -139,10 +140,16 @@ def _core_zone(by_name: Zone | None, by_folder: Zone | None, python: PythonFacts
     if any(base.endswith(("Dataset", "Tokenizer", "DataModule")) for c in python.classes for base in c.bases):
         return Zone.DATA
     if runs and not by_folder:
-        return (
-            Zone.INFERENCE if {"generate", "from_pretrained"} & python.methods_called.keys() else Zone.TOOLS
-        )
+        return Zone.INFERENCE if _runs_model(python) else Zone.TOOLS
     return by_folder or Zone.MODEL
+
+
+def _runs_model(python: PythonFacts) -> bool:
+    loads = [call.callee for call in python.calls if call.callee.endswith(".from_pretrained")]
+    only_reads_about = bool(loads) and all(re.search("Config|Tokenizer", callee) for callee in loads)
+    return "generate" in python.methods_called or (
+        "from_pretrained" in python.methods_called and not only_reads_about
+    )
 
 
 def _zone_named(name: str) -> Zone | None:
@@ -169,7 +176,7 @@ def _is_showcase(folders: list[str], stem: str, python: PythonFacts | None) -> b
 
 
 def _is_test(folders: list[str], stem: str, python: PythonFacts | None) -> bool:
-    if stem == "conftest" or any(map(_TEST_FOLDER.fullmatch, folders)):
+    if _TEST_HELPER.fullmatch(stem) or any(map(_TEST_FOLDER.fullmatch, folders)):
         return True
     return has_test_name(stem) and (python is None or bool(test_functions(python)))
 

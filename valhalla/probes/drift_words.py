@@ -49,6 +49,7 @@ def failure_today(needs: Sequence[Need], message: Message) -> Message:
 def bound(install: Install, library: str) -> Message:
     """What the repo says of the library's version, as a clause."""
     bounded = [d for d in install.declared.get(library, ()) if d.requirement.specifier]
+    bounded.sort(key=lambda declaration: not declaration.is_capped)
     if holder := install.holder(library):
         return say(
             "{holder} {version} admits nothing newer", holder=holder, version=install.version_of(holder)

@@ -57,6 +57,8 @@ def _uses(node: ast.Call, walk: Walk) -> Iterator[tuple[ast.expr, str]]:
             yield keyword.value, f"attn_implementation={name}"
         elif keyword.arg == "use_flash_attention_2" and getattr(keyword.value, "value", None) is True:
             yield keyword.value, "attn_implementation=flash_attention_2"
+    if last == "dict":  # a table of data types offers a choice
+        return
     for value in (*node.args, *(keyword.value for keyword in node.keywords if keyword.arg != "default")):
         if (
             isinstance(value, ast.Attribute)

@@ -37,6 +37,10 @@ def add_installs(commands: Iterable[Command], manifest: ManifestBuilder) -> None
         voice = Voice.ADVISED if command.is_commented else Voice.COMMAND
         if words[0] == "cd" and len(words) > 1:
             folder = posixpath.normpath(posixpath.join(folder, words[1]))
+        elif words[:2] == ("module", "load"):  # on a cluster
+            manifest.devices += [
+                Mention(w, command.lines[0]) for w in words if re.match(r"(?i)(?:cuda|rocm)/", w)
+            ]
         elif words[:2] == ("git", "clone"):
             clones.update(_clone(words))
         elif start := _after(words, _CONDA, ("install", "create", "update")):

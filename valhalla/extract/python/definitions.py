@@ -19,12 +19,14 @@ _SHAPE = re.compile(
     r"|\b(?:[BNCHWTLD]|\d)(?:(?:, ?| ?[x×] ?)[A-Z\d]\w?){2,}\b|\bshape\b ?[:=`(\[]"
     r"|\b(?:of|with|has) (?:the )?shape\b|\b(?:last|first) (?:dim|axis)|\b\d+x\d+\b|形状|维度"
     r"|^#? ?(?:[BN]|bs?)(?:,? (?:[A-Z]\w?|[bchwtnld])(?:\*\w{1,2})*){2,}$"  # a bare `# B H*W C`
+    r"|^# ?bs?(?:,[a-z]\w?){2,}$"
 )
 _SHAPE_CODE = re.compile(
     r"\w, ?\w+(?:, ?\*?\w+)* = [\w.]+\.(?:shape|size\(\))|[\"'][\w ().*,]+->[\w ().*]+[\"']"
     r"|assert .*\.(?:shape|ndim|dim\(\)|size\()|\b(?:Float|Int|Bool|Shaped|TensorType)\w*\[[\w., ]*[\"']"
     r"|_[A-Z1][a-z]?(?:x[A-Z1])+[a-z]?\b"
 )
+_CHECKS_SHAPES = re.compile(r"(?:jax)?typed|typechecked|check_shapes")
 _TENSOR_TYPE = re.compile(r"Tensor|Array|ndarray")
 _SCALARS = frozenset({"str", "int", "float", "bool"})
 _WRAPPERS = frozenset({"list", "List", "Optional", "Union"})
@@ -127,7 +129,9 @@ class Definitions:
             takes_tensors=takes_tensors,
             notes_shapes=takes_tensors
             and (
-                any(map(_SHAPE.search, notes)) or any(map(_SHAPE_CODE.search, self.lines[first - 1 : last]))
+                any(_CHECKS_SHAPES.fullmatch(last_name(decorator)) for decorator in decorators)
+                or any(map(_SHAPE.search, notes))
+                or any(map(_SHAPE_CODE.search, self.lines[first - 1 : last]))
             ),
             checks=self.checks[scope],
             calls=tuple(self.calls.get(scope, ())),

@@ -80,7 +80,7 @@ def references_of(walk: Walk) -> tuple[dict[str, int], dict[str, int]]:
     everywhere: dict[str, int] = {}
     on_load: dict[str, int] = {}
     for node, context in walk.of(ast.Name, ast.Attribute):
-        if root_name(node) not in walk.aliases:
+        if root_name(node) not in walk.aliases or (type(node) is ast.Name and type(node.ctx) is ast.Store):
             continue
         name = walk.resolve(node)
         everywhere[name] = min(node.lineno, everywhere.get(name, node.lineno))

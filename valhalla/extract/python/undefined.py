@@ -41,7 +41,9 @@ def undefined_names(walk: Walk, imports: tuple[Import, ...], source: str) -> tup
     idle, lines = set(within(_never_evaluated(walk))), source.split("\n")
     failing = set(within(_only_on_failure(walk)))
     found = {
-        (node.lineno, name): UndefinedName(name, node.lineno, context.scope.symbol, node in failing)
+        (node.lineno, name): UndefinedName(
+            name, node.lineno, context.scope.symbol, node in failing, bool(context.guard & Guard.CONDITION)
+        )
         for name, node, context in suspects
         if node not in idle and not re.search("noqa|undefined-variable", lines[node.lineno - 1])
     }

@@ -1,18 +1,20 @@
 """A repo may offer several ways to install. Their pins must not be mixed into one."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 
 from valhalla.index.environments import Declaration, Environment, Role
 from valhalla.model.facts.files import Format
 
+_READS_LOCK = re.compile(r"\buv (?:sync|run)\b|\b(?:poetry|pdm|pipenv|pixi|conda-lock)\b|lock\b")
 _MAIN_FILES = ("requirements.txt", "pyproject.toml", "setup.py", "setup.cfg")
 
 
 def main_route(covering: Sequence[Environment]) -> tuple[Environment, ...]:
     """The environments that cover a file, less those that are another way to install it."""
     main = [e for e in covering if posixpath.basename(e.path) in _MAIN_FILES and e.declarations]
-    others = _passed_over(covering) | _unused_lists(covering)
+    others = _passed_over(covering) | _unused_lists(covering) | _unused_locks(covering)
     others |= {e for e in covering if e not in main and _is_rival(e, main)}
     return tuple(environment for environment in covering if environment not in others)
 
@@ -38,6 +40,16 @@ def _unused_lists(covering: Sequence[Environment]) -> set[Environment]:
         for e in covering
         if posixpath.basename(e.path) == "requirements.txt" and e.scope in folders and e not in installed
     }
+
+
+def _unused_locks(covering: Sequence[Environment]) -> set[Environment]:
+    """pip ignores a lock file, so one protects nobody where the docs give only pip."""
+    guides = [e for e in covering if e.role is Role.GUIDE and not e.is_side_guide]
+    commands = (" ".join(command.words) for guide in guides for command in guide.file.facts.commands)
+    if any(map(_READS_LOCK.search, commands)):
+        return set()
+    folders = {member.scope for guide in guides for _, member in guide.included}
+    return {e for e in covering if e.role is Role.LOCK and e.scope in folders}
 
 
 def _is_for_running(declaration: Declaration) -> bool:

@@ -210,6 +210,8 @@ class Drift:
         top, declared = name.partition(".")[0], self.scopes.install(file.path).declared
         if top == "distutils":  # setuptools has a copy, and torch brings setuptools from Python 3.12 on
             return file.scanned.format is Format.SETUP_PY or not {"setuptools", "torch"}.isdisjoint(declared)
+        if top == "dataclasses" and "torch" in declared and "(" not in name:
+            return True  # torch brings the backport on Python 3.6
         return any(package in declared for package in (top, f"standard-{top}", f"{top}-lts", f"legacy-{top}"))
 
     def possible_holders(self, install: Install, library: str) -> list[Declaration]:

@@ -137,7 +137,7 @@ class Gates:
         for gate in file.facts.gates.gates if file.facts.gates else ():
             test = self.linker.link(gate.test, file.path)
             site = self.site(file.path, gate.line, gate.symbol)
-            if test.is_live and site.location not in seen:
+            if test.is_live and site.location not in seen and not _tells_python_2(test):
                 seen.add(site.location)
                 within = tuple(dict.fromkeys(self.linker.link(term, file.path) for term in gate.within))
                 yield LinkedGate(
@@ -203,6 +203,14 @@ class Gates:
     def _named_in_guides(self, name: str) -> Iterator[Declaration]:
         for guide in self._environments.with_role(Role.GUIDE):
             yield from (d for d in guide.own if module_key(name) in keys_of(d.name))
+
+
+def _tells_python_2(test: Term) -> bool:
+    """Whether it asks only for Python's version, and every Python 3 in use gives one answer."""
+    if {(fact.kind, fact.name) for fact in facts_in(test)} != {(Kind.VERSION, "python")}:
+        return False
+    old, new = (decide(test, imaginary(version, (8, 0)).answer) for version in ("3.0.0", "3.99.0"))
+    return old is not None and old == new != decide(test, imaginary("2.7.0", (8, 0)).answer)
 
 
 def _words_for(fact: Fact) -> tuple[str, ...]:

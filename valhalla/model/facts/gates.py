@@ -42,12 +42,12 @@ class Effect(StrEnum):
             Effect.RAISES: say("raises"),
             Effect.WARNS: say("warns"),
             Effect.PRECISION: say("sets the precision"),
-            Effect.REPORTS: say("prints a note"),
+            Effect.REPORTS: say("prints a note and goes on"),
             Effect.SKIPS: say("skips the test"),
             Effect.TESTS_FURTHER: say("tests further"),
             Effect.CONTINUES: say("goes on"),
-            Effect.FALLS_BACK: say("falls back"),
-            Effect.SILENT: say("falls back silently"),
+            Effect.FALLS_BACK: say("leaves it to another check"),
+            Effect.SILENT: say("goes on with no warning here"),
             Effect.NO_KERNEL: say("has no kernel"),
         }[self]
 

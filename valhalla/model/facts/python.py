@@ -149,6 +149,7 @@ class UndefinedName(Struct, frozen=True, array_like=True, gc=False):
     line: int
     symbol: str
     is_in_error: bool  # in a `raise` or the message of an `assert`, so the code was failing anyway
+    is_conditional: bool
 
 
 class Comments(Struct, frozen=True):

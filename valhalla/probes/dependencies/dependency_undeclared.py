@@ -216,7 +216,7 @@ def _fault(repo: RepoIndex, top: str, gaps: list[_Gap]) -> Fault:
         Confidence.LOW if is_on_branch else first.confidence,
         _impact(first, is_on_branch),
         fix,
-        is_slight=first.edge.file.zone is Zone.TOOLS or all(gap.edge.item.guard for gap in gaps),
+        is_slight=not first.edge.file.zone.is_core or all(gap.edge.item.guard for gap in gaps),
     )
 
 

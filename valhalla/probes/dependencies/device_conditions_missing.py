@@ -2,8 +2,10 @@
 
 import re
 
+from valhalla.index.environments import Role
 from valhalla.index.files import locate
 from valhalla.index.repo import RepoIndex
+from valhalla.model.facts.manifests import Mention
 from valhalla.model.terms import Dimension, Severity
 from valhalla.model.text import say
 from valhalla.probes.rule import probe
@@ -32,6 +34,9 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         if name == "cuda" or (_NEEDS_GPU.match(name) and not _HARMLESS.search(name))
     ]
     stated = repo.environments.stating(lambda facts: facts.devices)
+    for lock in repo.environments.with_role(Role.LOCK):
+        runtimes = (d for d in lock.own if d.name.startswith("nvidia-cuda-runtime"))
+        stated += [(lock, Mention(str(runtime), runtime.requirement.line)) for runtime in runtimes]
     if not uses:
         tally.not_applicable(say("no code that needs a GPU"))
     elif stated:

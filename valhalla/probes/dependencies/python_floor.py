@@ -81,7 +81,7 @@ def _library_names(repo: RepoIndex) -> Iterator[tuple[CodeFile, _Misfit]]:
     for need in repo.drift.needs:
         too_old = (1 << need.presence.unborn.bit_length()) - 1
         for file, use in need.users if need.library == PYTHON else ():
-            if repo.drift.is_gated(PYTHON, use) or repo.drift.is_backported(file, use.name):
+            if repo.drift.is_gated(PYTHON, use) or repo.drift.is_backported(file, need.name):
                 continue
             for line, lacking in product(use.lines, filter(None, (too_old, need.presence.removed))):
                 yield file, _Misfit(need.name, file.at(line, use.symbol), lacking, use.guard == Guard.NONE)

@@ -41,4 +41,13 @@ def _is_protected(need: Need) -> bool:
         return False
     fresh = need.install.fresh(need.library)
     is_present = bool(fresh) and not fresh & ~need.presence.present
-    return is_present and not need.install.beside_any_python(need.library) & need.presence.removed
+    # Where only a chain of other pins holds it back, there is no pin to name.
+    install, library = need.install, need.library
+    is_held = (
+        any(d.is_capped for d in need.declarations) or install.holder(library) or install.ceiling(library)
+    )
+    return (
+        is_present
+        and bool(is_held)
+        and not need.install.beside_any_python(need.library) & need.presence.removed
+    )

@@ -11,7 +11,7 @@ from valhalla.probes.rule import probe
 from valhalla.probes.tally import Tally
 
 _TRIVIAL_STATEMENTS = 2
-_DESCRIBED_BY_CLASS = ("__init__", "__call__", "forward")
+_DESCRIBED_BY_CLASS = ("__init__", "__call__", "forward", "setup")
 
 
 @probe("docstring-missing", Dimension.DOCUMENTATION, Severity.LOW, Unit.FUNCTION)

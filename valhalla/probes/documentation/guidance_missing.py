@@ -57,7 +57,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             severity = Severity.LOW if topic is Topic.HARDWARE else None
             site = Site(Location(repo.docs.pages[0][0].path, None))
             fix = say("Add {what} to the README.", what=name)
-            tally.fail(Fault(site, topic, message, (), severity, Confidence.MEDIUM, fix=fix))
+            impact = say("You must find out by trial how much GPU or memory it needs.") if severity else None
+            tally.fail(Fault(site, topic, message, (), severity, Confidence.MEDIUM, impact, fix))
 
 
 def _names_cuda(repo: RepoIndex) -> Location | None:

@@ -25,12 +25,9 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     tally.not_applicable(say("gates are evidence, and cost no points"))
     for gate in repo.gates:
         message = _observation(gate)
-        if any(term.is_live for term in gate.within):
-            message = say("{gate} An earlier test decides whether this one is reached.", gate=message)
-        # That the docs are silent is worth saying only where the code is silent too.
         mention = None if is_routine(gate) else repo.gates.documented(gate)
-        if mention or (not is_routine(gate) and Effect.SILENT in (gate.if_true, gate.if_false)):
-            message = say("{gate} {docs}", gate=message, docs=_in_docs(mention))
+        if mention and (pointer := _in_docs(*mention)):
+            message = say("{gate} {docs}", gate=message, docs=pointer)
         origins = repo.gates.origins(gate)
         tally.report(
             Fault(gate.site, gate.subject, message, origins, impact=_impact(gate), reach=not is_routine(gate))
@@ -45,7 +42,7 @@ def _impact(gate: LinkedGate) -> Message | None:
     if Effect.SKIPS in effects:
         return say("The test does not run everywhere.")
     if Effect.RAISES in effects:
-        return say("Where the check fails, this code stops.")
+        return say("Where this check is reached and fails, this code stops.")
     if Effect.PRECISION in effects:
         return say("A precision that is set on one side does not hold on the other.")
     return None
@@ -77,13 +74,14 @@ def _observation(gate: LinkedGate) -> Message:
     )
 
 
-def _in_docs(mention: tuple[Fact, Location] | None) -> Message:
-    """Only the word was looked for, so only the word is claimed."""
-    if mention is None:
-        return say("A search of the docs for its name found nothing.")
-    fact, place = mention
+def _in_docs(fact: Fact, place: Location) -> Message | None:
+    """Only a word was looked for, so only the word is claimed, and nothing where it is missing."""
     if fact.kind is Kind.VERSION:
         return say("The docs name some version of it ({place}).", place=str(place))
     if fact.kind in (Kind.PACKAGE, Kind.API):
         return say("The docs name `{name}` ({place}).", name=fact.name, place=str(place))
-    return say("The docs speak of such hardware ({place}).", place=str(place))
+    return (
+        None
+        if fact.kind is Kind.DEVICE
+        else say("The docs speak of such hardware ({place}).", place=str(place))
+    )

@@ -18,8 +18,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
 
     Impact: The line raises NameError when it runs.
     Fix: Import or define the name, or remove the dead code.
-    Counts: Python files outside the tests. Medium in a core function that the repo calls; low in an error
-    message, in a tool, or where nothing leads.
+    Counts: Python files outside the tests. Medium in a core function that the repo calls; low under a
+    condition, in an error message, in a tool, or where nothing leads.
     Limits: Notebooks, top-level code, and files with a star import or that make names at run time are not
     judged. A name that is bound on only some paths passes. Whether the line is reached is not known.
     """
@@ -36,11 +36,15 @@ def _fault(repo: RepoIndex, file: CodeFile, names: tuple[UndefinedName, ...], ca
     def matters(use: UndefinedName) -> bool:
         return not use.is_in_error and use.symbol.rpartition(".")[2] in called
 
-    first, *rest = sorted(names, key=lambda use: not matters(use))
+    first, *rest = sorted(names, key=lambda use: (not matters(use), use.is_conditional))
     message = say("`{name}` is used here, but nothing defines or imports it.", name=first.name)
+    if first.is_conditional:
+        message = say("{message} The line is under a condition, which may never hold.", message=message)
     if others := [name for name in dict.fromkeys(use.name for use in rest) if name != first.name]:
         message = say("{message} Also missing: {names}.", message=message, names=listing(others, 3))
-    is_serious = matters(first) and file.zone.is_core and file.path not in repo.leftovers
+    is_serious = (
+        matters(first) and not first.is_conditional and file.zone.is_core and file.path not in repo.leftovers
+    )
     return Fault(
         file.at(first.line, first.symbol),
         first.name,

@@ -47,7 +47,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         tally.ok()
     else:
         message = say(
-            "{count:backward pass is/backward passes are} written by hand, and no test takes a gradient.",
+            "At least {count:backward pass is/backward passes are} written by hand, "
+            "and no test takes a gradient.",
             count=len(custom),
         )
         tally.fail(Fault(custom[0], "gradients", message, custom[1:], confidence=Confidence.MEDIUM), [None])
