@@ -48,7 +48,7 @@ def test_each_file_is_judged_by_its_own_environment(found):
 def test_another_library_can_hold_the_version_back(found):
     files = {"requirements.txt": "transformers==4.37.2\n", "a.py": "from huggingface_hub import HfFolder\n"}
     assert found("removed-api", files) == []
-    assert "transformers 4.37.2 admits nothing newer" in found("upgrade-blocker", files)[0].observation
+    assert "`transformers==4.37.2` admits nothing newer" in found("upgrade-blocker", files)[0].observation
 
 
 def test_a_pinned_package_without_a_table_lowers_the_confidence(found):

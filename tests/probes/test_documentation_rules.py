@@ -18,7 +18,7 @@ def function(lines, first=""):
         ("docstring-missing", function(2), ""),
         ("code-unexplained", function(15, "# x = old(x)"), "low model.py:1"),
         ("code-unexplained", function(15, "# count the layers"), ""),
-        ("reasons-missing-in-code", function(100, "# count the layers"), "low model.py:1"),
+        ("reasons-missing-in-code", function(100, "# count the layers"), "low model.py"),
         ("reasons-missing-in-code", function(100, "# count first, because the cache is fixed"), ""),
         ("reasons-missing-in-docs", {"README.md": GUIDE}, "low ."),
         ("reasons-missing-in-docs", {"README.md": REASONS}, ""),

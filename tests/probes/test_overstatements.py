@@ -1,5 +1,7 @@
 """A finding claims no more than the source shows."""
 
+import itertools
+
 import pytest
 
 from valhalla import render_report
@@ -373,3 +375,42 @@ def test_a_job_script_or_a_lock_file_may_state_the_cuda(found, files):
 def test_a_demo_may_be_exposed_by_a_flags_default(found):
     code = "import gradio\np.add_argument('--host', default='0.0.0.0')\nd.launch(server_name=args.host)\n"
     assert [finding.location.line for finding in found("demo-exposed", {"app.py": code})] == [2]
+
+
+@pytest.mark.parametrize(("pin", "count"), [("transformers==4.34.1", 0), ("transformers==4.43.3", 1)])
+def test_a_ceiling_may_come_through_what_a_pinned_library_requires(found, pin, count):
+    files = {
+        "requirements.txt": f"diffusers==0.22.0\n{pin}\n",
+        "model.py": "from diffusers import DiffusionPipeline\n",
+    }
+    assert len(found("dependency-skew", files)) == count
+
+
+def test_a_list_after_a_colon_names_its_first_package_too(found):
+    readme = "# Requirements\n* Other dependencies: pyyaml, numpy\n"
+    assert found("dependency-undeclared", {"README.md": readme, "model.py": "import yaml\n"}) == []
+
+
+def test_a_script_of_a_project_that_the_page_installs_is_not_missing(found):
+    readme = "```\npip install git+https://example.org/a/cityTools.git\npython citytools/prepare.py\n```\n"
+    assert found("doc-path-missing", {"README.md": readme, "model.py": NETWORK}) == []
+
+
+@pytest.mark.parametrize("step", ["os.environ['A'] = os.environ['SLURM_ID']", "mp.set_start_method('spawn')"])
+def test_setting_up_a_process_may_fail_quietly(found, step):
+    assert (
+        found("swallowed-exception", {"train.py": f"try:\n    {step}\nexcept Exception:\n    pass\n"}) == []
+    )
+
+
+def test_a_broken_module_that_its_importer_can_do_without_is_no_blocker(found):
+    files = {"net/__init__.py": "", "net/fused.py": "import net.gone\n"}
+    files["net/model.py"] = "try:\n    import net.fused\nexcept ImportError:\n    pass\n"
+    assert [finding.severity for finding in found("import-broken", files)] == ["medium"]
+
+
+def test_one_rule_does_not_fill_the_head_of_the_log(reviewed):
+    imports = "import h5py, lmdb, jieba, flask, boto3, nltk\n"
+    findings = reviewed({"requirements.txt": "six\n", "model.py": imports + NETWORK}).findings
+    head = itertools.takewhile(lambda finding: finding.severity == "medium", findings)
+    assert [finding.rule for finding in head].count("dependency-undeclared") == 3

@@ -12,6 +12,7 @@ RULE = "name-undefined"
         ("def other(device):\n    pass\ndef main(x):\n    return x.to(device)\n", "device", 4),
         ("class Net:\n    size = 1\n    def forward(self):\n        return size\n", "size", 4),
         ("def a():\n    import os\ndef main():\n    return os.sep\n", "os", 4),
+        ("print(os.sep)\n", "os", 1),
         ("if __name__ == '__main__':\n    run()\n", "run", 2),
     ],
 )

@@ -51,6 +51,7 @@ _HARDWARE = re.compile(
 _GPU_MEMORY = re.compile(
     r"(?i)\d ?Gi?B?\+?(?: \w+){,2} ?(?:VRAM|GPU (?:mem|RAM)|显存)|"
     r"(?:VRAM|GPU mem|显存)[^.]{,40}(?:\d ?G|\bGB|\|)"
+    r"|[AHV]100\W{,2}\d+ ?G|\d ?[x×*张块]? ?(?:[AHV]100|[34]090)"
 )
 _TROUBLE_HEADING = re.compile(r"(?i)troublesh|\bFAQ|\bbugs?\b|error|(?:known|common) issues|常见问题|报错")
 _WHY_HEADING = re.compile(r"(?i)^\W*why\b|design|rationale|motivation|how it works|为什么|设计|原理|动机")

@@ -10,7 +10,7 @@ _CAUSE = re.compile(
     r"the reason|that'?s why|this is why|(?:the|our) (?:rationale|motivation)|motivated by|"
     r"for (?:numerical|backwards?) (?:stability|compatibility)|(?:this|which) (?:avoids|prevents)|"
     r"for (?:\w+ ){1,2}reasons|(?<=, )so(?! (?:far|on|that)\b))\b"
-    r"|因为|由于|以免|(?:为了?|以)(?:避免|防止)|否则会|因此|所以|原因[是在]",
+    r"|因为|由于|以免|(?:为了?|以)(?:避免|防止)|否则|因此|所以|原因[是在]",
     re.IGNORECASE,
 )
 # Beside code, a purpose is the reason for it. In a guide it only introduces the next instruction.

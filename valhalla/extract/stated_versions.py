@@ -25,7 +25,7 @@ _BARE_FRAMEWORK = re.compile(
 )
 # "- NumPy and SciPy (for the metrics)": names, with no sentence around them.
 _LISTED_NAME = re.compile(
-    r"(?:^\s*[-*+] |, | and )[`*]*([A-Za-z][\w-]*\w)[`*]*(?=,| and | \(|\s*$)", re.ASCII
+    r"(?:^\s*[-*+] |[,:] | and )[`*]*([A-Za-z][\w-]*\w)[`*]*(?=,| and | \(|\s*$)", re.ASCII
 )
 _PYTHON = re.compile(r"(?i)(?<![a-z])python[`*]*[ =:：-]{0,3}(?:version:? |版本[:： ]?)?[`*]*(3\.\d+)")
 _DEVICE = re.compile(

@@ -46,6 +46,11 @@ class CodeFile:
         """Whether this is a package's `__init__.py`."""
         return posixpath.basename(self.path).lower() == "__init__.py"
 
+    @property
+    def whole(self) -> Site:
+        """The site of a claim about the file, which no one line shows."""
+        return Site(Location(self.path, None), "", self.zone)
+
     def at(self, line: int, symbol: str = "") -> Site:
         """The site of a line of this file's facts."""
         return Site(locate(self.scanned, line), symbol, self.zone)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from valhalla.index.docs import Docs
 from valhalla.index.environments import Declaration, Environment, Environments, Role
-from valhalla.index.files import CodeFile, locate, stem_of
+from valhalla.index.files import CodeFile, locate, stem_of, words_in
 from valhalla.index.networks import main_network, networks_in
 from valhalla.index.release.files import Release
 from valhalla.index.zones import defines_network, trains
@@ -117,6 +117,7 @@ class Profile:
         return [
             declaration
             for guide in self._environments.with_role(Role.GUIDE)
+            if not guide.scope  # a copied project's own page installs that project
             for declaration in guide.own
             if declaration.requirement.voice is Voice.COMMAND and not declaration.requirement.url
             if declaration.name in self._environments.projects
@@ -195,7 +196,8 @@ class Profile:
         """A trainer that patches a few layers of a library's models has no model of its own."""
         files = [file for file in self._core if file.zone is not Zone.DATA]
         networks = networks_in(files)
-        if loads_other and not any(network.is_whole for network in networks):
+        namesakes = {*words_in(self._name)} & {network.definition.symbol.lower() for network in networks}
+        if loads_other and not namesakes and not any(network.is_whole for network in networks):
             return None
         if networks:
             tops = {file.path.removeprefix("src/").partition("/")[0] for file in files if file.is_init}

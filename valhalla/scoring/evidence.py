@@ -15,6 +15,9 @@ from valhalla.probes.outcome import Outcome
 from valhalla.probes.tally import Fault
 from valhalla.scoring.provenance import failed_units
 
+# A rule's further medium findings are mostly one cause again, so they join the low ones.
+_MEDIUM_TURNS = 3
+
 
 class Source(Protocol):
     """Quotes the reviewed files."""
@@ -105,6 +108,12 @@ def _in_order(
         queue = tiers[finding.id], finding.rule
         turns[finding.id] = max(taken[queue], int(finding.id in slight))
         taken[queue] = turns[finding.id] + 1
+        if (
+            finding.severity is Severity.MEDIUM
+            and finding.id not in aside
+            and turns[finding.id] >= _MEDIUM_TURNS
+        ):
+            tiers[finding.id] = queue[0][0], queue[0][1] + 1
     return tuple(sorted(ranked, key=lambda finding: (tiers[finding.id], turns[finding.id])))
 
 

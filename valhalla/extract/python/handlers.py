@@ -161,10 +161,23 @@ def _is_probe(node: ast.Try | ast.TryStar, handler: ast.ExceptHandler, scope: Sc
         return True
     if len(node.body) <= 2 and any(_asks_environment(part) for part in within(node.body)):
         return True
+    if all(map(_sets_up_process, node.body)):
+        return True
     last = handler.body[-1]
     answer = last.value if isinstance(last, ast.Return | ast.Assign) else None
     is_yes_or_no = isinstance(answer, ast.Constant) and isinstance(answer.value, bool)
     return is_yes_or_no or bool(_PREDICATE.search(scope.symbol.rpartition(".")[2]))
+
+
+def _sets_up_process(statement: ast.stmt) -> bool:
+    """A variable that only a cluster sets, or a start method that can be set only once."""
+    if isinstance(statement, ast.Assign):
+        return all(
+            last_name(getattr(side, "value", side)) == "environ"
+            for side in (*statement.targets, statement.value)
+        )
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    return isinstance(call, ast.Call) and last_name(call.func) == "set_start_method"
 
 
 def _asks_environment(node: ast.AST) -> bool:

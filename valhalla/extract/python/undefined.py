@@ -16,6 +16,7 @@ _GIVEN = frozenset(dir(builtins)) | {
     *("_", "display", "get_ipython", "profile", "reveal_type"),
 }
 _PYTHON_2 = frozenset({"basestring", "file", "long", "raw_input", "reload", "unichr", "unicode", "xrange"})
+_OFTEN_FORGOTTEN = frozenset({"json", "math", "np", "os", "re", "sys", "torch"})
 _EXCUSED = Guard.TYPE_CHECKING | Guard.TRY_IMPORT | Guard.FALLBACK
 # Type parameters are dropped when newer syntax is read on an older Python.
 _MAKES_NAMES = re.compile(
@@ -85,7 +86,7 @@ def _is_inherited(name: str, scope: Scope, bound: dict[Scope, set[str]]) -> bool
 
 def _is_excused(name: str, context: Context) -> bool:
     """Top-level code that is no program may be a config, which its loader runs with names of its own."""
-    is_loose = not context.guard & (Guard.FUNCTION | Guard.MAIN)
+    is_loose = not context.guard & (Guard.FUNCTION | Guard.MAIN) and name not in _OFTEN_FORGOTTEN
     is_for_python_2 = name in _PYTHON_2 and bool(context.guard & Guard.CONDITION)
     return is_loose or is_for_python_2 or name.startswith("__") or bool(context.guard & _EXCUSED)
 

@@ -93,9 +93,15 @@ class Install:
         for package, declarations in self.declared.items():
             capped, versions = next((d for d in declarations if d.is_capped), None), self.range_of(package)
             if capped and versions and not capped.requirement.group:
-                for library, bound in (ceilings_of(package, versions) or {}).items():
-                    found.setdefault(library, []).append((capped, _range(bound)))
+                for held, within in self._held_by(package, versions).items():
+                    for library, bound in (ceilings_of(held, within) or {}).items():
+                        found.setdefault(library, []).append((capped, _range(bound)))
         return found
+
+    def _held_by(self, package: str, versions: SpecifierSet) -> dict[str, SpecifierSet]:
+        """The package, or what its release requires, as an old transformers holds tokenizers."""
+        allowed = self.allowed(package) if has_table(package) else 0
+        return required(package, allowed.bit_length() - 1) if allowed else {package: versions}
 
     def ceiling(self, library: str) -> Declaration | None:
         """The package without a history that keeps the library from its newest declared release."""

@@ -114,9 +114,14 @@ def _severity(repo: RepoIndex, edge: Edge) -> Severity:
         is_reachable = edge.file.zone.is_core and not edge.item.guard & Guard.MAIN
         return Severity.MEDIUM if is_reachable and not edge.item.guard & Guard.CONDITION else Severity.LOW
     is_used = edge.file.python.is_script or any(
-        repo.code[path].zone.is_core for path in repo.graph.on_load.predecessors(edge.file.path)
+        repo.code[path].zone.is_core and _insists_on(repo, path, edge.file.path)
+        for path in repo.graph.on_load.predecessors(edge.file.path)
     )
     return Severity.HIGH if edge.file.zone.is_core and is_used and edge.target.is_certain else Severity.MEDIUM
+
+
+def _insists_on(repo: RepoIndex, importer: str, path: str) -> bool:
+    return any(e.target.file == path and not e.item.guard.is_optional for e in repo.graph.edges[importer])
 
 
 def _examples(repo: RepoIndex) -> Iterator[_Use]:

@@ -18,7 +18,7 @@ from valhalla.probes.tally import Fault, Tally, core_first
 def check(repo: RepoIndex, tally: Tally) -> None:
     """The code reads an environment variable that no doc names.
 
-    Impact: If it is set, the code may behave differently, for a reason that only its source reveals.
+    Impact: If it is set, the code may behave differently, for a reason that the docs do not give.
     Fix: List the variable, its default and its effect in the docs.
     Counts: Variables that Python outside the tests reads. One passes if a page of docs names it, or if a
     script, image, compose file, .env example or the code itself sets it. Those of launchers, the system

@@ -32,7 +32,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Fix: Remove it, or say in a comment what needs it.
     Counts: Distinct packages in hand-written manifests. Tools, development groups and lock files are exempt.
     Limits: Model code fetched from the Hub may import it, so `trust_remote_code` lowers the confidence, as
-    do a submodule and a package whose import name the tables lack.
+    does a package whose import name the tables lack. Nothing is reported in a repo with a submodule.
     """
     declared: dict[str, list[Declaration]] = defaultdict(list)
     for environment in repo.environments.with_role(Role.MANIFEST):
@@ -45,8 +45,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         if usage.needs(name) or any(usage.is_needed_beside(d) for d in declarations):
             tally.ok()
             continue
-        if usage.has_strange_import and not packages.is_known(name):
-            continue  # that import may be this package's
+        if usage.has_submodule or (usage.has_strange_import and not packages.is_known(name)):
+            continue  # the unread code may need it, or that import may be this package's
         first, *rest = (declaration.site for declaration in declarations)
         message = say(
             "`{name}` is declared, but nothing in the repo imports, launches or names it.", name=name
@@ -144,7 +144,7 @@ class _Usage:
 
     def confidence(self, declaration: Declaration) -> Confidence:
         """How sure it is that a package with no sign of use is unused."""
-        if not packages.is_known(declaration.name) or declaration.requirement.group or self.has_submodule:
+        if not packages.is_known(declaration.name) or declaration.requirement.group:
             return Confidence.LOW
         may_be_needed = self.runs_remote_code or Supply(declaration.home.own).unfamiliar
         return Confidence.MEDIUM if may_be_needed or self.is_partial else Confidence.HIGH

@@ -49,4 +49,5 @@ def _lists_packages(environment: Environment) -> bool:
     is_listed = any(d.requirement.group != BUILD_GROUP for d in environment.declarations)
     if environment.file.format is Format.PYTHON:
         return any(d.requirement.voice is Voice.LISTED for d in environment.own)
-    return environment.role in (Role.MANIFEST, Role.LOCK) and (is_listed or not environment.is_complete)
+    is_list = environment.role in (Role.MANIFEST, Role.LOCK) or environment.file.format is Format.COG
+    return is_list and (is_listed or not environment.is_complete)

@@ -31,7 +31,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         say("Non-trivial functions that are explained"),
         lambda zone, ratio: say(
             "In {zone}, {count} of {of:non-trivial function has/non-trivial functions have} a "
-            "docstring or comment.",
+            "docstring or comment that says more than a word or the name.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

@@ -44,7 +44,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         return
     for topic, name in names.items():
         implied = {Topic.INSTALL: _runs_installer, Topic.HARDWARE: _names_cuda}.get(topic, lambda _: None)
-        place = repo.docs.covering(topic) or implied(repo)
+        place = repo.docs.covering(topic) or implied(repo) or _in_notebook(repo, topic)
         if place:
             tally.ok()
             tally.praise(place, say("The docs give {what}.", what=name))
@@ -59,6 +59,15 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             fix = say("Add {what} to the README.", what=name)
             impact = say("You must find out by trial how much GPU or memory it needs.") if severity else None
             tally.fail(Fault(site, topic, message, (), severity, Confidence.MEDIUM, impact, fix))
+
+
+def _in_notebook(repo: RepoIndex, topic: Topic) -> Location | None:
+    """A notebook at the root is a worked example, and may install what it needs."""
+    for file in (file for file in repo.shipped if file.is_notebook and "/" not in file.path):
+        installs = any("install" in command.words for command in file.scanned.facts.commands)
+        if topic is Topic.USAGE or (topic is Topic.INSTALL and installs):
+            return file.whole.location
+    return None
 
 
 def _names_cuda(repo: RepoIndex) -> Location | None:

@@ -27,16 +27,13 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         python = file.python
         if python.code_lines >= _SUBSTANTIAL_LINES and python.functions:
             reasons = python.comments.reasons
-            gaps.add(
-                file.at(reasons[0] if reasons else python.functions[0].line),
-                bool(reasons),
-                size=python.code_lines,
-            )
+            site = file.at(reasons[0]) if reasons else file.whole
+            gaps.add(site, bool(reasons), size=python.code_lines)
     gaps.report(
         say("Core modules whose comments give a reason"),
         lambda zone, ratio: say(
             "In {zone}, a phrase such as “because” or “to avoid” was found in the comments of {count} of "
-            "{of:module/modules} with 100 or more lines. A reason in other words is not counted.",
+            "{of:module/modules} with 100 or more lines of code. A reason in other words is not counted.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

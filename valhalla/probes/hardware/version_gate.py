@@ -38,7 +38,9 @@ def _impact(gate: LinkedGate) -> Message | None:
     """Only what the two sides show is claimed: many gates just seed or free a device."""
     effects = {gate.if_true, gate.if_false}
     if gate.form is Form.ARCHITECTURES:
-        return say("The compiled code does not run on other GPUs.")
+        return say(
+            "If you build with this list, it decides which GPUs run the code; `+PTX` covers newer ones."
+        )
     if Effect.SKIPS in effects:
         return say("The test does not run everywhere.")
     if Effect.RAISES in effects:

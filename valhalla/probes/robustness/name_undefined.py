@@ -14,14 +14,15 @@ _CALLED_BY_FRAMEWORK = frozenset({"", "main", "forward", "__init__", "__call__",
 
 @probe("name-undefined", Dimension.ROBUSTNESS, Severity.MEDIUM, Unit.MODULE)
 def check(repo: RepoIndex, tally: Tally) -> None:
-    """A function uses a name that nothing defines or imports.
+    """The code uses a name that nothing defines or imports.
 
     Impact: The line raises NameError when it runs.
     Fix: Import or define the name, or remove the dead code.
     Counts: Python files outside the tests. Medium in a core function that the repo calls; low under a
     condition, in an error message, in a tool, or where nothing leads.
-    Limits: Notebooks, top-level code, and files with a star import or that make names at run time are not
-    judged. A name that is bound on only some paths passes. Whether the line is reached is not known.
+    Limits: Notebooks, and files with a star import or that make names at run time, are not judged; top-level
+    code only for a few common modules. A name that is bound on only some paths passes. Whether the line is
+    reached is not known.
     """
     files = [file for file in repo.shipped if not file.is_notebook]
     called = {call.rpartition(".")[2] for file in files for f in file.python.functions for call in f.calls}
