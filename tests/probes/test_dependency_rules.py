@@ -109,9 +109,8 @@ def test_a_package_is_credited_to_a_runtime_package_before_a_tool(found):
 
 
 def test_a_submodule_may_use_what_looks_unused(found):
-    assert [f.confidence for f in found("dependency-unused", SUBMODULE | {R: "kornia", "a.py": ""})] == [
-        "low"
-    ]
+    assert found("dependency-unused", SUBMODULE | {R: "kornia", "a.py": ""}) == []
+    assert len(found("dependency-unused", {R: "kornia", "a.py": ""})) == 1
 
 
 def test_a_computed_manifest_earns_no_praise(reviewed):
