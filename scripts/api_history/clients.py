@@ -22,6 +22,7 @@ _PLATFORMS = {
 }
 _PYTHONS = range(7, 15)  # the minor versions that uv can choose wheels for
 _Tags = Mapping[Version, set[Tag]]
+_UV = find_uv_bin()  # looked up once, since the first look-up is not safe among threads
 
 
 class FetchError(Exception):
@@ -74,7 +75,7 @@ def _minors(tags: set[Tag], platform: str) -> list[int]:
 
 def unpack(requirement: str, target: Target, folder: str) -> None:
     """Put one wheel's files into a folder, without its dependencies and with no copy in uv's cache."""
-    command = [find_uv_bin(), "pip", "install", requirement, "--target", folder, "--python", sys.executable]
+    command = [_UV, "pip", "install", requirement, "--target", folder, "--python", sys.executable]
     command += ["--python-version", target.python, "--python-platform", target.platform]
     command += ["--quiet", "--no-deps", "--no-cache", "--only-binary=:all:"]
     environment = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": "15.0"}

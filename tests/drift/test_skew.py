@@ -63,3 +63,21 @@ def test_rival_manifests_are_not_mixed(skews):
     assert skews("transformers==4.37.2", "import peft", **project) == []
     (finding,) = skews("transformers==4.37.2 peft", "import peft", **project)
     assert finding.location.path == "requirements.txt" and "from requirements.txt" in finding.observation
+
+
+@pytest.mark.parametrize(
+    ("torch", "name", "count"),
+    [
+        ("2.5.1", "AutoModelForCausalLM", 1),
+        ("2.5.1", "AutoTokenizer", 0),
+        ("2.8.0", "AutoModelForCausalLM", 0),
+    ],
+)
+def test_a_new_transformers_turns_an_older_torch_off(found, torch, name, count):
+    files = {
+        "requirements.txt": f"torch=={torch}\ntransformers\n",
+        "model.py": f"from transformers import {name}\n",
+    }
+    findings = found("dependency-skew", files)
+    assert len(findings) == count
+    assert all("it wants 2.6 or later" in f.observation and "<=5.19" in f.fix for f in findings)

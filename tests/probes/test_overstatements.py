@@ -414,3 +414,36 @@ def test_one_rule_does_not_fill_the_head_of_the_log(reviewed):
     findings = reviewed({"requirements.txt": "six\n", "model.py": imports + NETWORK}).findings
     head = itertools.takewhile(lambda finding: finding.severity == "medium", findings)
     assert [finding.rule for finding in head].count("dependency-undeclared") == 3
+
+
+def test_self_tests_inside_modules_are_named(found):
+    (finding,) = found("tests-missing", {"model.py": f"{NETWORK}def test():\n    assert Net()\n"})
+    assert ("no test suite" in finding.observation, finding.related[0].line) == (True, 5)
+
+
+def test_a_python_version_in_code_marks_is_no_command(found):
+    (finding,) = found("python-range-missing", {"README.md": "We advise `python 3.10`.", "model.py": NETWORK})
+    assert finding.observation.startswith("Python 3.10 is named")
+
+
+def test_training_a_tokenizer_needs_no_seed(found):
+    code = f"from tokenizers.trainers import BpeTrainer\n{MAIN}    BpeTrainer()\n"
+    assert found("seed-missing", {"train.py": code}) == []
+
+
+def test_an_import_behind_a_flag_that_another_module_probes_for_is_optional(found):
+    files = {
+        "probe.py": "try:\n    import wandb\nexcept ImportError:\n    ON = False\n",
+        "requirements.txt": "six\n",
+    }
+    assert found("dependency-undeclared", files | {"train.py": "if ON:\n    import wandb\n"}) == []
+
+
+def test_a_pin_on_a_page_for_macs_binds_nobody_else(found):
+    files = {"requirements.txt": "torch\nnumpy\n", "MacGPUEnv.md": "```\npip install torch==2.1.2\n```\n"}
+    assert found("dependency-skew", files | {"model.py": NETWORK}) == []
+
+
+def test_an_empty_config_object_is_left_for_others_to_fill(found):
+    code = "import ml_collections\nstate = ml_collections.ConfigDict()\nprint(state.step)\n"
+    assert found("config-undefined", {"train.py": code}) == []

@@ -18,7 +18,9 @@ _LONGEST_LINE = 4000
 _SHELL_LANGUAGES = re.compile(
     r"|(?:ba|z)?sh|shell.*|console|terminal|te?xt|plain.*|cmd|bat|powershell|commandline|docker.*|py.*"
 )
-_INLINE_CODE = re.compile(r"`([^`]*\b(?:install|env create|uv add|python3?|torchrun) [^`]*)`")
+_INLINE_CODE = re.compile(
+    r"`(?!python ?3\.\d)([^`]*\b(?:install|env create|uv add|python3?|torchrun) [^`]*)`"
+)
 _BARE_INSTALL = re.compile(r"\s*(?:[-*$>]\s+)?((?:pip3?|conda) install .*)")
 # "To install Detectron2, follow..." names a package by a capital, a link or code marks.
 _TOLD_TO_INSTALL = re.compile(

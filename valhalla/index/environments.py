@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from valhalla.index.files import Site, folder_of, is_for_agents, is_within, join, locate, stem_of
+from valhalla.index.files import Site, folder_of, is_for_agents, is_within, join, locate, stem_of, words_in
 from valhalla.knowledge import packages
 from valhalla.model.facts.files import Format, ScannedFile
 from valhalla.model.facts.manifests import (
@@ -107,7 +107,8 @@ class Declaration:
     @property
     def is_for_other_hardware(self) -> bool:
         """Whether its extra or its file is named for a device that most users do not have."""
-        return bool(_OTHER_HARDWARE.search(f"{self.requirement.group} {posixpath.basename(self.home.path)}"))
+        name = " ".join(words_in(posixpath.basename(self.home.path)))
+        return bool(_OTHER_HARDWARE.search(f"{self.requirement.group} {name}"))
 
     def __str__(self) -> str:
         return self.name + self.requirement.specifier

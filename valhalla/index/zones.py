@@ -169,6 +169,8 @@ def _zone_named(name: str) -> Zone | None:
 
 
 def _is_showcase(folders: list[str], stem: str, python: PythonFacts | None) -> bool:
+    if folders[:1] == ["metrics"] and python and python.is_script:
+        return True
     if any(map(_SHOWCASE_FOLDER.fullmatch, folders)) or {"notebook", "colab"} & set(words_in(stem)):
         return True
     is_runnable = python is None or python.is_script or not folders or stem in ("setup", "conf")
@@ -222,4 +224,7 @@ def is_kernel(function: Function) -> bool:
 
 def trains(python: PythonFacts) -> bool:
     """Whether the file runs an optimiser or a trainer."""
-    return "zero_grad" in python.methods_called or any(_TRAINING_CALLS.search(c.callee) for c in python.calls)
+    return "zero_grad" in python.methods_called or any(
+        _TRAINING_CALLS.search(call.callee) and not call.callee.startswith(("tokenizers.", "sentencepiece."))
+        for call in python.calls
+    )

@@ -48,6 +48,14 @@ class Extra(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     source: str
 
 
+class Minimum(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A library turns its support for another off below some version, which its metadata does not say."""
+
+    other: str
+    floors: dict[str, str]  # the least version of the other, from each version of the library on
+    source: str
+
+
 class Correction(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What holds on x86-64 Linux, where the wheel that was read says less. Both tables are by version."""
 
@@ -63,6 +71,7 @@ class Curated(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     undecided: tuple[Undecided, ...]
     defaults: tuple[Default, ...]
     extras: tuple[Extra, ...]
+    minimums: dict[str, Minimum]
     corrections: dict[str, Correction]
 
 

@@ -19,7 +19,7 @@ _SHAPE = re.compile(
     r"|\b(?:[BNCHWTLD]|\d)(?:(?:, ?| ?[x×] ?)[A-Z\d]\w?){2,}\b|\bshape\b ?[:=`(\[]"
     r"|\b(?:of|with|has) (?:the )?shape\b|\b(?:last|first) (?:dim|axis)|\b\d+x\d+\b|形状|维度"
     r"|^#? ?(?:[BN]|bs?)(?:,? (?:[A-Z]\w?|[bchwtnld])(?:\*\w{1,2})*){2,}$"  # a bare `# B H*W C`
-    r"|^# ?bs?(?:,[a-z]\w?){2,}$"
+    r"|^# ?bs?(?:,[a-z]\w?){2,}$|^# ?(?:bsz|batch(?:_size)?), ?\w"
 )
 _SHAPE_CODE = re.compile(
     r"\w, ?\w+(?:, ?\*?\w+)* = [\w.]+\.(?:shape|size\(\))|[\"'][\w ().*,]+->[\w ().*]+[\"']"

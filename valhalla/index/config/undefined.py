@@ -96,6 +96,9 @@ class Undefined:
             )
         # A library that is handed a parser or its result may add keys.
         is_handed_out = any(escape.to for escape in self._usage.escapes.get(bag, ()))
+        is_handed_out |= bag.kind is Kind.SETTINGS and not self._usage.names_on(
+            bag
+        )  # left for others to fill
         is_absl = bag is self._trace.heap.bags.get("absl")  # any imported library may define flags
         return (
             bag.kind in (Kind.PARSER, Kind.NAMESPACE, Kind.SETTINGS, Kind.DICT)

@@ -12,12 +12,14 @@ from valhalla.index.environments import Declaration, Role
 from valhalla.index.files import CodeFile
 from valhalla.knowledge import history
 from valhalla.knowledge.history import Presence, history_of, releases_of
+from valhalla.knowledge.history_curated import curated
 from valhalla.knowledge.history_format import positions
 from valhalla.model.facts.usage import Use
 
 _NUMPY = "numpy"
 # Beside a torch that is too old, transformers turns its models off, and these go on working.
 _WORKS_WITHOUT_TORCH = re.compile(r"transformers(\..*(Tokenizer|Config|logging|ArgumentParser|set_seed).*)?")
+_NEEDS_TORCH = re.compile(r"\.(?!Flax|TF)\w*(?:Model|For[A-Z]|Trainer)\w*(?<!Arguments)(?:\.\w+)?$")
 Users = Sequence[tuple[CodeFile, Use]]
 
 
@@ -26,6 +28,7 @@ class Cause(Enum):
 
     IMPORT = auto()  # one takes a name that the other lacks
     REQUIREMENT = auto()  # one requires a version of the other that the repo rules out
+    TURNED_OFF = auto()  # one refuses so old a release of the other, though pip accepts it
     BINARY = auto()  # one was compiled for numpy 1
 
 
@@ -55,6 +58,8 @@ def skews_of(install: Install, library: str, users: Users) -> Iterator[Skew]:
     others = [other for other in failures[-1] if all(other in found for found in failures)]
     if others:
         yield _import_skew(install, library, others[0], failures[-1][others[0]], users)
+    else:
+        yield from _turned_off(install, library, users)
     is_old_binary = all(releases_of(library)[i].numpy_abi == 1 for i in positions(fresh))
     numpy = install.fresh(_NUMPY)
     if (
@@ -65,6 +70,22 @@ def skews_of(install: Install, library: str, users: Users) -> Iterator[Skew]:
         and not numpy & ~releases_of(_NUMPY).since("2")
     ):
         yield Skew(Cause.BINARY, library, _NUMPY, users=users)
+
+
+def _turned_off(install: Install, library: str, users: Users) -> Iterator[Skew]:
+    minimum = curated().minimums.get(library)
+    if minimum is None or not install.has(minimum.other) or not (theirs := install.fresh(minimum.other)):
+        return
+    table, fresh = releases_of(library), install.fresh(library)
+    unmet = [
+        (since, floor)
+        for since, floor in minimum.floors.items()
+        if not fresh & ~table.since(since) and not theirs & releases_of(minimum.other).since(floor)
+    ]
+    users = [(file, use) for file, use in users if _NEEDS_TORCH.search(use.name)]
+    if unmet and users:
+        last_good = (table.every & ~table.since(unmet[0][0])).bit_length() - 1
+        yield Skew(Cause.TURNED_OFF, library, minimum.other, unmet[-1][1], users, last_good)
 
 
 def _import_skew(install: Install, library: str, other: str, needed: Presence, users: Users) -> Skew:

@@ -36,7 +36,11 @@ def check(repo: RepoIndex, tally: Tally) -> None:
                 library=default.library,
                 since=default.since,
             )
-            tally.report(Fault(sites[0], name, repeated(message, sites), sites[1:]))
+            refuses = say(
+                "A checkpoint that holds more than tensors, such as parsed arguments, no longer loads."
+            )
+            impact = refuses if "weights_only" in default.keywords else None
+            tally.report(Fault(sites[0], name, repeated(message, sites), sites[1:], impact=impact))
 
 
 def _calls(repo: RepoIndex, default: Default) -> dict[str, list[Site]]:

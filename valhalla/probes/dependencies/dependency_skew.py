@@ -145,6 +145,15 @@ def _wording(install: Install, skew: Skew) -> tuple[Message, Message | None]:
         )
         return message, say("Move one of the two pins so that the requirement holds.")
     other = words.fresh_release(install, skew.other)
+    if skew.cause is Cause.TURNED_OFF:
+        message = say(
+            "A fresh install gets {release}, which turns its models off beside {other}: "
+            "it wants {least} or later.",
+            release=release,
+            other=other,
+            least=skew.detail,
+        )
+        return message, _import_fix(install, skew)
     if skew.cause is Cause.BINARY:
         message = say(
             "A fresh install gets {other} beside {release}, which was compiled for numpy 1 and cannot "

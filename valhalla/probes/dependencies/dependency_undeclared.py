@@ -49,13 +49,19 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     """
     gaps: dict[str, list[_Gap]] = defaultdict(list)
     supplies = cache(lambda environments: Supply(d for e in environments for d in e.declarations))
+    # One module may test for a package, and set the flag under which others import it.
+    tried = (edge.item for edge in repo.graph.all_edges() if edge.item.guard & Guard.TRY_IMPORT)
+    probed = {item.module.partition(".")[0] for item in tried}
     for file in repo.code.values():
         environments = _environments_for(repo, file)
         found: dict[str, bool] = {}
         for edge in _required_imports(repo, file):
             top = edge.item.module.partition(".")[0]
             supply = supplies(environments)
-            if not supply.declaring(edge.item.dotted) and _is_unknowable(repo, top, environments):
+            is_optional = top in probed and edge.item.guard & Guard.CONDITION
+            if not supply.declaring(edge.item.dotted) and (
+                is_optional or _is_unknowable(repo, top, environments)
+            ):
                 continue
             gap = _gap(repo, edge, environments, supply)
             found[top] = found.get(top, False) or gap is not None

@@ -29,7 +29,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     """A package is declared, and neither imported, launched nor needed by a declared package.
 
     Impact: Unless another package needs it, it only lengthens the install and limits other versions.
-    Fix: Remove it, or say in a comment what needs it.
+    Fix: Check whether another package imports it; then remove it, or say so in a comment.
     Counts: Distinct packages in hand-written manifests. Tools, development groups and lock files are exempt.
     Limits: Model code fetched from the Hub may import it, so `trust_remote_code` lowers the confidence, as
     does a package whose import name the tables lack. Nothing is reported in a repo with a submodule.

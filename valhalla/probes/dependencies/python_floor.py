@@ -93,6 +93,8 @@ def _fault(python: PythonRange, misfits: list[_Misfit]) -> Fault:
     first = leading[core_first(leading)[0]]
     sites = list(dict.fromkeys([first.site, *core_first(misfit.site for misfit in misfits)]))
     words = {"path": python.site.location.path, "declared": str(python.versions), "subject": first.subject}
+    if first.subject == Construct.BUILTIN_GENERIC.value:
+        words["subject"] = "list[...], tuple[...], dict[...]"
     if worst & 1:
         version = table.series(worst.bit_length())
         message = say(

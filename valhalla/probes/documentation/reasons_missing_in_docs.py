@@ -14,7 +14,7 @@ _ENOUGH_SECTIONS = 3
 def check(repo: RepoIndex, tally: Tally) -> None:
     """The README and docs say how, and seldom why.
 
-    Impact: You can repeat the authors' steps, but cannot judge which of them matter for your case.
+    Impact: If the docs give few reasons, you can repeat the authors' steps but not judge which matter to you.
     Fix: Explain the main design choices and trade-offs.
     Counts: The repo, as three units: one for each section that gives a reason, up to three.
     Limits: Reasons are recognised by phrases and headings, in English and Chinese only, so the confidence

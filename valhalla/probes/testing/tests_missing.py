@@ -1,8 +1,9 @@
 """Code with no test at all."""
 
+import re
 from collections import Counter
 
-from valhalla.index.files import NOWHERE, stem_of
+from valhalla.index.files import NOWHERE, Site, stem_of
 from valhalla.index.repo import RepoIndex
 from valhalla.index.suite import Kind
 from valhalla.index.zones import has_test_name
@@ -44,6 +45,17 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             "Searched {files:Python file/Python files} and found no test that checks anything.",
             files=len(repo.code),
         )
+        if inline := _inline_tests(repo):
+            message = say(
+                "Searched {files:Python file/Python files} and found no test suite. "
+                "{count:function/functions} inside other modules may be self-tests, "
+                "which pytest does not collect.",
+                files=len(repo.code),
+                count=len(inline),
+            )
+            impact = say("No test run will tell you when an upgrade or your own change breaks the code.")
+            tally.fail(Fault(NOWHERE, "tests", message, inline, impact=impact))
+            return
         named = [file.path for file in repo.code.values() if has_test_name(stem_of(file.path))]
         if named:
             message = say(
@@ -52,3 +64,12 @@ def check(repo: RepoIndex, tally: Tally) -> None:
                 names=listing(named, 3),
             )
         tally.fail(Fault(NOWHERE, "tests", message))
+
+
+def _inline_tests(repo: RepoIndex) -> list[Site]:
+    return [
+        file.at(function.line, function.symbol)
+        for file in repo.shipped
+        for function in file.python.functions
+        if function.checks and not function.owner and re.match(r"_?test(?:_|$)", function.name)
+    ]
