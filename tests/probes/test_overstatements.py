@@ -447,3 +447,30 @@ def test_a_pin_on_a_page_for_macs_binds_nobody_else(found):
 def test_an_empty_config_object_is_left_for_others_to_fill(found):
     code = "import ml_collections\nstate = ml_collections.ConfigDict()\nprint(state.step)\n"
     assert found("config-undefined", {"train.py": code}) == []
+
+
+def test_a_repo_whose_root_is_the_package_imports_itself_by_name(found):
+    files = {"__init__.py": "", "layers.py": NETWORK, "tools.py": "", "requirements.txt": "torch\n"}
+    files["model.py"] = "from my_net import layers\nfrom my_net import tools\n"
+    assert found("dependency-undeclared", files) == found("import-broken", files) == []
+
+
+def test_the_text_behind_a_badge_states_no_python(found):
+    readme = "![Python 3.6](https://example.org/badge.svg)\n"
+    assert (
+        "3.6" not in found("python-range-missing", {"README.md": readme, "model.py": NETWORK})[0].observation
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "zone"), [("net_test_set_up.py", "tests"), ("pretrained_encoder.py", "model")]
+)
+def test_a_word_within_a_name_does_not_mislead_the_zone(reviewed, path, zone):
+    assert [module.zone for module in reviewed({path: NETWORK}).modules] == [zone]
+
+
+@pytest.mark.parametrize(("build", "aside"), [({}, ["detectron2"]), ({"setup.py": ""}, [])])
+def test_a_large_published_package_at_the_top_is_a_copy_unless_the_repo_builds_it(reviewed, build, aside):
+    files = {f"detectron2/m{n}.py": "" for n in range(100)} | {f"own{n}.py": "" for n in range(5)}
+    review = reviewed(files | build | {"detectron2/__init__.py": "__version__ = '0.6'\n"})
+    assert [entry.path for entry in review.coverage.set_aside] == aside

@@ -175,7 +175,7 @@ class DocumentReader:
         for code in [bare[1]] if bare else _INLINE_CODE.findall(text):
             self._add_commands(code, line)
         if not bare:
-            without_links = re.sub(r"\]\([^)]*\)|\[|https?://\S+", "", _INLINE_CODE.sub("", text))
+            without_links = re.sub(r"!\[[^\]]*|\]\([^)]*\)|\[|https?://\S+", "", _INLINE_CODE.sub("", text))
             add_stated_versions(without_links, line, self._heading, self._manifest)
             self._add_advised(plain, line)
         if _POINTS_TO_MANIFEST.search(plain):

@@ -17,6 +17,7 @@ _GENERATED_FILE = re.compile(r"_pb2(?:_grpc)?\.py$|(?:^|/)(?:versioneer|_version
 _PROJECT_FILES = ("setup.py", "pyproject.toml")
 # Fewer files under a package's name are more likely a wrapper for it.
 _FEWEST_COPIED_FILES = 20
+_FEWEST_COPIED_AT_TOP = 100  # where a repo's own package lies too
 _FEWEST_OWN_FILES = 5
 _SOURCE_FOLDERS = ("src", "lib", "libs", "python", "packages")
 
@@ -52,13 +53,14 @@ def _is_model(path: str) -> bool:
 
 
 def _copied_packages(files: Mapping[str, ScannedFile]) -> list[str]:
-    """Published packages pasted deep into the repo, with their own version or licence."""
+    """Published packages pasted into the repo, with their own version or licence."""
     sizes = Counter(folder for path in files if path.lower().endswith(".py") for folder in ancestors(path))
     licensed = {folder_of(path) for path, file in files.items() if file.facts.licence} - {""}
     return [
         folder
         for folder, size in sorted(sizes.items())
-        if "/" in folder and packages.providers(posixpath.basename(folder))
+        if folder and packages.providers(posixpath.basename(folder))
+        if "/" in folder or size >= _FEWEST_COPIED_AT_TOP
         if _is_copy(folder, size, files, licensed) and sizes[""] - size >= _FEWEST_OWN_FILES
     ]
 
@@ -75,7 +77,7 @@ def _is_copy(folder: str, size: int, files: Mapping[str, ScannedFile], licensed:
     init = files.get(f"{folder}/__init__.py")
     has_version = bool(init and init.facts.python and "__version__" in init.facts.python.bindings)
     is_own = posixpath.basename(parent) in _SOURCE_FOLDERS or any(
-        f"{parent}/{n}" in files for n in _PROJECT_FILES
+        posixpath.join(parent, n) in files for n in _PROJECT_FILES
     )
     return has_version and not is_own
 

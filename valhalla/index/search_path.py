@@ -1,6 +1,7 @@
 """The folders that may be on `sys.path` when a file runs."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 
@@ -22,6 +23,8 @@ class SearchPath:
         self.project_modules: set[str] = set()
         for file in files.values():
             self._note_project(file)
+        if "__init__.py" in files:
+            self.package_folders |= dict.fromkeys(self._names_of_root(), "")
         self._conftest_folders = {folder_of(path) for path in files if path.endswith("conftest.py")}
         self.roots = cache(self._find_roots)
 
@@ -37,6 +40,19 @@ class SearchPath:
         if manifest.project:
             self.project_modules.update(packages.import_names(manifest.project.text))
             self.project_modules.add(manifest.project.text.replace("-", "_"))
+
+    def _names_of_root(self) -> list[str]:
+        """Where the root is itself a package, its modules import each other by the name of the clone."""
+        inside = {path.partition("/")[0].removesuffix(".py") for path in self._files}
+        code = (file.facts.python for file in self._files.values() if file.facts.python)
+        heads = {tuple(item.dotted.split(".")[:2]) for python in code for item in python.imports}
+        hits = Counter(head[0] for head in heads if len(head) == 2 and head[1] in inside)
+        return [
+            top
+            for top, count in sorted(hits.items())
+            if top and count > 1 and top not in inside
+            if not (packages.providers(top) or packages.is_standard_library(top))
+        ]
 
     def _find_roots(self, importer: str) -> list[str]:
         nearby = list(ancestors(importer))

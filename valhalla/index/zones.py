@@ -7,7 +7,7 @@ from valhalla.model.facts.python import Class, Function, PythonFacts
 from valhalla.model.terms import Zone
 
 _TEST_FOLDER = re.compile(r"(?:\w+[_-])?(?:unit_?)?tests?|tests_\w+")
-_TEST_HELPER = re.compile(r"conftest|test(?:ing)?_(?:utils?|helpers?)")
+_TEST_HELPER = re.compile(r"conftest|(?:\w+_)?test(?:ing)?_(?:utils?|helpers?|set_?up)")
 _SHOWCASE_FOLDER = re.compile(
     r"(?:[\w-]+[_-])?(?:examples?|demos?|notebooks?|tutorials?|benchmarks?|cookbooks?|recipes|"
     r"docs?|colabs?|playground)|viz|gradio|streamlit|evals?(?:[_-]\w+)?|evaluations?|\..+"
@@ -29,8 +29,8 @@ _COMMAND_LINE = frozenset(
 _ZONE_WORDS = {
     Zone.DATA: r"data|datasets?|datamodules?|dataloaders?|loaders|tokeni[sz]\w+|vocab|bpe|collat\w+|prepare|"
     r"preprocess\w*|process(?:ing|ors?)|transforms|augment\w*|normali[sz]ers?|degradation|corpus|prompts?",
-    Zone.TRAINING: r"train|training|trainers?|pretrain\w*|finetun\w+|sft|dpo|grpo|ppo|rlhf|optim\w*|loss|"
-    r"losses|criterions?|callbacks?|lr|distill\w*|metrics|loggers",
+    Zone.TRAINING: r"train|training|trainers?|pretrain(?!ed)\w*|finetun\w+|sft|dpo|grpo|ppo|rlhf|optim\w*|"
+    r"loss|losses|criterions?|callbacks?|lr|distill\w*|metrics|loggers",
     Zone.INFERENCE: r"infer|inference|serv(?:e|er|ers|ing)|deploy\w*|generat(?:e|ion)|predict\w*|chat|api|"
     r"pipelines?|decoding|sampl(?:es?|ing)|transcribe|detect|cli|app|webui|engine|runtime|"
     r"[a-z]+2(?:img|image|video|audio)",

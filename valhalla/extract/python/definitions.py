@@ -13,7 +13,7 @@ from valhalla.extract.python.nodes import FunctionNode, dotted_name, last_name, 
 from valhalla.extract.python.walk import Context, Scope, Walk
 from valhalla.model.facts.python import Class, Function
 
-_DIMENSION = r"(?:\.\.\.|[*\w][\w.*+/×^\-]*(?: ?[*+/×\-] ?[\w.]+| \w+)?)"
+_DIMENSION = r"(?:\.\.\.|[*#\w][\w.*+/×^\-]*(?: ?[*+/×\-] ?[\w.]+| \w+)?)"
 _SHAPE = re.compile(
     rf"(?<![\w\]])[(\[]\s?{_DIMENSION}(?:(?:,| x| ×) ?{_DIMENSION})+,?\s?[)\]]"
     r"|\b(?:[BNCHWTLD]|\d)(?:(?:, ?| ?[x×] ?)[A-Z\d]\w?){2,}\b|\bshape\b ?[:=`(\[]"

@@ -50,7 +50,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         say("Public definitions with a docstring"),
         lambda zone, ratio: say(
             "In {zone}, {count} of {of:public definition has/public definitions have} a docstring "
-            "that says more than the name. Constructors, `forward` and very short functions are not counted.",
+            "that says more than the name. A class and its constructor or `forward` count as one; "
+            "very short functions do not count.",
             zone=zone.label,
             count=ratio.count,
             of=ratio.of,

@@ -92,5 +92,6 @@ def _seeds(file: CodeFile) -> bool:
     return (
         seeds(names)
         or any(map(_SEEDING_TRAINERS.search, names))
+        or "tensorflow.test.TestCase" in names  # its `setUp` seeds
         or any("seed" in c.options for c in python.calls)
     )
