@@ -474,3 +474,8 @@ def test_a_large_published_package_at_the_top_is_a_copy_unless_the_repo_builds_i
     files = {f"detectron2/m{n}.py": "" for n in range(100)} | {f"own{n}.py": "" for n in range(5)}
     review = reviewed(files | build | {"detectron2/__init__.py": "__version__ = '0.6'\n"})
     assert [entry.path for entry in review.coverage.set_aside] == aside
+
+
+def test_a_plain_use_of_cuda_is_cited_before_an_optional_package(found):
+    code = "import bitsandbytes, torch\nbitsandbytes.optim\ntorch.cuda.synchronize()\n"
+    assert found("device-conditions-missing", {"train.py": code})[0].location.line == 3

@@ -28,7 +28,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Limits: Any stated version passes, even one for a single feature.
     """
     uses = [
-        file.at(line)
+        (file.at(line), "cuda" in name)
         for file in repo.shipped
         for name, line in [*file.python.references.items(), *file.python.methods_called.items()]
         if name == "cuda" or (_NEEDS_GPU.match(name) and not _HARMLESS.search(name))
@@ -50,4 +50,6 @@ def check(repo: RepoIndex, tally: Tally) -> None:
         message = say(
             "The code uses a GPU, but no manifest, image or doc page states a CUDA or ROCm version."
         )
-        tally.fail(Fault(core_first(uses)[0]._replace(zone=None), "cuda", message))
+        # A GPU-only package may serve one option, so a plain use of CUDA is the better proof.
+        sites = [site for site, is_plain in uses if is_plain] or [site for site, _ in uses]
+        tally.fail(Fault(core_first(sites)[0]._replace(zone=None), "cuda", message))
