@@ -23,7 +23,8 @@ def check(repo: RepoIndex, tally: Tally) -> None:
     Fix: Add the install command, one working example, and the GPU and memory that it needs.
     Counts: Three topics, anywhere in the docs. Hardware is low, and asked only of repos that use a
     deep-learning framework; installation only of repos with code.
-    Limits: Docs kept outside the repo are not read. Whether the commands work is not checked.
+    Limits: Topics are recognised by pattern, so the confidence is low. Docs kept outside the repo are not
+    read. Whether the commands work is not checked.
     """
     names = {
         Topic.INSTALL: say("an install command"),
@@ -58,7 +59,7 @@ def check(repo: RepoIndex, tally: Tally) -> None:
             site = Site(Location(repo.docs.pages[0][0].path, None))
             fix = say("Add {what} to the README.", what=name)
             impact = say("You must find out by trial how much GPU or memory it needs.") if severity else None
-            tally.fail(Fault(site, topic, message, (), severity, Confidence.MEDIUM, impact, fix))
+            tally.fail(Fault(site, topic, message, (), severity, Confidence.LOW, impact, fix))
 
 
 def _in_notebook(repo: RepoIndex, topic: Topic) -> Location | None:
