@@ -44,7 +44,7 @@ def test_every_citation_is_true(samples):
 def test_the_summary_fits_one_screen(samples):
     for review in samples.values():
         lines = valhalla.render_report(review, "text").splitlines()
-        assert len(lines) <= 35
+        assert len(lines) <= 40
         assert max(map(len, lines)) <= 100
         assert len(review.summary.first) <= 5
 

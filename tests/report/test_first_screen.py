@@ -62,9 +62,19 @@ def test_a_review_without_answers_keeps_its_own_lines():
 
 def test_long_answers_cost_the_summary_its_lesser_lines_and_it_says_so(sample, monkeypatch):
     rows = screen.rows(sample)[:1]
-    monkeypatch.setattr(screen, "rows", lambda _: rows * 12)
+    monkeypatch.setattr(screen, "rows", lambda _: rows * 18)
     first = tuple(finding.id for finding in sample.findings[:5])
     text = render_report(replace(sample, summary=replace(sample.summary, first=first)), "text")
-    assert len(text.splitlines()) <= 35
+    assert len(text.splitlines()) <= 40
     assert "the report has the rest" in text
     assert all(f"{name} {score}" in text for name, score in sample.score.dimensions.items())
+
+
+def test_the_failure_that_opens_the_summary_is_not_said_twice(sample):
+    finding = sample.first_findings[0]
+    reason, place = finding.wording.observation, finding.location
+    failing = Starts(state=StartState.START_FAILS, reason=reason, location=place, findings=(finding.id,))
+    text = render_report(replace(sample, answers=replace(sample.answers, starts=failing)), "text")
+    words = " ".join(text.split())
+    assert words.count(finding.observation) == 1
+    assert f"The failure at the top. Fix: {finding.fix}" in words

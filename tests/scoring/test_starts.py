@@ -101,7 +101,9 @@ def test_a_failure_rules_out_sound_and_going_deeper_but_an_unknown_does_not(revi
     score = replace(review.score, total=80, gated=68, gated_if_it_starts=80)
     points = tuple(replace(point, answer=Answer.YES) for point in review.triage.points)
     failing = replace(review.answers, starts=replace(review.starts, state=StartState.START_FAILS, doubt=None))
-    unknown, fails = (summary_of(score, (), review.target.kind, True, s) for s in (review.answers, failing))
+    unknown, fails = (
+        summary_of(score, (), review.target.kind, True, s, ()) for s in (review.answers, failing)
+    )
     assert (unknown.verdict, fails.verdict) == (Verdict.SOUND, Verdict.CARE)
     assert advised(points, (), review.answers).advice is Advice.GO_DEEPER
     triage = advised(points, (), failing)

@@ -7,7 +7,7 @@ from tests.pieces import MAIN, NETWORK
 from valhalla.records.answers.commercial import Commercial, Permission
 from valhalla.records.answers.fit import Fit, FitState, GpuFit
 from valhalla.records.review import Advice, Answer, Evidence, Location, Verdict
-from valhalla.records.terms import Consequence, Reach, RepoKind, Severity
+from valhalla.records.terms import Confidence, Consequence, Reach, RepoKind, Severity, Zone
 from valhalla.records.text import verbatim
 from valhalla.scoring.summary import summary_of
 from valhalla.scoring.triage import advised
@@ -24,7 +24,9 @@ def judged(review, total=90, kind=RepoKind.REFERENCE, findings=(), **answers):
     score = replace(review.score, total=total, gated=total, gated_if_it_starts=None)
     answers = replace(review.answers, **answers)
     points = tuple(replace(point, answer=Answer.YES) for point in review.triage.points)
-    return summary_of(score, findings, kind, True, answers), advised(points, findings, answers)
+    return summary_of(score, findings, kind, True, answers, review.recipes), advised(
+        points, findings, answers
+    )
 
 
 @pytest.mark.parametrize(
@@ -99,3 +101,31 @@ def test_terms_that_forbid_the_use_judge_a_repo_with_no_code(reviewed):
     ).summary
     assert barred.verdict is Verdict.RISKY
     assert barred.reason.text.endswith("It is a repo of docs, with no Python of its own to score.")
+
+
+@pytest.mark.parametrize(
+    ("change", "is_first"),
+    [
+        ({}, True),
+        ({"confidence": Confidence.MEDIUM}, False),
+        ({"reach": Reach.UNKNOWN}, False),
+        ({"rule": "swallowed-exception"}, False),
+        ({"zone": Zone.TRAINING}, False),
+        ({"zone": Zone.TOOLS}, False),
+        ({"zone": Zone.TOOLS, "reach": Reach.ALWAYS}, True),
+        ({"zone": Zone.TRAINING, "chain": (Location("README.md", 2),)}, True),
+    ],
+)
+def test_a_medium_finding_is_known_first_if_it_is_sure_and_on_a_users_way(reviewed, change, is_first):
+    review = reviewed(FILES | {"README.md": "```sh\npython infer.py\n```\n"})
+    usual = {
+        "rule": "call-mismatch",
+        "severity": Severity.MEDIUM,
+        "confidence": Confidence.HIGH,
+        "consequence": Consequence.FAILS_WHEN_CALLED,
+        "reach": Reach.CONDITIONAL,
+        "zone": Zone.MODEL,
+        "chain": (Location("README.md", 9),),
+    }
+    finding = replace(review.findings[0], **usual | change)
+    assert bool(judged(review, findings=[finding])[0].first) is is_first

@@ -14,6 +14,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     version: int
     failing_recipe_at_most: int
+    never_first: frozenset[str]
     dimensions: dict[Dimension, float]
     zones: dict[Zone, float]
     severities: dict[Severity, float]

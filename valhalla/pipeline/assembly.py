@@ -34,6 +34,7 @@ from valhalla.scoring.answers.commercial import commercial_of
 from valhalla.scoring.answers.exposure import exposures_of
 from valhalla.scoring.answers.fetches import fetches_of
 from valhalla.scoring.answers.fit import fit_of, memory_of
+from valhalla.scoring.answers.footing import footing_of
 from valhalla.scoring.answers.starts import failures_of, starts_of, with_later_failures
 from valhalla.scoring.answers.vulnerabilities import vulnerabilities_of
 from valhalla.scoring.deployment import deployment_of
@@ -131,16 +132,19 @@ def review_of(
         fetches=section(say("Fetches"), lambda: fetches_of(repo), None),
         exposures=section(say("Runs and exposes"), lambda: exposures_of(repo, every, findings), None),
         vulnerabilities=section(say("Vulnerabilities"), lambda: vulnerabilities_of(repo, findings), None),
+        footing=section(say("Dependencies"), lambda: footing_of(repo), None),
         last_commit=repo.snapshot.committed,
     )
+    recipes = section(say("Recipes"), lambda: tuple(_summary(repo, each) for each in repo.recipes), ())
+    is_whole = len(dimensions) == len(Dimension)
     result = Review(
         tool={"name": "valhalla", "version": version("valhalla-review")},
         target=_with_own_definition(repo, with_model_home(_target(repo), followed, unfollowed)),
-        recipes=section(say("Recipes"), lambda: tuple(_summary(repo, each) for each in repo.recipes), ()),
+        recipes=recipes,
         answers=answers,
         followed=followed,
         unfollowed=unfollowed,
-        summary=summary_of(score, findings, repo.profile.kind, len(dimensions) == len(Dimension), answers),
+        summary=summary_of(score, findings, repo.profile.kind, is_whole, answers, recipes),
         score=score,
         triage=triage_of(repo, layout, every, findings, answers),
         findings=with_branches(findings, hardware),

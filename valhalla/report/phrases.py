@@ -139,6 +139,8 @@ def not_analysed(review: Review) -> Message:
     ]
     if excluded := [pattern for pattern, count in coverage.excluded.items() if count]:
         parts.append(say("what you excluded ({names})", names=listing(excluded, 2)))
+    if review.starts and (packages := len(review.starts.unread)):
+        parts.append(say("{count:part/parts} of the install", count=packages))
     # A pattern that excludes nothing is listed among the unknowns, but leaves nothing out.
     if (unknown := len(coverage.unknowns) - len(idle_patterns(review))) > 0:
         parts.append(say("{count:point/points} that analysis cannot tell", count=unknown))

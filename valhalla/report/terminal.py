@@ -24,7 +24,7 @@ _STYLES = {
 }
 _BAR = 10
 
-_SCREEN_COLUMNS, _SCREEN_LINES = 100, 35  # what a laptop's terminal shows at once
+_SCREEN_COLUMNS, _SCREEN_LINES = 100, 40  # what a laptop's terminal shows at once
 _FEWEST_FIRST = 2  # however long the answers are
 
 
@@ -81,7 +81,9 @@ def _first(review: Review, count: int) -> RenderableType:
     title = say("Know first ({count} of {total:finding/findings})", count=count, total=total)
     if count < len(known):
         title = say("Know first ({count} of {total}; the report has the rest)", count=count, total=len(known))
-    entries = ((f"{number}.", _finding(finding)) for number, finding in enumerate(known[:count], 1))
+    opening = starts.opening(review)
+    told = opening.evidence if opening else None
+    entries = ((f"{number}.", _finding(finding, told)) for number, finding in enumerate(known[:count], 1))
     return Group(Text(str(title), "bold"), _grid(*entries))
 
 
@@ -154,9 +156,11 @@ def _in_brief(review: Review) -> Table:
     )
 
 
-def _finding(finding: Finding) -> Text:
+def _finding(finding: Finding, told: Evidence | None) -> Text:
+    """`told` opens the screen, and is not said twice."""
     label = Message("blocker" if finding.is_blocker else finding.severity)
-    cited = _cited(Evidence(finding.wording.observation, finding.location))
+    evidence = Evidence(finding.wording.observation, finding.location)
+    cited = Text(str(say("The failure at the top."))) if evidence == told else _cited(evidence)
     fix = Text.assemble((str(say("Fix: ")), "bold"), plain(finding.wording.fix))
     return Text.assemble((f"[{label}] ", _style(finding.severity)), cited, " ", fix)
 

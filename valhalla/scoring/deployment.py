@@ -114,7 +114,7 @@ def joined_review(code: Review, repo: Repo, release: Review, gpu: Gpu | None, is
     unread = (*release.skipped, *([Skipped("", why.text, why, digest="")] if stopped else ()))
     result = replace(
         code,
-        summary=summary_of(code.score, findings, code.target.kind, is_whole, code.answers),
+        summary=summary_of(code.score, findings, code.target.kind, is_whole, code.answers, code.recipes),
         triage=advised(code.triage.points, findings, code.answers),
         findings=findings,
         strengths=(

@@ -8,8 +8,8 @@ from valhalla.records.answers.commercial import Permission
 from valhalla.records.answers.exposure import ExposureKind
 from valhalla.records.answers.fit import FitState
 from valhalla.records.answers.starts import StartState
-from valhalla.records.review import Finding, Score, Summary, Verdict
-from valhalla.records.terms import Confidence, Consequence, Dimension, Reach, RepoKind, Severity
+from valhalla.records.review import Finding, Location, RecipeSummary, Score, Summary, Verdict
+from valhalla.records.terms import Confidence, Consequence, Dimension, Reach, RepoKind, Severity, Zone
 from valhalla.records.text import Message, joined, say, sentences
 
 _MOST_FIRST = 5
@@ -24,6 +24,7 @@ def summary_of(
     kind: RepoKind,
     is_whole: bool,
     answers: Answers | None,
+    recipes: Sequence[RecipeSummary],
 ) -> Summary:
     """Judge the repo. `is_whole` is false where only some dimensions were asked for."""
     against = objections(answers, findings)
@@ -35,7 +36,8 @@ def summary_of(
         verdict = Verdict.RISKY
     elif against and verdict is Verdict.SOUND:
         verdict = Verdict.CARE
-    first = _first(findings, answers.starts.findings if answers else ())
+    main = recipes[0].location if recipes else None
+    first = _first(findings, answers.starts.findings if answers else (), main)
     return Summary(verdict, sentences(*against, reason), tuple(finding.id for finding in first))
 
 
@@ -118,47 +120,51 @@ def _named(value: int, dimension: Dimension) -> Message:
     return say("{dimension} ({score})", dimension=Message(dimension.value), score=value)
 
 
-def _first(findings: Sequence[Finding], failures: Sequence[str]) -> list[Finding]:
+def _first(findings: Sequence[Finding], failures: Sequence[str], main: Location | None) -> list[Finding]:
     """What an adopter would act on, the gravest first. Only those of high severity may share a rule."""
-    pressing = list(filter(_calls_for_action, findings))
+    pressing = _one_for_each_line([f for f in findings if f.id in failures or _calls_for_action(f, main)])
     leaders: dict[str, Finding] = {}
     for finding in pressing:
-        # Two rules that cite one line mostly tell of one cause.
-        if not (
-            finding.location.line and any(each.location == finding.location for each in leaders.values())
-        ):
-            leaders.setdefault(finding.rule, finding)
+        leaders.setdefault(finding.rule, finding)
     grave = [finding for finding in pressing if finding.severity.rank >= Severity.HIGH.rank]
     wanted = [
-        *[finding for finding in findings if finding.id in failures][:_MOST_OF_A_KIND],
+        *[finding for finding in pressing if finding.id in failures][:_MOST_OF_A_KIND],
         *(finding for finding in (*leaders.values(), *grave) if finding.is_blocker),
         *grave[:_MOST_OF_A_KIND],
         *sorted(leaders.values(), key=_urgency),
         *grave,
     ]
     ids = list(dict.fromkeys(finding.id for finding in wanted))[:_MOST_FIRST]
-    chosen = [finding for finding in findings if finding.id in ids]
+    chosen = [finding for finding in pressing if finding.id in ids]
     head = [f for f in chosen if f.id in failures or f.severity is not Severity.MEDIUM]
     return [*head, *sorted((finding for finding in chosen if finding not in head), key=_urgency)]
 
 
+def _one_for_each_line(findings: Sequence[Finding]) -> list[Finding]:
+    """Two rules that cite one line mostly tell of one cause, and one rule of two, such as two packages."""
+    rules: dict[Location, str] = {}
+    return [f for f in findings if not f.location.line or rules.setdefault(f.location, f.rule) == f.rule]
+
+
 def _urgency(finding: Finding) -> tuple[bool, bool]:
-    """What lies on the README's routes goes first, and of that what breaks."""
-    return _is_beside_the_readme(finding), not (finding.consequence is None or finding.consequence.is_failure)
+    """What every run meets goes first, and of that what breaks."""
+    return finding.reach is not Reach.ALWAYS, not (
+        finding.consequence is None or finding.consequence.is_failure
+    )
 
 
-def _calls_for_action(finding: Finding) -> bool:
-    if finding.confidence is Confidence.LOW or finding.severity is not Severity.MEDIUM:
-        return finding.confidence is not Confidence.LOW and finding.severity.rank >= Severity.HIGH.rank
+def _calls_for_action(finding: Finding, main: Location | None) -> bool:
+    if finding.confidence is Confidence.LOW or finding.severity.rank < Severity.MEDIUM.rank:
+        return False
+    if finding.rule in policy().never_first:
+        return False
+    if finding.severity is not Severity.MEDIUM or finding.consequence in (None, Consequence.RESTRICTS_USE):
+        return True
     if finding.consequence is Consequence.LACKS_BASICS:
         # An adopter must make up for a missing manifest. Missing tests or docs are for the scores to show.
         return finding.dimension in (Dimension.DEPENDENCIES, Dimension.ROBUSTNESS)
-    is_tooling = finding.zone is not None and not finding.zone.is_core
-    return not (is_tooling and _is_beside_the_readme(finding))
-
-
-def _is_beside_the_readme(finding: Finding) -> bool:
-    """Whether no route leads to it, or only one that starts below the root, as a benchmark's does."""
-    if finding.consequence is Consequence.RESTRICTS_USE or finding.reach is Reach.ALWAYS:
+    if finding.confidence is not Confidence.HIGH or not finding.reach.is_met:
         return False
-    return not finding.reach.may_run or any("/" in place.path for place in finding.chain[:1])
+    # Behind a condition in a tool or in training, only a reader who starts there comes by.
+    is_aside = finding.zone is not None and (finding.zone is Zone.TRAINING or not finding.zone.is_core)
+    return finding.reach is Reach.ALWAYS or not is_aside or main in finding.chain

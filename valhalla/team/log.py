@@ -68,7 +68,7 @@ def _judged_again(review: Review) -> Review:
     if findings == list(review.findings):
         return review
     is_whole = len(review.coverage.dimensions) == len(Dimension)
-    summary = summary_of(review.score, findings, review.target.kind, is_whole, judged.answers)
+    summary = summary_of(review.score, findings, review.target.kind, is_whole, judged.answers, review.recipes)
     own = [finding.id for finding in findings if isinstance(finding, TeamEntry) and finding.is_blocker]
     summary = replace(summary, first=tuple(dict.fromkeys([*own, *summary.first])))
     return replace(

@@ -25,7 +25,7 @@ def check(repo: Repo, tally: Tally) -> None:
     """A key, flag or field is never read.
 
     Impact: Setting it changes nothing, so you may believe that it applied.
-    Fix: Use it or remove it.
+    Fix: Do not rely on the setting; in a fork, use it or remove it.
     Counts: Keys that are known to be used or unused. Silently wrong where the repo's own commands or
     config files set it; only evidence where its help text admits it.
     Limits: A key that a library or a computed name may read is unknown, and not reported. Where the trace

@@ -54,7 +54,7 @@ def check(repo: Repo, tally: Tally) -> None:
     """A package is imported with no fallback, and declared nowhere for that code.
 
     Impact: After the documented install, this code stops with ModuleNotFoundError.
-    Fix: Add the package to the manifest that covers this code, or to an extra.
+    Fix: Install the package too. The manifest that covers this code, or an extra, should declare it.
     Counts: Pairs of a file and a package that it imports, in vendored files too if the repo loads them. Only
     a hazard where a declared package brings it, or may. An extra counts as a declaration, except for an
     import that the main recipe always meets.
@@ -342,9 +342,9 @@ def _fix(module: str) -> Message:
     for name in packages.providers(module)[:1]:
         if packages.is_installed_from_git(name):
             return say(
-                "Declare `{name}` by its git address and commit: the index does not have this "
+                "Install `{name}` by its git address and commit: the index does not have this "
                 "project under that name.",
                 name=name,
             )
-        return say("Declare `{name}` in the manifest that covers this code.", name=name)
-    return say("Declare the package that provides it, or add the code if it belongs in the repo.")
+        return say("Install `{name}` too; the manifest should declare it.", name=name)
+    return say("Install the package that provides it, or ask the authors for the missing code.")

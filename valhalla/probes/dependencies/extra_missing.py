@@ -28,7 +28,7 @@ def check(repo: Repo, tally: Tally) -> None:
     """On a fresh install, a function needs a further package that nothing declares.
 
     Impact: The call raises ImportError, although every declared package is installed.
-    Fix: Declare that package, or cap the library at the last version that does without it.
+    Fix: Install that package too, or cap the library at the last version that does without it.
     Counts: Nothing: it costs no points.
     Limits: Only the functions in a short curated table are known. A declaration anywhere in the repo passes.
     """

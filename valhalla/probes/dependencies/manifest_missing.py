@@ -23,7 +23,7 @@ def check(repo: Repo, tally: Tally) -> None:
     """Code that needs third-party packages is covered by no manifest.
 
     Impact: The environment must be pieced together from docs, images or import errors.
-    Fix: Add a requirements file or pyproject.toml beside or above the code.
+    Fix: Keep a requirements file of your own; `valhalla repair` works one out from the imports.
     Counts: Python files outside the tests that import a third-party package.
     Limits: A Dockerfile or an install command declares packages, but is no manifest that you can install
     from.

@@ -57,11 +57,7 @@ def _fault(repo: Repo, starts: list[Start]) -> Fault:
         )
     message = say("{use}, which no install step brings and the docs on installing never mention.", use=use)
     tool, is_sure = tool_of(program), not (through and through.for_some)
-    fix = (
-        say("Install it, as with `apt install {package}`, and say so in the README.", package=tool.names[0])
-        if tool
-        else None
-    )
+    fix = say("Install it, as with `apt install {package}`.", package=tool.names[0]) if tool else None
     return Fault(
         sites[0],
         program,

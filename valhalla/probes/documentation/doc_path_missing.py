@@ -39,7 +39,7 @@ def check(repo: Repo, tally: Tally) -> None:
     """Docs or a shell script name a file that is not in the repo.
 
     Impact: The command fails, or the reader searches for a file that was renamed or never released.
-    Fix: Correct the path, or say where the file comes from.
+    Fix: Look for the file under another path, or ask the authors where it comes from.
     Counts: Scripts, modules and configs in commands, and paths and links in prose. A link or a path in prose
     is only a hazard.
     Limits: Placeholders, files that the page has the reader make, changelogs, and commands that follow a

@@ -16,7 +16,7 @@ def check(repo: Repo, tally: Tally) -> None:
     """The repo has no licence file.
 
     Impact: Without a licence, you have no clear right to use, change or ship the code.
-    Fix: Add a LICENSE file, and say whether it covers the weights.
+    Fix: Ask the authors for a licence, and whether it covers the weights, before you use or copy the code.
     Counts: The repo, once. Only a hazard where a manifest or the README names a licence.
     Limits: What a licence allows is not judged, and the weights may have another.
     """

@@ -8,6 +8,7 @@ from valhalla.records.answers.commercial import Commercial
 from valhalla.records.answers.exposure import Exposure
 from valhalla.records.answers.fetches import Fetch
 from valhalla.records.answers.fit import Fit
+from valhalla.records.answers.footing import Footing
 from valhalla.records.answers.starts import Starts
 from valhalla.records.answers.vulnerabilities import Vulnerabilities
 
@@ -22,4 +23,5 @@ class Answers(Struct, frozen=True):
     fetches: tuple[Fetch, ...] | None = None
     exposures: tuple[Exposure, ...] | None = None
     vulnerabilities: Vulnerabilities | None = None
+    footing: Footing | None = None
     last_commit: date | None = None
