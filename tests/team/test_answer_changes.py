@@ -5,7 +5,7 @@ from tests.conftest import ROOT
 from tests.team.answered import answered
 from tests.team.repos import FILES
 from valhalla.records.notes import Judgement
-from valhalla.records.terms import Dimension
+from valhalla.records.terms import Dimension, Severity
 from valhalla.report.formats import as_text, render_report
 from valhalla.report.team_formats import diff_texts
 from valhalla.report.team_terminal import diff as shown
@@ -118,3 +118,37 @@ def test_a_change_from_apache_to_non_commercial_fails_the_command(valhalla, writ
         "Net Licence\n\nThis software may be used for non-commercial purposes only.\n"
     )
     assert "Code licence: commercial use allowed (Apache-2.0) → no commercial" in valhalla(*gate, status=1)
+
+
+@pytest.mark.parametrize(
+    ("answers", "named"),
+    [({"weights": "non-commercial"}, "No commercial use"), ({"gpus": {"T4": "does not fit"}}, "T4")],
+)
+def test_a_failing_answer_fails_the_gate_until_a_baseline_accepts_it(before, answers, named):
+    def failed(review):
+        return " ".join(message.text for message in failed_gates(review, None, Severity.CRITICAL))
+
+    barred = answered(before, **answers)
+    assert named in failed(barred)
+    assert not failed(answered(before))
+    assert not failed(against_baseline(barred, barred))
+
+
+SERVER = """
+    from flask import Flask, request
+    app = Flask(__name__)
+
+    @app.route("/")
+    def answer():
+        return str(eval(request.args["q"]))
+
+    app.run(host="0.0.0.0")
+"""
+
+
+@pytest.mark.parametrize("header", ["", "    # @generated"])
+def test_a_visitors_input_that_is_run_fails_the_most_lenient_gate(reviewed, header):
+    review = reviewed({"README.md": "```sh\npython serve.py\n```\n", "serve.py": header + SERVER})
+    assert [each.text for each in failed_gates(review, None, Severity.CRITICAL)] == [
+        "1 finding is high or worse."
+    ]

@@ -30,7 +30,11 @@ def set_aside(files: Mapping[str, ScannedFile]) -> dict[str, Message]:
     for folder in _copied_packages(files):
         found[folder] = say("vendored: a copy of the package {name}", name=posixpath.basename(folder))
     found |= dict.fromkeys(_in_vendor_folders(files), say("vendored"))
-    found |= {path: say("generated") for path, file in files.items() if _is_generated(path, file)}
+    # What the docs have the reader run is judged, whoever wrote it.
+    pages = (file for file in files.values() if file.format.is_document)
+    run = {posixpath.normpath(word) for page in pages for each in page.facts.commands for word in each.words}
+    generated = (path for path, file in files.items() if _is_generated(path, file) and path not in run)
+    found |= dict.fromkeys(generated, say("generated"))
     return {path: why for path, why in sorted(found.items()) if not any(f in found for f in ancestors(path))}
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from valhalla.knowledge.policy import policy
 from valhalla.records.answers import Answers
 from valhalla.records.answers.commercial import Permission
-from valhalla.records.answers.exposure import ExposureKind
 from valhalla.records.answers.fit import FitState
 from valhalla.records.answers.starts import StartState
 from valhalla.records.review import Finding, Location, RecipeSummary, Score, Summary, Verdict
@@ -53,6 +52,13 @@ def _objections(answers: Answers, findings: Sequence[Finding]) -> Iterator[Messa
         yield say("The main recipe does not start.")
     if answers.starts.later:
         yield say("The main recipe fails after it has started.")
+    yield from bars(answers)
+    if not answers.attacks.isdisjoint(finding.id for finding in findings):
+        yield say("It runs untrusted data as code.")
+
+
+def bars(answers: Answers) -> Iterator[Message]:
+    """The failing answers that no finding tells of: terms that forbid the use, and a GPU that will not do."""
     if terms := answers.commercial:
         parts = (
             (terms.code, say("the code")),
@@ -64,10 +70,6 @@ def _objections(answers: Answers, findings: Sequence[Finding]) -> Iterator[Messa
     gpus = answers.fit.gpus if answers.fit else ()
     if unfit := [say("{name}", name=each.gpu) for each in gpus if each.state is FitState.DOES_NOT_FIT]:
         yield say("It does not fit the {gpus}.", gpus=_any_of(unfit))
-    standing = {finding.id for finding in findings}
-    runs = (each for each in answers.exposures or () if each.kind is ExposureKind.RUNS)
-    if any(each.blocks_main and each.finding in standing for each in runs):
-        yield say("It runs untrusted data as code.")
 
 
 def _any_of(names: Sequence[Message]) -> Message:

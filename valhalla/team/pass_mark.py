@@ -14,6 +14,7 @@ from valhalla.records.terms import Dimension, Severity
 from valhalla.records.text import Message, say
 from valhalla.report.phrases import place
 from valhalla.report.team_phrases import named
+from valhalla.scoring.summary import bars
 from valhalla.team.answer_changes import answer_changes, asked_by_one
 from valhalla.team.pairing import earlier_forms, files_of, how_worse
 
@@ -55,10 +56,16 @@ def _lacked_too(review: Review, baseline: Review) -> tuple[str, ...]:
 
 
 def failing_findings(review: Review, fail_on: Severity) -> list[Finding]:
-    """Those this severe or worse, the team's own too, less what the baseline has and what is waived."""
+    """Those this severe or worse, the team's own too, less what the baseline has and what is waived.
+
+    One that makes an answer fail counts at every level.
+    """
+    answers = review.answers
+    grave = {*answers.starts.findings, *answers.starts.later, *answers.attacks} if answers else set()
     new = set(review.baseline.new) if review.baseline else None
     gated = (f for f in standing(review) if review.deployment.is_gated(f.location.path))
-    return [f for f in gated if f.severity.rank >= fail_on.rank and (new is None or f.id in new)]
+    severe = (f for f in gated if f.severity.rank >= fail_on.rank or f.id in grave)
+    return [f for f in severe if new is None or f.id in new]
 
 
 def failed_gates(review: Review, fail_under: int | None, fail_on: Severity | None) -> Iterator[Message]:
@@ -75,6 +82,9 @@ def failed_gates(review: Review, fail_under: int | None, fail_on: Severity | Non
         yield from _score_gate(review, fail_under)
     if fail_on:
         yield from _severity_gate(review, fail_on)
+        if review.answers and not review.baseline and len(review.coverage.dimensions) == len(Dimension):
+            for bar in bars(review.answers):
+                yield say("{answer} To accept that, pass a --baseline that has it.", answer=bar)
         if (
             starts
             and fail_on is not Severity.CRITICAL
@@ -111,6 +121,14 @@ def unguarded(review: Review, fail_on: Severity | None) -> Iterator[Message]:
         return
     if review.starts and review.starts.doubt is Doubt.OFFLINE:
         yield say("Offline, --fail-on does not check whether the repo installs and starts.")
+    if unjoined := review.deployment.unjoined:
+        yield say("The model's files on the Hub were not checked: {cause}", cause=unjoined.message)
+    apart = [f for f in standing(review) if not review.deployment.is_gated(f.location.path)]
+    if count := sum(finding.severity.rank >= fail_on.rank for finding in apart):
+        yield say(
+            "{count:finding/findings} in the model's files on the Hub would fail the gate with --model.",
+            count=count,
+        )
     if review.baseline and (unasked := review.baseline.unasked):
         yield say(
             "Not compared, as only this run or the baseline asked: {questions}.", questions=named(unasked)
@@ -154,7 +172,8 @@ def _start_gate(review: Review, starts: Starts) -> Iterator[Message]:
 def _severity_gate(review: Review, fail_on: Severity) -> Iterator[Message]:
     if not (failing := failing_findings(review, fail_on)):
         return
-    count, severity = len(failing), Message(fail_on.value)
+    level = min(fail_on, *(finding.severity for finding in failing), key=lambda each: each.rank)
+    count, severity = len(failing), Message(level.value)
     if not review.baseline:
         yield say("{count:finding is/findings are} {severity} or worse.", count=count, severity=severity)
         failing = [finding for finding in failing if isinstance(finding, TeamEntry)]

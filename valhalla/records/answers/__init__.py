@@ -5,7 +5,7 @@ from datetime import date
 from msgspec import Struct
 
 from valhalla.records.answers.commercial import Commercial
-from valhalla.records.answers.exposure import Exposure
+from valhalla.records.answers.exposure import Exposure, ExposureKind
 from valhalla.records.answers.fetches import Fetch
 from valhalla.records.answers.fit import Fit
 from valhalla.records.answers.footing import Footing
@@ -25,3 +25,9 @@ class Answers(Struct, frozen=True):
     vulnerabilities: Vulnerabilities | None = None
     footing: Footing | None = None
     last_commit: date | None = None
+
+    @property
+    def attacks(self) -> set[str]:
+        """The ids of the findings by which the main recipe runs untrusted data as code."""
+        runs = (each for each in self.exposures or () if each.kind is ExposureKind.RUNS)
+        return {each.finding for each in runs if each.blocks_main and each.finding}
