@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from scripts.api_history.interface import Definition, DefinitionKind, Interface
-from valhalla.parse.python.nodes import FunctionNode, dotted_name, last_name, text_of, within
+from valhalla.parse.python.nodes import FunctionNode, decorator_names, dotted_name, last_name, text_of, within
 from valhalla.parse.python.outline import listed_exports, outline_of
 from valhalla.parse.python.parse import parse
 from valhalla.parse.python.scopes import Binding, Scope
@@ -111,7 +111,7 @@ class _Definitions:
                     DefinitionKind.FIELD if node in self._fields else DefinitionKind.VALUE, *place
                 )
             return Definition(DefinitionKind.ALIAS, *place, named)
-        decorators = tuple(last_name(getattr(each, "func", each)) for each in node.decorator_list)
+        decorators = tuple(decorator_names(node))
         if isinstance(node, FunctionNode):
             names = [parameter.arg for parameter in (*node.args.args, *node.args.kwonlyargs)]
             parameters = (*names, "**") if node.args.kwarg else tuple(names)

@@ -7,13 +7,14 @@ from collections.abc import Iterable
 import msgspec
 
 from valhalla.parse.bodies.expressions import Lowering
-from valhalla.parse.python.nodes import FunctionNode, children_of
-from valhalla.parse.python.walk import Scope, Walk, caught_names
+from valhalla.parse.python.nodes import FunctionNode, children_of, targets_of, with_defaults
+from valhalla.parse.python.scopes import Scope
+from valhalla.parse.python.walk import BROAD, Walk, caught_names
 from valhalla.records.facts import flow
 from valhalla.records.facts.flow import Body, Slot
 
 _Assignment = ast.Assign | ast.AnnAssign | ast.AugAssign
-_CATCHES_LOOKUP = {"AttributeError", "KeyError", "LookupError", "Exception", "BaseException"}
+_CATCHES_LOOKUP = {"AttributeError", "KeyError", "LookupError", *BROAD}
 
 
 def flow_of(walk: Walk) -> bytes:
@@ -54,7 +55,7 @@ class _Builder(Lowering):
         head = self.head
         self._uses = Counter([name.id for name in self.reads] if not self._scope.is_class else ())
         arguments = node.args if isinstance(node, FunctionNode) else None
-        slots = self._parameters(arguments, head) if arguments else self._fields
+        slots = [self._slot(*pair, head) for pair in with_defaults(arguments)] if arguments else self._fields
         star, double_star = (
             self._slot(argument, None, head) if argument else None
             for argument in ((arguments.vararg, arguments.kwarg) if arguments else (None, None))
@@ -84,12 +85,6 @@ class _Builder(Lowering):
             first.setdefault(name.id, name.lineno)
         return first
 
-    def _parameters(self, arguments: ast.arguments, head: Lowering) -> list[Slot]:
-        positional = [*arguments.posonlyargs, *arguments.args]
-        defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults]
-        pairs = zip([*positional, *arguments.kwonlyargs], [*defaults, *arguments.kw_defaults], strict=True)
-        return [self._slot(argument, default, head) for argument, default in pairs]
-
     def _slot(self, argument: ast.arg, default: ast.expr | None, head: Lowering) -> Slot:
         annotation = head.lower(argument.annotation) if argument.annotation else None
         uses = self._uses.get(argument.arg, 0) + 2 * self._uses.get("locals", 0)
@@ -114,7 +109,8 @@ class _Builder(Lowering):
         self.reads += inner.reads + inner.head.reads  # a closure reads the enclosing function's parameters
 
     def _assignment(self, node: _Assignment) -> None:
-        target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+        targets = targets_of(node)
+        target = targets[0]
         if isinstance(node.value, ast.Tuple) and isinstance(target, ast.Tuple):
             for part, source in zip(target.elts, node.value.elts, strict=False):
                 self.assign(part, self.lower(source))
@@ -130,7 +126,6 @@ class _Builder(Lowering):
             and isinstance(self._node, ast.ClassDef)
         ):
             self._fields.append(Slot(target.id, node.lineno, Lowering().lower(node.annotation), value))
-        targets = node.targets if isinstance(node, ast.Assign) else [target]
         if value is not None and len(targets) > 1:  # `a = b = make()` makes one object
             value = self.held(value, target)
         for each in targets:

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from valhalla.parse.conditions.expressions import Translator
 from valhalla.parse.python.nodes import last_name, within
-from valhalla.parse.python.walk import Walk, caught_names
+from valhalla.parse.python.walk import BROAD, Walk, caught_names
 from valhalla.records.facts.conditions import OPAQUE, Op, Term, call, conjunction, make, text
 from valhalla.records.facts.python import Guard
 
 _MISSING = frozenset({"ImportError", "ModuleNotFoundError", "PackageNotFoundError", "DistributionNotFound"})
-_BROAD = frozenset({"Exception", "BaseException"})
 _LOOK_UPS = ("import_module", "__import__", "get_distribution", "version")
 _RENAMED_IN_3 = {
     "urllib": ("urllib", "urllib2", "urlparse"),
@@ -33,7 +32,7 @@ def probe_in(
 ) -> Term | None:
     """What the statement finds out, where it is there to see whether an import or a name exists."""
     body, line = node.body, node.lineno
-    if caught & _MISSING or (caught & _BROAD and _leads_with_import(body)):
+    if caught & _MISSING or (caught & BROAD and _leads_with_import(body)):
         others = [name for handler in getattr(node, "handlers", ()) for name in _imported(handler.body)]
         sure = _imported_anyway(walk) | {name for name in _imported(body) if _is_for_python_2(name, others)}
         tests = [

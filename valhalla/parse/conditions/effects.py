@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 
 from valhalla.parse.python.constants import settled
-from valhalla.parse.python.nodes import last_name, text_of, within
-from valhalla.parse.python.walk import Walk, caught_names
+from valhalla.parse.python.nodes import arguments_of, last_name, text_of, within
+from valhalla.parse.python.walk import BROAD, Walk, caught_names
 from valhalla.records.facts.gates import Effect
 
 Attempts = tuple[ast.Try | ast.TryStar, ...]  # innermost first
@@ -85,7 +85,7 @@ def effect_within(
     for attempt in attempts:
         if attempt.body[0].lineno <= last.lineno <= (attempt.body[-1].end_lineno or 0):
             for handler in attempt.handlers:
-                if {name, "Exception", "BaseException"} & set(caught_names(handler) or [name]):
+                if {name, *BROAD} & set(caught_names(handler) or [name]):
                     return effect_of_block(handler.body, walk)
     return effect
 
@@ -123,7 +123,7 @@ def _is_precision(node: ast.expr | None, walk: Walk) -> bool:
     if isinstance(node, ast.Call):
         name = last_name(node.func)
         is_method = isinstance(node.func, ast.Attribute) and not node.args
-        values = [*node.args, *(keyword.value for keyword in node.keywords)] if name in _CASTS else []
+        values = arguments_of(node) if name in _CASTS else []
         return (
             (is_method and name in ("half", "bfloat16"))
             or walk.resolve(node.func) == "torch.set_float32_matmul_precision"

@@ -14,8 +14,9 @@ from valhalla.parse.conditions.flow import Flow
 from valhalla.parse.conditions.found import Found
 from valhalla.parse.conditions.points import Points
 from valhalla.parse.conditions.tools import tool_result
-from valhalla.parse.python.nodes import FunctionNode, dotted_name, last_name
-from valhalla.parse.python.walk import Scope, Walk
+from valhalla.parse.python.nodes import FunctionNode, dotted_name, last_name, with_defaults
+from valhalla.parse.python.scopes import Scope
+from valhalla.parse.python.walk import Walk
 from valhalla.records.facts.conditions import FALSE, NONE, OPAQUE, TRUE, Op, Term, choice, make
 from valhalla.records.facts.gates import Definition, GateFacts
 
@@ -228,11 +229,8 @@ def _global_setters(walk: Walk) -> dict[str, list[Scope]]:
 
 def _parameters(node: FunctionNode, around: Translator) -> Values:
     """Each parameter but `self`, with its default."""
-    args = node.args
-    positional = [*args.posonlyargs, *args.args]
-    defaults = [*[None] * (len(positional) - len(args.defaults)), *args.defaults, *args.kw_defaults]
     return {
         arg.arg: around.term(default) if default else OPAQUE
-        for arg, default in zip((*positional, *args.kwonlyargs), defaults, strict=True)
+        for arg, default in with_defaults(node.args)
         if arg.arg not in ("self", "cls")
     }

@@ -4,7 +4,7 @@ import ast
 import re
 
 from valhalla.parse.python.nodes import FunctionNode, last_name, text_of
-from valhalla.parse.python.walk import Scope
+from valhalla.parse.python.scopes import Scope
 from valhalla.records.facts.conditions import OPAQUE, Fact, Kind, Op, Term, call, item, make
 
 _PARSERS = ("parse", "Version", "parse_version", "LooseVersion")

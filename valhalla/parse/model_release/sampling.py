@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from valhalla.parse.python.nodes import last_name, text_of
+from valhalla.parse.python.nodes import keywords_of, last_name, text_of
 from valhalla.parse.python.walk import Walk
 from valhalla.records.facts.release import Sampling, Stance
 
@@ -41,14 +41,15 @@ def sampling_in_code(walk: Walk, source: str) -> tuple[Sampling, ...]:
 
 def _number(node: ast.expr) -> float | None:
     value = node.value if isinstance(node, ast.Constant) else None
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return float(value) if is_number and isinstance(value, int | float) and value < 1e6 else None
+    return (
+        float(value) if isinstance(value, int | float) and type(value) is not bool and value < 1e6 else None
+    )
 
 
 def _default_of(node: ast.expr | None) -> ast.expr | None:
     """The value itself, or the `default=` of a call such as `field(...)`."""
     if isinstance(node, ast.Call):
-        return next((keyword.value for keyword in node.keywords if keyword.arg == "default"), None)
+        return keywords_of(node).get("default")
     return node
 
 
@@ -79,7 +80,7 @@ def _in_fields(walk: Walk) -> Iterator[_Setting]:
     for scope in (walk.module, *walk.scopes):
         if isinstance(scope.node, ast.Module | ast.ClassDef):
             for name, values in scope.values.items():
-                yield name.lower(), _default_of(values[0]) if values else None, Stance.DEFAULT
+                yield name.lower(), _default_of(values[0]), Stance.DEFAULT
 
 
 def sampling_in_prose(text: str) -> tuple[Sampling, ...]:

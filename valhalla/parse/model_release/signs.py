@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from valhalla.parse.python.nodes import last_name, text_of
+from valhalla.parse.python.nodes import last_name, targets_of, text_of
 from valhalla.parse.python.walk import Walk
 from valhalla.records.facts.release import Sighting, Sign
 
@@ -164,7 +164,7 @@ def _constraint(keyword: ast.keyword) -> str | None:
 def _metrics(walk: Walk) -> Iterator[Sighting]:
     for node, _ in walk.of(ast.Assign, ast.AugAssign, ast.AnnAssign):
         assert isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign)
-        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+        for target in targets_of(node):
             yield from _metric(last_name(target), node.lineno, False)
     for call, _ in walk.of(ast.Call):
         if _INSTRUMENT.search(last_name(call.func)):

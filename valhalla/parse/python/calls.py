@@ -5,9 +5,10 @@ import re
 
 from msgspec.structs import replace
 
-from valhalla.parse.python.nodes import dotted_name, last_name, root_name, text_of
+from valhalla.parse.python.nodes import dotted_name, entries_of, keywords_of, last_name, root_name, text_of
+from valhalla.parse.python.scopes import Scope
 from valhalla.parse.python.signatures import SoleNames
-from valhalla.parse.python.walk import Context, Scope, Walk
+from valhalla.parse.python.walk import Context, Walk
 from valhalla.records.facts.python import Call
 
 _NAME_LIKE = re.compile(r"[A-Za-z][\w.\-/:]{1,95}")
@@ -75,11 +76,9 @@ def _literal(node: ast.expr) -> bool | str | None:
 
 def _entries(node: ast.AST) -> _Options:
     if isinstance(node, ast.Dict):
-        return {
-            name: value for key, value in zip(node.keys, node.values, strict=True) if (name := text_of(key))
-        }
+        return entries_of(node)
     if isinstance(node, ast.Call) and last_name(node.func) in ("dict", "update"):
-        return {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg}
+        return keywords_of(node)
     return {}
 
 

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from valhalla.parse.python.nodes import dotted_name, last_name, text_of
+from valhalla.parse.python.nodes import dotted_name, entries_of, keywords_of, last_name, text_of
 from valhalla.parse.python.walk import Walk
 from valhalla.records.facts.manifests import Mention
 from valhalla.records.facts.usage import CheckpointLoad, SavedObject
@@ -109,7 +109,7 @@ def saved_objects(walk: Walk) -> Iterator[SavedObject]:
     owners = (dotted_name(call.func).rpartition(".") for call, _ in walk.calls_to(*_OF_MODULES))
     modules = {owner for owner, _, _ in owners if not owner.startswith("()")}
     for group in groups:
-        entries = dict(entry for table in group for entry in _entries(table))
+        entries = dict(entry for table in group for entry in _entries(table).items())
         for key, value in entries.items():
             if _is_object(walk, value) or (
                 isinstance(value, ast.Name | ast.Attribute) and dotted_name(value) in modules
@@ -117,11 +117,10 @@ def saved_objects(walk: Walk) -> Iterator[SavedObject]:
                 yield SavedObject(key, value.lineno, tuple(entries))
 
 
-def _entries(table: ast.expr) -> Iterator[tuple[str, ast.expr]]:
-    if isinstance(table, ast.Dict):
-        yield from ((key, v) for k, v in zip(table.keys, table.values, strict=True) if (key := text_of(k)))
-    elif isinstance(table, ast.Call) and last_name(table.func) == "dict":
-        yield from ((keyword.arg, keyword.value) for keyword in table.keywords if keyword.arg)
+def _entries(table: ast.expr) -> dict[str, ast.expr]:
+    if isinstance(table, ast.Call) and last_name(table.func) == "dict":
+        return keywords_of(table)
+    return entries_of(table) if isinstance(table, ast.Dict) else {}
 
 
 def _is_object(walk: Walk, value: ast.expr) -> bool:

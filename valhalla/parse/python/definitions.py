@@ -10,8 +10,16 @@ from functools import lru_cache
 from radon.visitors import ComplexityVisitor
 
 from valhalla.parse.docs.prose import says_more_than
-from valhalla.parse.python.nodes import FunctionNode, dotted_name, last_name, names_in
-from valhalla.parse.python.walk import Context, Scope, Walk
+from valhalla.parse.python.nodes import (
+    FunctionNode,
+    arguments_of,
+    decorator_names,
+    dotted_name,
+    last_name,
+    names_in,
+)
+from valhalla.parse.python.scopes import Scope
+from valhalla.parse.python.walk import Context, Walk
 from valhalla.records.facts.python import Class, Function
 
 _DIMENSION = r"(?:\.\.\.|[*#\w][\w.*+/×^\-]*(?: ?[*+/×\-] ?[\w.]+| \w+)?)"
@@ -158,8 +166,7 @@ class Definitions:
 
 def _is_documented(node: ast.ClassDef | FunctionNode, docstring: str) -> bool:
     """A decorator such as `add_start_docstrings` supplies the text too."""
-    decorators = (last_name(getattr(each, "func", each)) for each in node.decorator_list)
-    return says_more_than(docstring, node.name) or any("docstring" in name for name in decorators)
+    return says_more_than(docstring, node.name) or any("docstring" in name for name in decorator_names(node))
 
 
 def _has_docs(scope: Scope) -> bool:
@@ -203,8 +210,7 @@ def _tells_shape(text: str) -> bool:
 
 def _callbacks(call: ast.Call, own_functions: set[str]) -> list[str]:
     """The file's functions and methods that are handed to a launcher or a `map`, to be called there."""
-    arguments = call.args + [keyword.value for keyword in call.keywords] if call.keywords else call.args
-    return [name for name in map(dotted_name, arguments) if name in own_functions]
+    return [name for name in map(dotted_name, arguments_of(call)) if name in own_functions]
 
 
 def _most_paths(walk: Walk) -> Counter[Scope]:

@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 
 from valhalla.parse.python.nodes import last_name, names_in, within
-from valhalla.parse.python.walk import Walk, caught_names
+from valhalla.parse.python.walk import BROAD, Walk, caught_names
 
 _MISSING = frozenset({"AttributeError", "TypeError", "ImportError", "ModuleNotFoundError"})
-_BROAD = frozenset({"Exception", "BaseException"})
 _ONLY_REPORTS = re.compile(
     r"print\w*|log\w*|warn\w*|error|exception|info|debug|sleep|str|repr|format\w*|exit|\w+Error"
 )
@@ -45,7 +44,7 @@ def _has_other_way(handler: ast.ExceptHandler, body: list[ast.stmt]) -> bool:
     caught = set(caught_names(handler))
     if caught & _MISSING:
         return True
-    if caught and not caught & _BROAD:
+    if caught and not caught & BROAD:
         return False
     calls = [last_name(node.func) for node in within(handler.body) if isinstance(node, ast.Call)]
     assigns = any(isinstance(node, ast.Assign | ast.Import | ast.ImportFrom) for node in handler.body)

@@ -4,7 +4,8 @@ import ast
 import re
 
 from valhalla.parse.python.nodes import dotted_name, last_name, text_of, within
-from valhalla.parse.python.walk import Scope, Walk, caught_names
+from valhalla.parse.python.scopes import Scope
+from valhalla.parse.python.walk import Walk, caught_names
 from valhalla.records.facts.python import Handler, Handling
 
 _BROAD = ("BaseException", "Exception")

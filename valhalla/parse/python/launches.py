@@ -4,7 +4,7 @@ import ast
 import re
 
 from valhalla.parse.python.constants import settled
-from valhalla.parse.python.nodes import last_name, text_of
+from valhalla.parse.python.nodes import keywords_of, last_name, text_of
 from valhalla.parse.python.walk import Walk
 from valhalla.records.facts.python import Launch
 
@@ -29,7 +29,7 @@ def launches_of(walk: Walk) -> tuple[Launch, ...]:
         site for site in walk.sites if site.callee in _STARTERS and walk.is_imported(site.call.func)
     ):
         node, context, callee = site.call, site.context, site.callee
-        options = {keyword.arg: keyword.value for keyword in node.keywords}
+        options = keywords_of(node)
         command = node.args[0] if node.args else options.get("args")
         if command and "executable" not in options and (start := _START.match(_text(command, walk))):
             is_shell = callee in _THROUGH_SHELL or getattr(options.get("shell"), "value", None) is True

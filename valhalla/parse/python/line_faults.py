@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from valhalla.parse.python.nodes import dotted_name, last_name, text_of, within
+from valhalla.parse.python.nodes import dotted_name, keywords_of, last_name, text_of, within
 from valhalla.parse.python.walk import Walk
 from valhalla.records.facts.python import Slip, SlipKind
 
@@ -37,17 +37,13 @@ def slips_of(walk: Walk, source: str, lines: list[str]) -> tuple[Slip, ...]:
     return tuple(sorted(found, key=lambda slip: slip.line))
 
 
-def _keywords(call: ast.Call) -> dict[str | None, ast.expr]:
-    return {keyword.arg: keyword.value for keyword in call.keywords}
-
-
 def _is_literal(node: ast.expr | None, value: bool) -> bool:
     return isinstance(node, ast.Constant) and node.value is value
 
 
 def _bool_flags(walk: Walk) -> Iterator[Slip]:
     for call, context in walk.calls_to("add_argument"):
-        options = _keywords(call)
+        options = keywords_of(call)
         kind = options.get("type")
         flags = [text for text in map(text_of, call.args) if text and text.startswith("-")]
         if kind and walk.is_builtin(kind, {"bool"}) and flags and "action" not in options:
@@ -64,7 +60,7 @@ def _private_paths(walk: Walk) -> Iterator[Slip]:
     defaults = [value for node, _ in walk.of(ast.arguments) for value in (*node.defaults, *node.kw_defaults)]
     defaults += [node.value for node, c in walk.of(ast.AnnAssign) if isinstance(c.scope.node, ast.ClassDef)]
     for call, _ in walk.of(ast.Call):
-        name, options = last_name(call.func), _keywords(call)
+        name, options = last_name(call.func), keywords_of(call)
         idle += [*(call.args if name in _ONLY_COMPARES else ()), *filter(None, [options.get("help")])]
         is_look_up = name in ("get", "getenv", "getattr") or name.startswith("DEFINE_")
         defaults += [options.get("default"), *(call.args[1:] if is_look_up else ())]
@@ -82,7 +78,7 @@ def _partial_loads(walk: Walk, lines: list[str]) -> Iterator[Slip]:
         call = statement.value
         if not isinstance(call, ast.Call) or last_name(call.func) != "load_state_dict":
             continue
-        strict = _keywords(call).get("strict")
+        strict = keywords_of(call).get("strict")
         first = max(call.lineno - _LINES_BEFORE, getattr(context.scope.node, "lineno", 1))
         near = " ".join([context.scope.symbol, *lines[first - 1 : (call.end_lineno or 0) + 1]])
         if (
@@ -96,7 +92,7 @@ def _partial_loads(walk: Walk, lines: list[str]) -> Iterator[Slip]:
 def _has_every_key(load: ast.Call, walk: Walk) -> bool:
     """Whether the network is given its own `state_dict()` back, with some entries replaced."""
     own = dotted_name(load.func).removesuffix("load_state_dict") + "state_dict"
-    given = load.args[0] if load.args else _keywords(load).get("state_dict")
+    given = load.args[0] if load.args else keywords_of(load).get("state_dict")
     values = walk.variable(given).values if isinstance(given, ast.Name) else []
     made = [value for value in values if not isinstance(value, ast.Dict)]  # less the items that are set
     return bool(made) and all(isinstance(v, ast.Call) and dotted_name(v.func) == own for v in made)

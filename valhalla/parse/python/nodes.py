@@ -40,6 +40,40 @@ def root_name(node: ast.AST) -> str:
     return node.id if type(node) is ast.Name else ""
 
 
+def arguments_of(call: ast.Call) -> list[ast.expr]:
+    """All that a call passes, by position and then by keyword."""
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
+def keywords_of(call: ast.Call) -> dict[str, ast.expr]:
+    """What a call passes by name."""
+    return {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
+
+
+def entries_of(table: ast.Dict) -> dict[str, ast.expr]:
+    """The entries whose key is a string literal."""
+    return {
+        name: value for key, value in zip(table.keys, table.values, strict=True) if (name := text_of(key))
+    }
+
+
+def targets_of(node: ast.Assign | ast.AnnAssign | ast.AugAssign) -> list[ast.expr]:
+    """What an assignment of any kind sets."""
+    return node.targets if isinstance(node, ast.Assign) else [node.target]
+
+
+def decorator_names(node: ast.ClassDef | FunctionNode) -> list[str]:
+    """The last name of each decorator, whether or not it is called."""
+    return [last_name(getattr(each, "func", each)) for each in node.decorator_list]
+
+
+def with_defaults(args: ast.arguments) -> list[tuple[ast.arg, ast.expr | None]]:
+    """Each parameter but `*args` and `**kwargs`, with its default."""
+    positional = [*args.posonlyargs, *args.args]
+    defaults = [*[None] * (len(positional) - len(args.defaults)), *args.defaults, *args.kw_defaults]
+    return list(zip((*positional, *args.kwonlyargs), defaults, strict=True))
+
+
 @cache
 def _child_fields(kind: Any) -> tuple[str, ...]:
     return tuple(name for name in kind._fields if name not in _LEAF_FIELDS)

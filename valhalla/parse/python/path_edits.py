@@ -4,8 +4,9 @@ import ast
 import posixpath
 from collections.abc import Callable
 
-from valhalla.parse.python.nodes import last_name, text_of
-from valhalla.parse.python.walk import Scope, Walk
+from valhalla.parse.python.nodes import last_name, targets_of, text_of
+from valhalla.parse.python.scopes import Scope
+from valhalla.parse.python.walk import Walk
 from valhalla.records.facts.python import PathEdit
 
 # Facts may not depend on the file's path, so paths are computed under two stand-in folders.
@@ -27,7 +28,7 @@ def path_edits_of(walk: Walk) -> tuple[PathEdit, ...]:
     ]
     for node, context in walk.of(ast.Assign, ast.AugAssign):
         assert isinstance(node, ast.Assign | ast.AugAssign)
-        target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+        target = targets_of(node)[0]
         if walk.resolve(target.value if isinstance(target, ast.Subscript) else target) == "sys.path":
             edits.append((node.value, node.lineno, context.scope))
     return tuple(

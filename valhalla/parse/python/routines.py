@@ -9,8 +9,9 @@ from collections.abc import Iterator
 
 from msgspec import Raw, msgpack
 
-from valhalla.parse.python.nodes import dotted_name, last_name, root_name, text_of, within
-from valhalla.parse.python.walk import Context, Scope, Walk, is_main_guard
+from valhalla.parse.python.nodes import arguments_of, dotted_name, last_name, root_name, text_of, within
+from valhalla.parse.python.scopes import Scope
+from valhalla.parse.python.walk import Context, Walk, is_main_guard
 from valhalla.records.facts.python import Guard
 from valhalla.records.facts.routines import ANY_MODULE, LOAD, MAIN, RETURNED, Reference, Routine, Touch
 
@@ -59,7 +60,7 @@ def _takers(walk: Walk) -> dict[ast.expr, str]:
         (argument, site.context.scope, site.callee)
         for site in walk.sites
         if site.name[:1].isupper()
-        for argument in _arguments(site.call)
+        for argument in arguments_of(site.call)
     ]
     given += [
         (item, context.scope, RETURNED)
@@ -75,10 +76,6 @@ def _takers(walk: Walk) -> dict[ast.expr, str]:
     }
 
 
-def _arguments(call: ast.Call) -> list[ast.expr]:
-    return [*call.args, *(keyword.value for keyword in call.keywords)]
-
-
 def _values(node: ast.expr, scope: Scope) -> list[ast.expr]:
     return scope.values_of(node.id) if isinstance(node, ast.Name) else [node]
 
@@ -87,7 +84,7 @@ def _items(result: ast.expr, scope: Scope) -> Iterator[ast.expr]:
     """What a container holds. A tuple is no whole, but several results."""
     for value in _values(result, scope):
         is_made = isinstance(value, ast.Call) and _CONTAINER.fullmatch(last_name(value.func))
-        for part in _arguments(value) if is_made and isinstance(value, ast.Call) else [value]:
+        for part in arguments_of(value) if is_made and isinstance(value, ast.Call) else [value]:
             if isinstance(part, ast.Dict | ast.List):
                 yield from part.values if isinstance(part, ast.Dict) else part.elts
             elif is_made:

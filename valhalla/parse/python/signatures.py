@@ -3,7 +3,7 @@
 import ast
 from collections import Counter
 
-from valhalla.parse.python.nodes import FunctionNode, dotted_name, last_name, root_name
+from valhalla.parse.python.nodes import FunctionNode, decorator_names, dotted_name, last_name, root_name
 from valhalla.parse.python.scopes import Scope, Variable
 from valhalla.parse.python.walk import Walk
 from valhalla.records.facts.signatures import Signature
@@ -59,7 +59,7 @@ def signatures_of(walk: Walk, sole: SoleNames) -> dict[str, Signature]:
         node, owner = scope.node, scope.parent
         if not isinstance(node, FunctionNode) or not owner or symbols[scope.symbol] > 1:
             continue
-        decorators = {last_name(getattr(each, "func", each)) for each in node.decorator_list}
+        decorators = set(decorator_names(node))
         if not decorators <= _KEEPS_SIGNATURE:
             continue
         signature = _signature(node, is_bound=owner.is_class and "staticmethod" not in decorators)

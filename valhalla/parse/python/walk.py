@@ -22,12 +22,13 @@ from valhalla.parse.python.nodes import (
     root_name,
     text_of,
 )
-from valhalla.parse.python.scopes import Binding, Names, Variable
-from valhalla.parse.python.scopes import Scope as Scope
+from valhalla.parse.python.scopes import Binding, Names, Scope, Variable
 from valhalla.records.facts.python import Guard
 
 _Node = TypeVar("_Node", bound=ast.AST)
-_CATCHES_IMPORT = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
+#: The types that catch any error.
+BROAD = frozenset({"Exception", "BaseException"})
+_CATCHES_IMPORT = BROAD | {"ImportError", "ModuleNotFoundError"}
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
 _CAPTURES = (ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping)
 _SCOPED = frozenset({*_COMPREHENSIONS, *_CAPTURES, ast.comprehension, ast.Lambda, ast.NamedExpr})
