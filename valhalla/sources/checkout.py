@@ -13,7 +13,6 @@ from valhalla.records.text import say
 from valhalla.sources.commit_tree import tree_entries
 from valhalla.sources.dates import commit_object, day_of
 from valhalla.sources.folder import FolderTree, snapshot_of_folder
-from valhalla.sources.ignores import Ignores
 from valhalla.sources.local import find_git_dir, head_commit, ignore_settings, origin_url
 from valhalla.sources.names import from_disk, on_disk, printable
 from valhalla.sources.process import Git, GitError
@@ -54,6 +53,8 @@ class _WorkTree(FolderTree):
     """Lists only what git tracks or would add. Its records name paths from the top of the work tree."""
 
     def __init__(self, root: Path, top: Path, git: Git) -> None:
+        from valhalla.sources.ignores import Ignores  # a folder in no work tree needs no pathspec
+
         super().__init__(root)
         self.prefix = "" if top == root else f"{from_disk(root.relative_to(top).as_posix())}/"
         self.commit = head_commit(git)

@@ -1,6 +1,6 @@
 """Whether a review looked for a finding. One that nobody looked for is neither fixed nor gone."""
 
-from valhalla.pipeline import rule_texts
+from valhalla import pipeline
 from valhalla.program.exclusions import matching
 from valhalla.program.files import is_within
 from valhalla.records.deployment import MODEL_PREFIX, RULES_ON_THE_JOIN
@@ -41,5 +41,5 @@ def _asked_index(review: Review) -> bool:
 
 
 def _draws_on_dry_run(rule: str) -> bool:
-    text = rule_texts().get(rule)
+    text = pipeline.rule_texts().get(rule)
     return bool(text and text.dimension is Dimension.DEPENDENCIES and text.consequence.is_failure)

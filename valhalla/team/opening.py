@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -13,10 +14,12 @@ from valhalla.records.review import Review
 from valhalla.records.text import Message, say
 from valhalla.report.storage import load_review
 from valhalla.team.anchors import sightings_in
-from valhalla.team.asking import Asking
 from valhalla.team.log import with_notes
 from valhalla.team.notes_file import read_notes
 from valhalla.team.quotations import remasked, without_snippets
+
+if TYPE_CHECKING:
+    from valhalla.team.asking import Asking
 
 
 def folder_of(saved: Path) -> Path:
@@ -86,7 +89,7 @@ def is_saved(name: str) -> bool:
     return os.path.isfile(folder / "review.json") and not any(signs_of_a_repo)  # noqa: PTH113
 
 
-def open_any(name: str, asking: Asking, progress: Callable[[str], None]) -> Review:
+def open_any(name: str, asking: "Asking", progress: Callable[[str], None]) -> Review:
     """A saved review, or a new one of a folder or URL."""
     if not is_saved(name):
         return asking.review(name, progress=progress)
