@@ -1,4 +1,8 @@
-"""Joins one release's outlines: which names each module has, and where each is defined."""
+"""Joins one release's outlines: which names each module has, and where each is defined.
+
+The review's resolver asks another question: which of a repo's files an import may reach, by any plausible
+`sys.path`. A table needs the one binding that holds after loading, through stubs, aliases and `del`.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence

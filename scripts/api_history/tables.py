@@ -9,13 +9,13 @@ from operator import or_
 from pathlib import Path
 
 import msgspec
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from scripts.api_history.entries import Entry, entries_of
 from scripts.api_history.libraries import Library
 from scripts.api_history.namespaces import Namespaces
 from scripts.api_history.wheels import Cache, Wheel
 from valhalla.knowledge.history_format import Kind, Release, Rows, to_ranges
+from valhalla.parse.manifests.specifiers import valid_specifier
 
 _Masks = dict[tuple[str, str], dict[str, int]]
 
@@ -73,14 +73,7 @@ def rows_of(masks: _Masks) -> dict[str, Rows]:
 
 def release_of(wheel: Wheel) -> Release:
     """A wheel's version and Requires-Python."""
-    return Release(wheel.version, _valid(wheel.python))
-
-
-def _valid(specifier: str) -> str:
-    try:
-        return str(SpecifierSet(specifier))
-    except InvalidSpecifier:
-        return ""
+    return Release(wheel.version, valid_specifier(wheel.python))
 
 
 def write(path: Path, value: object) -> None:
