@@ -1,6 +1,5 @@
 """`valhalla batch`."""
 
-import os
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,8 +10,6 @@ from valhalla.cli import delivery, options
 from valhalla.cli.output import progress_line
 from valhalla.records.errors import ValhallaError
 from valhalla.records.resolving import checked_resolving
-
-_MOST_DEFAULT_JOBS = 8
 
 
 def batch(
@@ -48,6 +45,7 @@ def batch(
     from valhalla import pipeline
     from valhalla.report import documents, team_formats, team_terminal
     from valhalla.report.languages import speaking
+    from valhalla.scan.pool import default_jobs
     from valhalla.scan.settings import early
     from valhalla.team import runners
     from valhalla.team.asking import asking_for
@@ -67,7 +65,7 @@ def batch(
         run = (
             partial(runners.run_on_cluster, address=scheduler, progress=progress)
             if scheduler
-            else partial(runners.run_locally, processes=jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS))
+            else partial(runners.run_locally, processes=jobs or default_jobs())
         )
         result = run_batch(
             listed,

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from valhalla.cli import delivery, options
+from valhalla.records.errors import ValhallaError
 
 
 def report(
@@ -19,7 +20,6 @@ def report(
     no_snippets: options.NoSnippets = False,
 ) -> None:
     """Render a saved review with its notes, without the repo."""
-    from valhalla.records.errors import ValhallaError
     from valhalla.report import storage
     from valhalla.report.languages import translated
     from valhalla.team import opening, quotations

@@ -52,8 +52,7 @@ def review(
 
     context.with_resource(worker_started_early())
     from valhalla.report import documents, storage
-    from valhalla.team import folders, opening
-    from valhalla.team import pass_mark as gates
+    from valhalla.team import folders, opening, pass_mark
     from valhalla.team.notes_file import in_order
 
     if output:
@@ -90,10 +89,10 @@ def review(
         if not notes:
             taken_up = in_order([*taken_up, *opening.notes_for(target, None, output)])
     result = opening.annotated(result, taken_up, target, ref, not no_cache)
-    result = gates.against_baseline(result, earlier) if earlier else result
+    result = pass_mark.against_baseline(result, earlier) if earlier else result
     written = storage.save(result, output, folders.source_of(result, target, output)) if output else []
     delivery.print_review(result, format, written)
-    if failures := list(gates.failed_gates(result, fail_under, fail_on)):
+    if failures := list(pass_mark.failed_gates(result, fail_under, fail_on)):
         delivery.warn(*failures)
         raise typer.Exit(1)
-    delivery.warn(*gates.unguarded(result, fail_on))
+    delivery.warn(*pass_mark.unguarded(result, fail_on))

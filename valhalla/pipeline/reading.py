@@ -24,7 +24,7 @@ from valhalla.scan.ahead import listing_ahead
 from valhalla.scan.cache import FactCache, cache_folder
 from valhalla.scan.libraries import LibraryReader
 from valhalla.scan.model_configs import with_lone_config
-from valhalla.scan.pool import WorkerPool
+from valhalla.scan.pool import WorkerPool, default_jobs
 from valhalla.scan.published import open_index
 from valhalla.scan.scanner import Scanner, is_wanted
 from valhalla.scan.scripts import ScriptReader
@@ -33,7 +33,6 @@ from valhalla.sources.hub_metadata import open_hub
 from valhalla.sources.request import Request
 
 Progress = Callable[[str], None]
-_MOST_DEFAULT_JOBS = 8
 
 
 @dataclass(frozen=True)
@@ -138,7 +137,7 @@ def reading(jobs: int | None, cache: bool, progress: Progress | None) -> Iterato
     """A reader that uses the cache, or else a folder that is gone afterwards."""
     if jobs is not None and jobs < 1:
         raise ValhallaError(f"The number of jobs must be at least 1, not {jobs}.")
-    jobs = jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)
+    jobs = jobs or default_jobs()
     with (
         tempfile.TemporaryDirectory(prefix="valhalla-") as scratch,
         ExitStack() as held,

@@ -66,5 +66,10 @@ def markdown_code(text: object) -> Markdown:
     return Markdown(f"{fence}{padding}{code}{padding}{fence}" if code else "")
 
 
+def markdown_link(text: object, link: str | None) -> Markdown:
+    """A code span, linked where there is an address."""
+    return Markdown(f"[{markdown_code(text)}]({link})") if link else markdown_code(text)
+
+
 def _entity(found: re.Match[str]) -> str:
     return f"&#{ord(found[0])};"

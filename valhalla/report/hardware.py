@@ -9,6 +9,7 @@ from valhalla.records.text import Message, joined, say, verbatim
 from valhalla.report.answers import fit
 
 _MOST_ROOMY_COLUMNS = 3
+_QUIET = (Effect.CONTINUES, Effect.TESTS_FURTHER)
 _TONES = {
     **dict.fromkeys((Effect.RAISES, Effect.NO_KERNEL), "poor"),
     **dict.fromkeys((Effect.WARNS, Effect.SILENT, Effect.FALLS_BACK), "fair"),
@@ -135,7 +136,7 @@ def outcome(row: GateRow, cell: Cell) -> Message:
     if effect is None:
         return say("unknown")
     branch = say("taken") if cell.branch is Branch.TAKEN else say("not taken")
-    if effect in (Effect.CONTINUES, Effect.TESTS_FURTHER) or _is_crowded(row):
+    if effect in _QUIET or _is_crowded(row):
         return branch
     return say("{branch}: {effect}", branch=branch, effect=effect.label)
 
@@ -158,9 +159,8 @@ def tone(row: GateRow, cell: Cell) -> str:
 
 def _sides(row: GateRow) -> Message | None:
     """What the sides of a gate do, where either does more than go on."""
-    quiet = (Effect.CONTINUES, Effect.TESTS_FURTHER)
-    parts = [say("if taken, {effect}", effect=row.if_true.label)] if row.if_true not in quiet else []
-    parts += [say("if not, {effect}", effect=row.if_false.label)] if row.if_false not in quiet else []
+    parts = [say("if taken, {effect}", effect=row.if_true.label)] if row.if_true not in _QUIET else []
+    parts += [say("if not, {effect}", effect=row.if_false.label)] if row.if_false not in _QUIET else []
     return joined(parts) if parts else None
 
 

@@ -17,7 +17,7 @@ from valhalla.records.text import Message, say, sentences
 from valhalla.report import capacity as sizing
 from valhalla.report import config, deployment, filters, graph, hardware, phrases, team_phrases
 from valhalla.report.answers import screen, starts
-from valhalla.report.escaping import Markdown, html_prose, markdown_code, markdown_prose, plain
+from valhalla.report.escaping import Markdown, html_prose, markdown_code, markdown_link, markdown_prose, plain
 from valhalla.report.languages import language_tag, speaking
 from valhalla.report.links import link_to
 from valhalla.report.plot import plot_of
@@ -114,5 +114,4 @@ def _html_citation(target: Target | None, location: Location, shown: Location | 
 
 
 def _markdown_citation(target: Target | None, location: Location, shown: Location | None = None) -> Markdown:
-    place, link = markdown_code(phrases.place(shown or location)), target and link_to(target, location)
-    return Markdown(f"[{place}]({link})") if link else place
+    return markdown_link(phrases.place(shown or location), target and link_to(target, location))

@@ -14,7 +14,7 @@ from valhalla.records.terms import Dimension, ModelHome, Severity
 from valhalla.records.text import Message, joined, say
 from valhalla.report import phrases, team_phrases
 from valhalla.report.answers.row import Tone
-from valhalla.report.escaping import Markdown, markdown_code
+from valhalla.report.escaping import Markdown, markdown_link
 
 # The orders in which a batch sorts, the best first.
 VERDICTS = (Verdict.SOUND, Verdict.CARE, Verdict.UNKNOWN, Verdict.RISKY)
@@ -116,8 +116,7 @@ def report_link(candidate: Candidate, suffix: str) -> Markdown:
 
 def markdown_place(evidence: Cited) -> Markdown:
     """The cited place, linked where it can be."""
-    place = markdown_code(phrases.place(evidence.location))
-    return Markdown(f"[{place}]({evidence.link})") if evidence.link else place
+    return markdown_link(phrases.place(evidence.location), evidence.link)
 
 
 def score_rows(

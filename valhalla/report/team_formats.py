@@ -1,11 +1,5 @@
 """A comparison, a diff or a batch as text in each format."""
 
-import base64
-import hashlib
-from importlib.resources import files
-
-from markupsafe import Markup
-
 from valhalla.records.comparison import Batch, Comparison, Diff
 from valhalla.report import side_by_side
 from valhalla.report.formats import as_json
@@ -24,10 +18,8 @@ def diff_texts(diff: Diff) -> dict[str, str]:
 
 
 def batch_texts(batch: Batch) -> dict[str, str]:
-    """The batch's files, by suffix. The page's policy lets its one script run, by its hash."""
-    script = files("valhalla").joinpath("templates/sort.js").read_text(encoding="utf-8")
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    pages = _pages("batch", batch=batch, script=Markup(script), script_hash=digest)
+    """The batch's files, by suffix."""
+    pages = _pages("batch", batch=batch, script="sort.js")
     return {"json": as_json(batch), "csv": batch_csv(batch)} | pages
 
 

@@ -23,6 +23,7 @@ from valhalla.records.limits import Limit
 from valhalla.records.text import Message, say
 from valhalla.scan.worker import FAILED, READY, receive, send
 
+_MOST_DEFAULT_JOBS = 8
 _START_SECONDS = 120.0
 _LONGEST_WAIT = 2_000_000  # poll counts milliseconds in 32 bits
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
@@ -31,6 +32,11 @@ WORKER_COMMAND = (sys.executable, "-P", "-m", "valhalla.scan.worker")
 
 _Worker = subprocess.Popen[bytes]
 _started_early: list[_Worker] = []
+
+
+def default_jobs() -> int:
+    """How many processes to run where the user names no number."""
+    return min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)
 
 
 @contextmanager
