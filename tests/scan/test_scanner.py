@@ -94,14 +94,16 @@ def test_includes_are_followed_inside_the_repo_alone(scan, tmp_path):
     assert list(scan(files)[0]) == ["a.txt", "requirements.txt"]
 
 
-def test_trimming_drops_the_oldest(tmp_path):
+def test_trimming_drops_the_oldest(tmp_path, monkeypatch):
     cache = FactCache(tmp_path)
+    facts = os.urandom(400_000)  # it does not compress, so two fit a MiB
     keys = [cache.key(bytes([age]), Format.PYTHON) for age in range(3)]
     for moment, key in enumerate(keys):
-        cache.put(key, b"facts")
+        cache.put(key, facts)
         os.utime(tmp_path / "facts" / key, (moment, moment))
-    cache.trim(2 * (tmp_path / "facts" / keys[0]).stat().st_size)
-    assert [cache.get(key) for key in keys] == [None, b"facts", b"facts"]
+    monkeypatch.setenv("VALHALLA_MAX_FACT_CACHE_MIB", "1")
+    cache.trim()
+    assert [cache.get(key) for key in keys] == [None, facts, facts]
 
 
 @pytest.mark.parametrize(

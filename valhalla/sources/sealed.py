@@ -42,11 +42,11 @@ class SealedFolder:
                 Path(draft).unlink()
             self._has_grown = True
 
-    def trim(self, most: int | None = None) -> None:
+    def trim(self) -> None:
         """Drop the oldest entries beyond the size limit."""
         if not self._has_grown:
             return
-        room = most or self._limit.in_bytes
+        room = self._limit.in_bytes
         found = []
         with suppress(OSError), os.scandir(self._folder) as entries:
             for entry in entries:

@@ -37,7 +37,7 @@ def summary(lock: Lock) -> str:
     if lock.now.refusals:
         lines.append(say("A fresh install fails: {reason}", reason=why_refused(lock.now)))
     elif moved := {name: version for name, version in lock.moved.items() if name in pins}:
-        direct = [name for name in moved if name in then.asked_by and then.asked_by[name].name == name]
+        direct = [name for name in moved if _is_direct(name, lock)]
         lines.append(say("A fresh install gets another version of {count} of them.", count=len(moved)))
         width = max(map(len, direct), default=0)
         lines += [f"  {name:{width}}  {then.packages[name].version} -> {moved[name]}" for name in direct]
@@ -47,15 +47,18 @@ def summary(lock: Lock) -> str:
     return "".join(f"{one_line(line)}\n" for line in lines)
 
 
+def _is_direct(name: str, lock: Lock) -> bool:
+    """Whether the repo names the package itself."""
+    return name in lock.then.asked_by and lock.then.asked_by[name].name == name
+
+
 def _notes(lock: Lock) -> list[Message]:
     then = lock.then
     notes = [
         say("Not resolved: {name} ({reason}).", name=str(why.location), reason=why.message)
         for why in then.unread.values()
     ]
-    if stand_ins := sorted(
-        name for name in then.stand_ins if name in then.asked_by and then.asked_by[name].name == name
-    ):
+    if stand_ins := sorted(name for name in then.stand_ins if _is_direct(name, lock)):
         notes.append(
             say(
                 "The index's releases stand in for {names}, which the steps take from elsewhere.",

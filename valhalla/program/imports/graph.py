@@ -86,13 +86,9 @@ class ImportGraph:
     def witness(self, group: list[str], start: str) -> list[str]:
         """A shortest cycle through `start`, which it begins and ends with."""
         inside = self.on_load.subgraph(group)
-        paths = nx.single_source_shortest_path(self._graph_in_order(inside), start)
+        # A subgraph view iterates in set order, which would make the witness vary between runs.
+        paths = nx.single_source_shortest_path(nx.DiGraph(sorted(inside.edges)), start)
         return [*min((paths[last] for last in inside.predecessors(start)), key=lambda p: (len(p), p)), start]
-
-    @staticmethod
-    def _graph_in_order(view: "nx.DiGraph[str]") -> "nx.DiGraph[str]":
-        """A subgraph view iterates in set order, which would make the witness vary between runs."""
-        return nx.DiGraph(sorted(view.edges))
 
     def used_by(self, file: CodeFile, imports_too: bool = True) -> set[str]:
         """The files that define what `file` names or merely imports, seen through re-exports."""
