@@ -16,6 +16,22 @@ def test_help_loads_no_analysis_library(command):
     assert not loaded & {"networkx", "libcst", "radon", "git", "jinja2", "yaml", "valhalla.pipeline"}
 
 
+def test_an_offline_review_of_a_plain_folder_loads_no_client(command, write_repo):
+    repo = write_repo({"model.py": "import torch\n"})
+    done = command("review", repo, "--offline", "--format=json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert (done.returncode, "msgspec" in loaded) == (0, True)
+    assert not loaded & {
+        "huggingface_hub",
+        "requests",
+        "pypi_simple",
+        "git",
+        "pathspec",
+        "distributed",
+        "libcst",
+    }
+
+
 def test_the_same_input_gives_the_same_bytes(command, tmp_path):
     cache = tmp_path / "cache"
     runs = {"1": ["--no-cache", "--jobs=1"], "2": ["--jobs=3"], "3": []}
