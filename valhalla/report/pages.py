@@ -114,4 +114,4 @@ def _html_citation(target: Target | None, location: Location, shown: Location | 
 
 
 def _markdown_citation(target: Target | None, location: Location, shown: Location | None = None) -> Markdown:
-    return markdown_link(phrases.place(shown or location), target and link_to(target, location))
+    return markdown_link(phrases.place(shown or location), link_to(target, location) if target else None)
