@@ -15,8 +15,8 @@ from valhalla.records.packages import IndexUnavailableError
 from valhalla.records.review import RECIPE_FAILS, Advice, Answer, Verdict
 from valhalla.records.terms import Confidence, Dimension
 from valhalla.records.text import verbatim
+from valhalla.scoring.advice import advised
 from valhalla.scoring.summary import summary_of
-from valhalla.scoring.triage import advised
 from valhalla.team.rescoring import team_score
 
 DEPENDENCIES = Dimension.DEPENDENCIES

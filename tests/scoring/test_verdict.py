@@ -9,8 +9,8 @@ from valhalla.records.answers.fit import Fit, FitState, GpuFit
 from valhalla.records.review import Advice, Answer, Evidence, Location, Verdict
 from valhalla.records.terms import Confidence, Consequence, Reach, RepoKind, Severity, Zone
 from valhalla.records.text import verbatim
+from valhalla.scoring.advice import advised
 from valhalla.scoring.summary import summary_of
-from valhalla.scoring.triage import advised
 
 FILES = {"model.py": NETWORK, "infer.py": f"import model\n{MAIN}", "requirements.txt": "torch==2.6.0\n"}
 YES, NO = Permission.YES, Permission.NO

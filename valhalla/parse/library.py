@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from valhalla.parse.python.nodes import last_name
 from valhalla.parse.python.parse import parse
 from valhalla.parse.text import decode
 from valhalla.records.facts import conditions as terms
@@ -47,7 +48,9 @@ def read_library(data: bytes) -> LibraryFacts:
         if kept := tuple(o for o in found if is_choice or o.when.is_live or _CHOOSES.search(o.target)):
             outcomes[name] = kept
     used = [
-        (node.lineno, _last(node)) for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute)
+        (node.lineno, last_name(node))
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Name | ast.Attribute)
     ]
     return LibraryFacts(
         _tables(top),
@@ -80,12 +83,8 @@ def _top_level(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
 
 def _assigned(node: ast.stmt) -> list[tuple[str, ast.expr]]:
     if isinstance(node, ast.Assign):
-        return [(_last(target), node.value) for target in node.targets]
-    return [(_last(node.target), node.value)] if isinstance(node, ast.AnnAssign) and node.value else []
-
-
-def _last(node: ast.AST) -> str:
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+        return [(last_name(target), node.value) for target in node.targets]
+    return [(last_name(node.target), node.value)] if isinstance(node, ast.AnnAssign) and node.value else []
 
 
 def _entry(value: ast.expr | None, line: int = 0) -> Entry:
@@ -191,7 +190,7 @@ class _Choices:
             case ast.Compare(ops=[sign], comparators=[right]) if type(sign) in _SIGNS:
                 return terms.make(Op.COMPARE, _SIGNS[type(sign)], self._term(node.left), self._term(right))
             case ast.Call():
-                return self._call(_last(node.func), [self._term(each) for each in node.args])
+                return self._call(last_name(node.func), [self._term(each) for each in node.args])
         return terms.OPAQUE
 
     def _call(self, name: str, given: Sequence[Term]) -> Term:

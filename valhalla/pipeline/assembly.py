@@ -135,7 +135,9 @@ def review_of(
         footing=section(say("Dependencies"), lambda: footing_of(repo), None),
         last_commit=repo.snapshot.committed,
     )
-    recipes = section(say("Recipes"), lambda: tuple(_summary(repo, each) for each in repo.recipes), ())
+    recipes: tuple[RecipeSummary, ...] = section(
+        say("Recipes"), lambda: tuple(_summary(repo, each) for each in repo.recipes), ()
+    )
     is_whole = len(dimensions) == len(Dimension)
     result = Review(
         tool={"name": "valhalla", "version": version("valhalla-review")},

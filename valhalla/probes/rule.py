@@ -66,7 +66,13 @@ def probe(
 @cache
 def all_rules() -> dict[str, Rule]:
     """Every rule by id, in the order of the dimensions."""
-    modules = pkgutil.walk_packages(probes.__path__, f"{probes.__name__}.")
+    folders = (
+        f"{probes.__name__}.{each.name}" for each in pkgutil.iter_modules(probes.__path__) if each.ispkg
+    )
+    paths = {folder: importlib.import_module(folder).__path__ for folder in folders}
+    modules = (
+        module for folder, path in paths.items() for module in pkgutil.iter_modules(path, f"{folder}.")
+    )
     found = [getattr(importlib.import_module(module.name), "check", None) for module in modules]
     rules = [rule for rule in found if isinstance(rule, Rule)]
     rules.sort(key=lambda rule: (list(Dimension).index(rule.text.dimension), rule.text.id))

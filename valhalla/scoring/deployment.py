@@ -23,10 +23,10 @@ from valhalla.records.places import WHOLE_REPO, Evidence
 from valhalla.records.review import Finding, Review, RuleState, Skipped
 from valhalla.records.terms import Dimension, ModelHome, Zone
 from valhalla.records.text import Message, listing, say
+from valhalla.scoring.advice import advised
 from valhalla.scoring.checklist import Sources, checklist_of
 from valhalla.scoring.evidence import tier
 from valhalla.scoring.summary import summary_of
-from valhalla.scoring.triage import advised
 
 _GENERATOR = re.compile(r"ForCausalLM|^(?:vllm|sglang)\b")
 _TEXT_SIGNS = (

@@ -9,7 +9,7 @@ from valhalla.records.review import Answer
 from valhalla.records.terms import Severity
 from valhalla.records.text import Message, say
 
-_Reply = tuple[Answer, list[Evidence]]
+Reply = tuple[Answer, list[Evidence]]
 _AGREEMENT = (
     "release-file-broken",
     "chat-template-broken",
@@ -21,7 +21,7 @@ _AGREEMENT = (
 )
 
 
-def release_replies(repo: Repo, tallies: Mapping[str, Tally]) -> dict[str, tuple[Message, _Reply]]:
+def release_replies(repo: Repo, tallies: Mapping[str, Tally]) -> dict[str, tuple[Message, Reply]]:
     """Each question with its answer, by key."""
     card = Evidence(say("There is a model card."), Location(repo.release.card_path or ".", None))
     agreed = Evidence(say("No file contradicts another."))
@@ -48,7 +48,7 @@ def release_replies(repo: Repo, tallies: Mapping[str, Tally]) -> dict[str, tuple
     }
 
 
-def _judged(tallies: Mapping[str, Tally], otherwise: Evidence, *rules: str) -> _Reply:
+def _judged(tallies: Mapping[str, Tally], otherwise: Evidence, *rules: str) -> Reply:
     chosen = [tallies[rule] for rule in rules]
     faults = [each for tally in chosen for each in tally.graded if each.severity is not Severity.INFO]
     if faults:
@@ -62,7 +62,7 @@ def _judged(tallies: Mapping[str, Tally], otherwise: Evidence, *rules: str) -> _
     return Answer.YES, [praise for tally in chosen for praise in tally.strengths][:2] or [otherwise]
 
 
-def _remote_code(repo: Repo, tally: Tally) -> _Reply:
+def _remote_code(repo: Repo, tally: Tally) -> Reply:
     for path in repo.release.facts:
         value, place = repo.release.setting(path, "auto_map")
         if value and "/" not in path:

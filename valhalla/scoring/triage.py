@@ -1,6 +1,5 @@
 """The five scouting points, answered from what the rules found."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from valhalla.analyses.repo import Repo
@@ -8,13 +7,12 @@ from valhalla.probes.outcome import Outcome
 from valhalla.probes.tally import Tally
 from valhalla.program.files import folder_of
 from valhalla.records.answers import Answers
-from valhalla.records.review import Advice, Answer, Evidence, Finding, Folder, Layout, ScoutingPoint, Triage
+from valhalla.records.review import Answer, Evidence, Finding, Folder, Layout, ScoutingPoint, Triage
 from valhalla.records.terms import Dimension, RepoKind, Zone
-from valhalla.records.text import Message, listing, say, sentences
-from valhalla.scoring.release_triage import release_replies
-from valhalla.scoring.summary import objections
+from valhalla.records.text import Message, listing, say
+from valhalla.scoring.advice import advised
+from valhalla.scoring.release_triage import Reply, release_replies
 
-_Reply = tuple[Answer, list[Evidence]]
 # More folders or loose files than this cannot be taken in within a minute.
 _MOST_PLACES = 8
 _MOST_LOOSE_FILES = 12  # these four: what a newcomer takes in within the minute allowed
@@ -74,31 +72,6 @@ def triage_of(
     return advised(points, findings, answers)
 
 
-def advised(
-    points: tuple[ScoutingPoint, ...], findings: Sequence[Finding], answers: Answers | None
-) -> Triage:
-    """The scouting points, with the advice that they, the adopter's answers and the blockers give."""
-    advice, reason = _advice(points, sum(finding.is_blocker for finding in findings))
-    against = objections(answers, findings)
-    if against and advice is Advice.GO_DEEPER:
-        advice = Advice.CAUTION
-    return Triage(points, advice, sentences(*against, reason))
-
-
-def _advice(points: Sequence[ScoutingPoint], blockers: int) -> tuple[Advice, Message]:
-    answers = Counter(point.answer for point in points)
-    reason = say(
-        "Of five points, {yes} yes, {partly} partly, {no} no and {unknown} unknown.",
-        **{answer.value: answers[answer] for answer in Answer},
-    )
-    if blockers:
-        reason = say("{reason} A full review shows {count:blocker/blockers}.", reason=reason, count=blockers)
-    if answers[Answer.NO] >= 3 or (answers[Answer.NO] == 2 and not answers[Answer.YES]):
-        return Advice.STOP, reason
-    is_promising = answers[Answer.YES] >= 3 and not answers[Answer.NO] and not blockers
-    return Advice.GO_DEEPER if is_promising else Advice.CAUTION, reason
-
-
 def _answer(passed: Sequence[bool]) -> Answer:
     if not passed:
         return Answer.UNKNOWN
@@ -111,7 +84,7 @@ def _told(tally: Tally, most: int = 1) -> list[Evidence]:
     return [*faults, *tally.strengths, *tally.unknowns][:most]
 
 
-def _layout(repo: Repo, layout: Layout | None) -> _Reply:
+def _layout(repo: Repo, layout: Layout | None) -> Reply:
     if layout is None:
         return Answer.UNKNOWN, [Evidence(say("The layout could not be worked out."))]
     if not repo.code:
@@ -156,7 +129,7 @@ def _folders(role: Message, folders: Sequence[Folder]) -> Evidence:
     return Evidence(say("{role}: {names}.", role=role, names=names), folders[0].example)
 
 
-def _reasons(repo: Repo, tallies: Mapping[str, Tally]) -> _Reply:
+def _reasons(repo: Repo, tallies: Mapping[str, Tally]) -> Reply:
     tally = tallies["reasons-missing-in-docs"]
     evidence, sections = _told(tally), len(repo.docs.reasons())
     words = sum(page.words for _, page in repo.docs.pages)
@@ -166,7 +139,7 @@ def _reasons(repo: Repo, tallies: Mapping[str, Tally]) -> _Reply:
     return _answer([sections > 0, tally.is_clean and is_a_habit]), evidence
 
 
-def _versions(repo: Repo, tallies: Mapping[str, Tally], findings: Sequence[Finding]) -> _Reply:
+def _versions(repo: Repo, tallies: Mapping[str, Tally], findings: Sequence[Finding]) -> Reply:
     is_library = repo.profile.kind is RepoKind.LIBRARY
     pins = tallies["dependency-unpinned" if is_library else "environment-unlocked"]
     fixed, total = pins.passed.total(), pins.passed.total() + pins.failed.total()
@@ -196,7 +169,7 @@ def _versions(repo: Repo, tallies: Mapping[str, Tally], findings: Sequence[Findi
     return _answer(passed), evidence or [Evidence(say("There is no readable Python code."))]
 
 
-def _checks(repo: Repo, tallies: Mapping[str, Tally]) -> _Reply:
+def _checks(repo: Repo, tallies: Mapping[str, Tally]) -> Reply:
     tally = tallies["input-unchecked"]
     ratios = tally.ratios().values()
     checked, total = sum(ratio.count for ratio in ratios), sum(ratio.of for ratio in ratios)
@@ -219,7 +192,7 @@ def _checks(repo: Repo, tallies: Mapping[str, Tally]) -> _Reply:
     return answer, [Evidence(message), *{entry.message.text: entry for entry in evidence}.values()]
 
 
-def _tests(repo: Repo, tallies: Mapping[str, Tally]) -> _Reply:
+def _tests(repo: Repo, tallies: Mapping[str, Tally]) -> Reply:
     present, layout, ci = tallies["tests-missing"], tallies["test-layout"], tallies["ci-tests-missing"]
     if not present.passed.total():
         reason = _told(present) or [Evidence(say("There is no readable Python code."))]

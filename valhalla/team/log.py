@@ -26,8 +26,8 @@ from valhalla.records.secrets import masked_throughout
 from valhalla.records.team_view import TeamEntry, as_judged, standing
 from valhalla.records.terms import Dimension
 from valhalla.records.text import Message, say
+from valhalla.scoring.advice import advised
 from valhalla.scoring.summary import summary_of
-from valhalla.scoring.triage import advised
 from valhalla.team.assessed import why_unassessed
 from valhalla.team.gist import differences, gist_of
 from valhalla.team.pairing import files_of
