@@ -72,6 +72,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.revisions, self.requests = {}, []
+        self.headers, self.moved = [], {}  # those of each request; a redirect's headers, by its path's end
         self.models = {"acme/toy": {}}
         self.lists_sizes, self.token, self.failure = True, None, None
         self.throttled = {}  # the headers of one 429, by the method and the end of the path
@@ -99,6 +100,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, path = self.server, urlsplit(self.path).path
         hub.requests.append((self.command, unquote(path)))
+        hub.headers.append(self.headers)
+        for end in [*hub.moved]:
+            if path.endswith(end):
+                return self._send(302, b"", hub.moved.pop(end))
         for method, end in [*hub.throttled]:
             if self.command == method and path.endswith(end):
                 return self._send(429, b"", hub.throttled.pop((method, end)))

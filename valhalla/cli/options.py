@@ -49,7 +49,9 @@ ReportFormat = Annotated[
 Offline = Annotated[
     bool,
     typer.Option(
-        "--offline", help="Ask no package index, so whether it starts is unknown. Or VALHALLA_OFFLINE=1."
+        "--offline",
+        help="Ask no package index and no Hub about the repo, so whether it starts is unknown. "
+        "A URL or hf: id that you name is still fetched. Or VALHALLA_OFFLINE=1.",
     ),
 ]
 AsOf = Annotated[

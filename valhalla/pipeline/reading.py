@@ -116,10 +116,15 @@ class Reader:
         )
         return found if isinstance(found, NotKnown) else Repo(found, self._scan(found), {})
 
-    def model(self, name: str) -> Repo:
+    def model(self, name: str, offline: bool) -> Repo:
         """The index of a Hub id, a model folder or a lone config.json."""
         snapshot = open_model(
-            name, ref=None, wanted=is_wanted, cache_dir=self.folder, progress=self.progress, held=self.held
+            name,
+            wanted=is_wanted,
+            cache_dir=self.folder,
+            progress=self.progress,
+            held=self.held,
+            offline=offline,
         )
         return Repo(snapshot, with_lone_config(snapshot, self._scan(snapshot)), {})
 

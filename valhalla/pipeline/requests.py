@@ -16,7 +16,7 @@ from valhalla.probes.rule import all_rules
 from valhalla.records.capacity import Capacity
 from valhalla.records.errors import ValhallaError
 from valhalla.records.hub import NotKnown
-from valhalla.records.resolving import checked_resolving
+from valhalla.records.resolving import checked_resolving, is_offline
 from valhalla.records.review import Review
 from valhalla.records.rules import RuleText
 from valhalla.records.secrets import masked_throughout
@@ -64,7 +64,7 @@ def review(
     records = OsvFolder(resolving.advisories) if resolving.advisories else None
     catalogue(lang)
     with reading(jobs, cache, progress) as reader:
-        release = None if model is None else reader.model(os.fspath(model))
+        release = None if model is None else reader.model(os.fspath(model), resolving.offline)
         if release:
             require_model(release.snapshot.name, release.release)
         snapshot = reader.snapshot(target, ref)
@@ -119,6 +119,7 @@ def capacity(
             cache_dir=reader.folder,
             progress=progress,
             held=reader.held,
+            offline=is_offline(),
         )
         release = Release(snapshot, scan_configs(snapshot))
     chosen = chosen_config(snapshot.name, release, config)

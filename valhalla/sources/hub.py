@@ -12,9 +12,8 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 import msgspec
-from huggingface_hub import ModelInfo, constants, errors, get_hf_file_metadata, hf_hub_url
+from huggingface_hub import ModelInfo, constants, errors, hf_hub_url
 from huggingface_hub.utils import (  # type: ignore[attr-defined]
-    build_hf_headers,
     hf_raise_for_status,
     http_backoff,
     http_stream_backoff,
@@ -28,6 +27,7 @@ from valhalla.records.text import say
 from valhalla.sources.address import without_credentials
 from valhalla.sources.cache import Cache, open_cache
 from valhalla.sources.hub_address import HubAddress, is_model_id
+from valhalla.sources.hub_requests import headers_for, size_at
 from valhalla.sources.hub_waits import bounded_waits
 from valhalla.sources.names import is_python, printable
 from valhalla.sources.refs import check_ref, is_commit_id
@@ -140,16 +140,14 @@ def _not_known(error: BaseException) -> NotKnown:
     return NotKnown(say("the Hub could not be reached"), True)
 
 
-def _info(
-    model: str, revision: str | None, token: str | bool | None, timeout: float, retries: int
-) -> ModelInfo:
+def _info(model: str, revision: str | None, token: str | None, timeout: float, retries: int) -> ModelInfo:
     """What `HfApi.model_info` asks, which cannot retry."""
     at = f"/revision/{quote(revision, safe='')}" if revision else ""
     reply = http_backoff(
         "GET",
         f"{constants.ENDPOINT}/api/models/{model}{at}",
         params={"blobs": True},
-        headers=build_hf_headers(token=token, library_name="valhalla"),
+        headers=headers_for(token),
         timeout=timeout,
         max_retries=retries,
         retry_on_exceptions=(),
@@ -253,12 +251,10 @@ class _Model:
 
         def size_of(path: str) -> int | None:
             self._check_time()
-            url, retries = hf_hub_url(self._id, path, revision=commit), bool(self._allowance.retries)
+            url = hf_hub_url(self._id, path, revision=commit)
             with self._explained():
                 try:
-                    return get_hf_file_metadata(
-                        url, self._token, self._request.timeout, "valhalla", retry_on_errors=retries
-                    ).size
+                    return size_at(url, self._token, self._request.timeout, self._allowance.retries)
                 except errors.HfHubHTTPError as error:
                     # The cache would keep the size as unknown.
                     if error.response.status_code >= 429 or isinstance(error, errors.GatedRepoError):
@@ -294,7 +290,7 @@ class _Model:
             http_stream_backoff(
                 "GET",
                 hf_hub_url(self._id, path, revision=commit),
-                headers=build_hf_headers(token=self._token, library_name="valhalla"),
+                headers=headers_for(self._token),
                 timeout=self._request.timeout,
                 max_retries=self._allowance.retries,
             ) as reply,

@@ -16,6 +16,13 @@ _SITE = re.compile(
     r"(?:(?:https?|ssh)://)?(?:([^/@]*)@)?(?:www\.)?(?:huggingface\.co|hf\.co)(?:[/:]|$)", re.IGNORECASE
 )
 _PAGES = ("tree", "blob", "resolve", "raw", "blame", "commit", "commits", "discussions")
+_FOLDER = re.compile(
+    r"(?:(?:pretrained|finetuned|merged|local|saved|my|your)[_-]?)?"
+    r"(?:checkpoint|ckpt|model|weight|output|out|result|run|log|data|config|path|cache|tmp|home|root|mnt"
+    r"|save|exp|experiment|export|snapshot|artifact|adapter|lora|work|)s?(?:[_-]?dirs?)?",
+    re.IGNORECASE,
+)
+_FILES = (".pt", ".pth", ".bin", ".ckpt", ".safetensors", ".json", ".yaml", ".yml", ".py", ".txt")
 _SITE_PAGES = ("collections", "docs", "blog", "papers", "models", "organizations", "settings")
 
 
@@ -48,6 +55,11 @@ def parse_hub_address(target: str) -> HubAddress | None:
     return HubAddress(_checked(model, target), *_page(parts[length:]), token)
 
 
+def is_public_hub(endpoint: str) -> bool:
+    """Whether this is huggingface.co itself, over https."""
+    return endpoint.lower().startswith("https://") and bool(_SITE.match(endpoint))
+
+
 def is_model_id(text: str) -> bool:
     """Whether the Hub would take this as a model's name."""
     return bool(_MODEL.fullmatch(text)) and ".." not in text and "--" not in text
@@ -57,6 +69,12 @@ def is_bare_id(text: str) -> bool:
     """Whether this is `owner/name`, and no mistyped path under a folder that exists."""
     owner, slash, _ = text.partition("/")
     return bool(slash) and is_model_id(text) and "." not in owner and not os.path.lexists(owner)
+
+
+def looks_like_path(name: str) -> bool:
+    """Whether an id starts like a usual folder or ends like a file, and so is likelier a private path."""
+    owner, slash, _ = name.partition("/")
+    return name.endswith(_FILES) or bool(slash and _FOLDER.fullmatch(owner))
 
 
 def _checked(model: str, target: str) -> str:

@@ -14,7 +14,7 @@ from valhalla.records.hub import HubModel, NotKnown
 from valhalla.records.limits import Limit
 from valhalla.records.snapshot import Snapshot
 from valhalla.records.text import Message, say
-from valhalla.sources.hub_address import is_model_id
+from valhalla.sources.hub_address import is_model_id, looks_like_path
 from valhalla.sources.package_index.store import Store
 
 _AT_ONCE = 8
@@ -22,12 +22,6 @@ _AT_ONCE = 8
 _SECONDS_KEPT = {HubModel: 60 * 60, NotKnown: 10 * 60}
 # Only the Hub's oldest models have no owner. Any other bare name is a folder.
 _OWNERLESS = re.compile(r"(?:distil)?(?:gpt2|(?:al|camem)?bert-|roberta-|t5-|xlm-|xlnet-)")
-_FOLDER = re.compile(
-    r"(?:(?:pretrained|local|saved|my|your)[_-]?)?"
-    r"(?:checkpoint|ckpt|model|weight|output|result|run|log|data|config|path|cache|tmp|home|root|mnt|)s?",
-    re.IGNORECASE,
-)
-_FILES = (".pt", ".pth", ".bin", ".ckpt", ".safetensors", ".json", ".yaml", ".yml", ".py", ".txt")
 _REVISION = re.compile(r"\w[\w./-]{0,99}", re.ASCII)
 
 _Key = tuple[str, str | None]
@@ -90,11 +84,11 @@ class UsersHub:
 
     def _is_id(self, name: str, revision: str | None) -> bool:
         owner, slash, _ = name.partition("/")
-        if not is_model_id(name) or name.endswith(_FILES) or owner in self._folders:
+        if not is_model_id(name) or looks_like_path(name) or owner in self._folders:
             return False
         if revision is not None and (not _REVISION.fullmatch(revision) or ".." in revision):
             return False
-        return not _FOLDER.fullmatch(owner) if slash else bool(_OWNERLESS.match(name))
+        return bool(slash or _OWNERLESS.match(name))
 
     def _recall(self, key: _Key) -> bool:
         entry = self._store.load(("hub", key), _Entry)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from valhalla.records.errors import TargetError
 from valhalla.records.snapshot import Snapshot, SourceFile
-from valhalla.sources.hub_address import is_bare_id
+from valhalla.sources.hub_address import is_bare_id, looks_like_path
 from valhalla.sources.names import printable
 from valhalla.sources.target import open_target
 
@@ -20,6 +20,7 @@ def open_model(
     cache_dir: Path,
     progress: Callable[[str], None] | None = None,
     held: ExitStack | None = None,
+    offline: bool = False,
 ) -> Snapshot:
     """As `open_target`, with what git ignores, as it mostly does weights. A config file is taken alone."""
     if not model.strip():
@@ -37,7 +38,11 @@ def open_model(
     name = model.partition("@")[0]
     if name.endswith(".json") and ":" not in name and not name.startswith(("hf.co/", "huggingface.co/")):
         raise TargetError(f"There is no file {printable(model)}.")
-    target = f"hf:{model}" if is_bare_id(name) else model
+    is_id = is_bare_id(name) and not looks_like_path(name)
+    if is_id and offline:  # it may be a mistyped path, and the user wants nothing sent unasked
+        shown = printable(model)
+        raise TargetError(f"There is no folder {shown}; offline, write hf:{shown} for a model on the Hub.")
+    target = f"hf:{model}" if is_id else model
     return open_target(
         target, ref=ref, wanted=wanted, cache_dir=cache_dir, progress=progress, held=held, with_ignored=True
     )

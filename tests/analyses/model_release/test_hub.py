@@ -6,11 +6,13 @@ import time
 import pytest
 from huggingface_hub import constants
 
+import valhalla
 from valhalla.records.errors import TargetError
 from valhalla.scan.scanner import is_wanted
 from valhalla.sources import hub as source_hub
 from valhalla.sources import open_model, open_target
 from valhalla.sources.hub_address import HubAddress, parse_hub_address
+from valhalla.sources.hub_requests import headers_for
 
 READ = ["README.md", "config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"]
 
@@ -169,12 +171,71 @@ def test_unsafe_names_and_huge_files_are_left_out(hub, snap, monkeypatch):
 
 def test_a_model_may_be_a_bare_id_but_a_mistyped_path_stays_here(hub, snap, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "models").mkdir()
-    for path, expected in [("models/typo", "There is no folder"), ("a/config.json", "There is no file")]:
-        with pytest.raises(TargetError, match=expected):
+    (tmp_path / "mine").mkdir()
+    for path in ("mine/typo", "ckpts/secret-run", "work_dirs/run@v1", "acme/best.pt", "a/config.json"):
+        with pytest.raises(TargetError, match=r"There is no (folder|file)"):
             snap(path, open_model)
     assert hub.requests == []
     assert snap("acme/toy", open_model).hub.model == "acme/toy"
+
+
+def test_offline_a_model_is_fetched_only_by_a_name_that_cannot_be_a_path(
+    hub, command, write_repo, monkeypatch
+):
+    repo = write_repo({"run.py": ""})
+    assert "write hf:acme/toy" in command("capacity", "acme/toy", env={"VALHALLA_OFFLINE": "1"}).stderr
+    monkeypatch.delenv("VALHALLA_OFFLINE")
+    with pytest.raises(TargetError, match="write hf:acme/toy"):
+        valhalla.review(repo, model="acme/toy", offline=True)
+    assert hub.requests == []
+    assert valhalla.review(repo, model="hf:acme/toy", offline=True, jobs=1).deployment.model
+    assert "URL or hf: id that you name" in " ".join(command("review", "--help").stdout.split())
+
+
+def test_no_telemetry_is_sent_and_the_clients_switch_is_left_alone(hub, snap, monkeypatch, tmp_path):
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    hub.lists_sizes = False
+    snap()
+    source_hub.metadata_of("acme/toy", None, 5)
+    assert {method for method, _ in hub.requests} == {"GET", "HEAD"}
+    assert all("/acme/toy" in path for _, path in hub.requests)
+    assert {headers["User-Agent"] for headers in hub.headers} == {"valhalla"}
+    assert not constants.HF_HUB_DISABLE_TELEMETRY
+    assert not (tmp_path / "hf").exists()
+
+
+def test_a_size_is_read_through_redirects_and_the_token_stays_on_the_hub(hub, snap, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "letmein")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+    files = "/acme/toy/resolve/main"
+    hub.lists_sizes = False
+    hub.revisions["main"] |= {"a.bin": b"a", "b.bin": b"b", "c.bin": b"c"}
+    hub.moved = {
+        "/a.bin": {"Location": "/unasked", "X-Linked-Size": "7"},
+        "/b.bin": {"Location": f"{files}/model.safetensors"},
+        "/c.bin": {"Location": f"http://localhost:{hub.server_port}{files}/model.safetensors"},
+    }
+    sizes = snap().hub.sizes
+    assert [sizes[f"{name}.bin"] for name in "abc"] == [7, 5000, 5000]
+    assert {(each["Host"].partition(":")[0], each["Authorization"]) for each in hub.headers} == {
+        ("127.0.0.1", "Bearer letmein"),
+        ("localhost", None),
+    }
+
+
+def test_a_token_in_a_url_goes_to_no_mirror(hub, snap, monkeypatch):
+    hub.lists_sizes = False
+    snap("https://me:secret@huggingface.co/acme/toy")
+    assert {headers["Authorization"] for headers in hub.headers} == {None}
+    monkeypatch.setenv("HF_TOKEN", "stored")
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    for endpoint, sent in [
+        ("https://huggingface.co", "Bearer secret"),
+        ("http://huggingface.co", None),
+        ("https://huggingface.co.example.org", None),
+    ]:
+        monkeypatch.setattr(constants, "ENDPOINT", endpoint)
+        assert headers_for("secret").get("authorization") == sent
 
 
 def test_the_clients_own_download_folder_is_read_through_its_links(snap, tmp_path):
@@ -200,7 +261,7 @@ def test_the_command_joins_a_repo_and_its_hub_model(hub, release, command, write
         "review",
         write_repo({"run.py": "print(1)\n"}),
         "--model",
-        "acme/toy",
+        "hf:acme/toy",
         "--format",
         "json",
         "--jobs",
