@@ -35,7 +35,9 @@ def capacity(
     gpu_count: Annotated[int, typer.Option(min=1, metavar="N", help="GPUs that share the model.")] = 1,
     cache_dtype: Annotated[
         str | None,
-        typer.Option(metavar="TYPE", help="float32, bfloat16, float16, fp8 or int8. [default: the model's]"),
+        typer.Option(
+            metavar="TYPE", help="float32, bfloat16, float16, fp8 or int8. [default: as it is served]"
+        ),
     ] = None,
     format: Annotated[
         Literal["text", "json", "markdown", "html"], typer.Option(help="What to print.")

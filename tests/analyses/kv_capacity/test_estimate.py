@@ -42,7 +42,7 @@ def sized(values, stored=None, **workload):
     [
         (PLAIN | {"model_type": "llama"}, 2 * 32 * 32 * 128 * 2, "multi-head"),
         (LLAMA, 2 * 32 * 8 * 128 * 2, "grouped-query"),
-        (LLAMA | {"head_dim": 256, "torch_dtype": "float32"}, 2 * 32 * 8 * 256 * 4, "grouped-query"),
+        (LLAMA | {"head_dim": 256, "torch_dtype": "float32"}, 2 * 32 * 8 * 256 * 2, "grouped-query"),
         (LLAMA | {"quantization_config": {"quant_method": "fp8"}}, 2 * 32 * 8 * 128 * 2, "grouped-query"),
         (LLAMA | {"model_type": "mixtral", "num_local_experts": 8}, 2 * 32 * 8 * 128 * 2, "grouped-query"),
         (PLAIN | {"model_type": "falcon", "num_kv_heads": 32}, 2 * 32 * 128 * 2, "multi-query"),
@@ -230,3 +230,17 @@ def test_any_config_gets_a_figure_or_a_reason(model_type, changes):
     capacity = sized(CUSTOM | {"model_type": model_type} | changes, context=9, gpu=GPU, gpus=3)
     assert (capacity.cache == "sized") == (capacity.kv_bytes_per_token is not None)
     assert capacity.summary.text.partition("`")[0].partition("'")[0] in render_capacity(capacity, "html")
+
+
+def test_a_float32_decoder_is_sized_as_it_is_served():
+    narrow = LLAMA | {"intermediate_size": 11008, "vocab_size": 32000, "torch_dtype": "bfloat16"}
+    wide, gpu = narrow | {"torch_dtype": "float32"}, Gpu("Toy", memory_gib=22)
+    expected = sized(narrow, gpu=gpu)
+    assert expected.gpu.fits
+    # Counted; in float32 files; in files that are narrower than the config says.
+    for stored in (None, 2 * expected.weight_bytes, expected.weight_bytes):
+        cast = sized(wide, stored, gpu=gpu)
+        assert (cast.peak_bytes, cast.gpu) == (expected.peak_bytes, expected.gpu)
+    kept = sized(wide, gpu=gpu, cache_dtype="float32")
+    assert (kept.peak_bytes, kept.gpu.fits) == (2 * expected.peak_bytes, False)
+    assert sized(PLAIN | {"model_type": "bert", "torch_dtype": "float32"}, GIB).weight_bytes == GIB

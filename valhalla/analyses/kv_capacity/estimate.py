@@ -9,7 +9,7 @@ from valhalla.analyses.kv_capacity.context import context_limit, served_by_defau
 from valhalla.analyses.kv_capacity.kv_cache import Layout, decoder_layout, encoder_decoder_layout
 from valhalla.analyses.kv_capacity.role import Role, role_of
 from valhalla.analyses.kv_capacity.split import refusal_of
-from valhalla.analyses.kv_capacity.weights import DTYPE_BYTES, Stored, dtype_named, weights_of
+from valhalla.analyses.kv_capacity.weights import DTYPE_BYTES, Stored, dtype_named, in_16_bits, weights_of
 from valhalla.knowledge.gpus import Gpu
 from valhalla.records.capacity import CacheState, Capacity, GpuFit
 from valhalla.records.errors import ValhallaError
@@ -44,6 +44,8 @@ class Workload:
 def estimate(name: str, config: ModelConfig, stored: Stored | None, workload: Workload) -> Capacity:
     """The model's memory under a workload."""
     weights = weights_of(config, stored)
+    if _is_cast(config, workload):
+        weights = in_16_bits(weights)
     capacity = Capacity(
         name=name,
         config=Location(config.path, None),
@@ -67,6 +69,16 @@ def estimate(name: str, config: ModelConfig, stored: Stored | None, workload: Wo
     elif role is not Role.UNKNOWN:
         capacity = _with_cache(capacity, config, role, workload)
     return _on_gpus(capacity, workload)
+
+
+def _is_cast(config: ModelConfig, workload: Workload) -> bool:
+    """Engines serve a float32 decoder in 16 bits. A float32 cache shows that this one is told not to."""
+    return (
+        dtype_named(config.dtype) == "float32"
+        and dtype_named(workload.cache_dtype) != "float32"
+        and not config.table("quantization_config")
+        and role_of(config) is Role.DECODER
+    )
 
 
 def _with_cache(capacity: Capacity, config: ModelConfig, role: Role, workload: Workload) -> Capacity:
@@ -104,7 +116,13 @@ def _cache_dtype(config: ModelConfig, workload: Workload) -> tuple[str, Evidence
     if asked := dtype_named(workload.cache_dtype):
         return asked, Evidence(say("The cache is {dtype}, as asked.", dtype=asked))
     stated = dtype_named(config.dtype)
-    if stated and DTYPE_BYTES[stated] > 1:
+    if _is_cast(config, workload):
+        dtype = "bfloat16"
+        message = say(
+            "The config says float32, which vLLM serves in 16 bits. To size all of it in float32, pass "
+            "`--cache-dtype float32`."
+        )
+    elif stated and DTYPE_BYTES[stated] > 1:
         dtype, message = stated, say("The cache is {dtype}, the config's type.", dtype=stated)
     else:
         dtype = "bfloat16"

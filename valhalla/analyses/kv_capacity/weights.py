@@ -78,6 +78,14 @@ def weights_of(config: ModelConfig, stored: Stored | None) -> Weights:
     return Weights(counted.layers * bits // 8 + counted.embeddings * 2, total, source)
 
 
+def in_16_bits(weights: Weights) -> Weights:
+    """A float32 model's weights, once an engine has cast them."""
+    if weights.size is None or weights.size < 3 * (weights.parameters or 0):
+        return weights  # the files are narrower than the config says
+    source = say("{source}; halved, as vLLM casts float32 to 16 bits", source=weights.source)
+    return Weights(weights.size // 2, weights.parameters, source)
+
+
 def _quantised_bits(config: ModelConfig) -> int | None:
     settings = config.table("quantization_config")
     if settings.get("quant_method") == "fp8" or settings.get("load_in_8bit") or config.dtype == "fp8":
