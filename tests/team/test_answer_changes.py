@@ -28,6 +28,8 @@ def failures(old, new):
         ({"weights": "attribution"}, {"weights": "user-cap"}, "It says user-cap."),
         ({"other": "non-commercial"}, {"other": "non-commercial", "weights": "user-cap"}, "Weights"),
         ({}, {"other": "non-commercial"}, "lab/vocoder"),
+        ({}, {"other": "unknown"}, "lab/vocoder"),
+        ({}, {"starts": "offline", "other": "unknown"}, "lab/vocoder"),
         ({}, {"gpus": {"T4": "does not fit"}}, "T4: fits → does not fit"),
         ({}, {"gpus": {"T4": "unknown"}}, "T4: fits → unknown"),
         ({}, {"starts": "install-fails"}, "install fails"),
@@ -48,7 +50,8 @@ def test_a_worse_answer_fails_a_gated_run_by_name(before, old, new, named):
     [
         ({"weights": "non-commercial"}, {}, True),
         ({}, {"advisories": 7}, True),
-        ({}, {"other": "unknown"}, True),
+        ({}, {"other": "yes"}, True),
+        ({"other": "yes"}, {"starts": "offline", "other": "unknown"}, False),
         ({"gpus": {"T4": "does not fit"}}, {"gpus": {"T4": "unknown"}}, True),
         ({}, {"gpus": {"L4": "does not fit"}}, False),
         (
@@ -93,6 +96,26 @@ def test_an_exposure_is_new_unless_it_only_moved_or_the_team_waived_it(reviewed)
     (exposure,) = opened.answers.exposures
     accepted = signed(verdict_on(opened, exposure.finding, Judgement.ACCEPTED, "Ours."), opened, "one")
     assert not failures(closed, with_notes(opened, [accepted]))
+
+
+def loading(reviewed, arguments):
+    code = f"from transformers import AutoModel\n\nAutoModel.from_pretrained({arguments})\n"
+    return reviewed({"README.md": "```sh\npython run.py\n```\n", "run.py": code})
+
+
+def test_a_download_that_loses_its_pin_is_worse(reviewed):
+    pinned, loose = loading(reviewed, f'"acme/a", revision="{"a" * 40}"'), loading(reviewed, '"acme/a"')
+    assert "run.py:3: No longer pinned" in failures(pinned, loose)
+    assert not failures(loose, pinned)
+
+
+@pytest.mark.parametrize(("name", "fails"), [("acme/a", False), ("acme/b", True)])
+def test_being_offline_excuses_no_other_main_model(reviewed, before, name, fails):
+    def fetching(name, **answers):
+        review, fetches = answered(before, **answers), loading(reviewed, repr(name)).answers.fetches
+        return replace(review, answers=replace(review.answers, fetches=fetches))
+
+    assert bool(failures(fetching("acme/a"), fetching(name, starts="offline", weights="unknown"))) == fails
 
 
 def test_a_diff_and_a_report_lead_with_what_got_worse(before):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from valhalla.records.answers import Answers
-from valhalla.records.answers.commercial import Part, Permission
+from valhalla.records.answers.commercial import Part, Permission, Standing
 from valhalla.records.answers.exposure import Exposure
 from valhalla.records.answers.fit import FitState
 from valhalla.records.answers.starts import StartState
@@ -112,11 +112,9 @@ def _terms(old: Answers, new: Answers, saw_less: bool) -> Iterator[AnswerChange]
     before = old.commercial.standings()
     for subject, now in new.commercial.standings().items():
         was, is_unknown = before.get(subject), now.permission is Permission.UNKNOWN
-        if was == now or (saw_less and is_unknown and now.part is not Part.CODE):
+        if was == now or (saw_less and is_unknown and _was_loaded(now, was, old, new)):
             continue
-        is_worse = (
-            now.is_worse_than(was) if was else now.permission in (Permission.CONDITIONAL, Permission.NO)
-        )
+        is_worse = now.is_worse_than(was) if was else now.permission is not Permission.YES
         key = {Part.CODE: gist.CODE, Part.WEIGHTS: gist.WEIGHTS}.get(now.part)
         question = gist.label_of(key) if key else say("Licence of `{model}`", model=now.model or "")
         sources = [
@@ -134,6 +132,14 @@ def _terms(old: Answers, new: Answers, saw_less: bool) -> Iterator[AnswerChange]
             message = say("{change} (“{words}”)", change=message, words=clause.quote)
         place = clause.location if clause else sources[0].evidence.location
         yield AnswerChange(message, is_worse, place, question)
+
+
+def _was_loaded(now: Standing, was: Standing | None, old: Answers, new: Answers) -> bool:
+    """Whether the old review judged this model. Seeing less excuses no model that nobody has judged."""
+    fetched = {each.name for each in old.fetches or ()}
+    if now.part is Part.WEIGHTS:
+        return old.fetches is None or all(each.name in fetched for each in new.fetches or () if each.is_main)
+    return now.part is Part.OTHER_MODEL and (was is not None or now.model in fetched)
 
 
 def _exposures(old: Review, new: Review, waived: set[str]) -> Iterator[AnswerChange]:
@@ -161,7 +167,7 @@ def _exposures(old: Review, new: Review, waived: set[str]) -> Iterator[AnswerCha
 
 
 def _fetches(old: Answers, new: Answers) -> Iterator[AnswerChange]:
-    """A download is judged by its terms and by what it runs, so it is never worse in itself."""
+    """A download is judged by its terms and by what it runs, so only a lost pin is worse in itself."""
     if old.fetches is None or new.fetches is None:
         return
     before, after = ({fetch.name: fetch for fetch in fetches} for fetches in (old.fetches, new.fetches))
@@ -173,7 +179,10 @@ def _fetches(old: Answers, new: Answers) -> Iterator[AnswerChange]:
         yield AnswerChange(say("It no longer fetches {names}", names=listing(dropped)))
     if loose := [name for name in after if name in before and before[name].is_pinned > after[name].is_pinned]:
         yield AnswerChange(
-            say("No longer pinned: {names}", names=listing(loose)), False, after[loose[0]].location
+            say("No longer pinned: {names}", names=listing(loose)),
+            True,
+            after[loose[0]].location,
+            say("Fetches"),
         )
 
 
