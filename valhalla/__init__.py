@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from valhalla.records.repair import Repair
     from valhalla.records.review import Finding, Location, Review
     from valhalla.report.formats import render_report
-    from valhalla.report.storage import load_review, write_reports
+    from valhalla.report.storage import write_reports
+    from valhalla.team.saved import load_review
 
 __all__ = [
     "Finding",
@@ -36,7 +37,7 @@ _HOMES = {
     "Review": "records.review",
     "TargetError": "records.errors",
     "ValhallaError": "records.errors",
-    "load_review": "report.storage",
+    "load_review": "team.saved",
     "render_report": "report.formats",
     "repair": "pipeline",
     "review": "pipeline",

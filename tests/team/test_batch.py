@@ -5,8 +5,10 @@ import shutil
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
+from tests.hub_server import LOADING
 from tests.team.repos import FILES, here
 from valhalla import TargetError, review
 from valhalla.pipeline.reading import Reader
@@ -64,6 +66,16 @@ def test_an_interrupted_batch_resumes(listed, tmp_path):
 def test_a_crash_or_a_hang_is_that_repos_failure(monkeypatch, code, timeout, cause):
     monkeypatch.setattr(jobs, "COMMAND", (sys.executable, "-c", code))
     assert cause in json.loads(jobs.run_isolated(b"", timeout, 1))["error"]
+
+
+@pytest.mark.parametrize("switch", ["1", "0"])
+def test_a_worker_asks_no_hub_that_the_user_switched_off(hub, index_server, write_repo, monkeypatch, switch):
+    index_server.wheel("transformers", "1.0", files={"transformers/__init__.py": "AutoModel = dict"})
+    with monkeypatch.context() as users:
+        users.setenv("HF_HUB_OFFLINE", switch)
+        request = msgspec.msgpack.encode(jobs.Job(str(write_repo(LOADING)), None, Asking(), 120))
+    assert json.loads(jobs.run_isolated(request, 120, 1))["review"]
+    assert bool(hub.requests) == (switch == "0")
 
 
 @pytest.mark.usefixtures("in_process")

@@ -1,12 +1,15 @@
 """No secret reaches what a team shares. All secrets are invented."""
 
 import json
+import os
+from pathlib import Path
 
 import msgspec
 import pytest
 
 from tests.secrecy.test_outputs import holding
-from valhalla import review
+from tests.sources.repos import make_repo
+from valhalla import load_review, render_report, review
 from valhalla.team import jobs
 from valhalla.team.asking import Asking
 
@@ -72,6 +75,29 @@ def test_a_review_that_was_saved_unmasked_passes_no_secret_on(valhalla, reviewed
         valhalla("report", folder, "--format", "sarif", "-o", "again"),
         valhalla("compare", folder, folder),
         valhalla("diff", folder, folder),
+        render_report(load_review(folder), "json"),
     ]
     assert "PLAIN=***" in written(valhalla.folder / "again")
     assert "otter" not in written(valhalla.folder) + "".join(shown)
+
+
+@pytest.mark.usefixtures("jobs_in_process")
+def test_with_no_cache_no_command_keeps_a_repos_files(valhalla, index_server, tmp_path):
+    index_server.wheel("einops", "1.0")
+    files = {"run.py": 'password = "otter-99"\n', "requirements.txt": "einops\n"}
+    url, cache = make_repo(tmp_path / "net", files).as_uri(), Path(os.environ["XDG_CACHE_HOME"])
+    (tmp_path / "list").write_text(url)
+    batch = ("batch", tmp_path / "list", "-o", "batch", "--offline")
+    compare = ("compare", url, make_repo(tmp_path / "other", files).as_uri(), "-o", "both", "--offline")
+    note = ("Odd.", "--impact", "Some.", "--severity", "low", "--at", "run.py:1", "--author", "a")
+    valhalla(*batch, "--no-cache")
+    valhalla(*compare, "--no-cache")
+    for saved in valhalla.folder.glob("*/*/review.json"):
+        valhalla("note", "add", saved, *note, "--no-cache")
+    valhalla(*batch, "--fresh", "--no-cache")  # now with a cited line to look up
+    valhalla(*compare, "--no-cache")
+    valhalla("diff", url, url, "--offline", "--no-cache")
+    valhalla("lock", url, "--from", "requirements.txt", "--no-cache")
+    assert not [path for path in cache.rglob("*") if path.is_file()]
+    valhalla("diff", url, url, "--offline")
+    assert any("otter-99" in path.read_text() for path in cache.rglob("run.py"))

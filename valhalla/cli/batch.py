@@ -40,6 +40,7 @@ def batch(
     lang: options.Lang = "en",
     settings: options.Settings = None,
     no_snippets: options.NoSnippets = False,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Review many repos into one sortable report and a CSV."""
     from valhalla import pipeline
@@ -58,7 +59,7 @@ def batch(
         )
     resolving = checked_resolving(offline, as_of, python, advisories)
     listed, chosen = read_list(repos), early(settings, pipeline.rule_texts())
-    asking = asking_for(chosen, not no_snippets, resolving, gpus, env)
+    asking = asking_for(chosen, not no_snippets, resolving, gpus, env, not no_cache)
     output = output or Path("reports", "batch")
     documents.check_folder(output, "batch")
     with progress_line() as progress:

@@ -26,6 +26,7 @@ def compare(
     lang: options.Lang = "en",
     settings: options.Settings = None,
     no_snippets: options.NoSnippets = False,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Set candidates' answers side by side, and say which are ruled out."""
     from valhalla.report import documents, team_formats, team_terminal
@@ -38,13 +39,18 @@ def compare(
     if len(candidates) < 2:
         raise ValhallaError("A comparison needs at least two repos or saved reviews.")
     asking = asking_for(
-        settings, not no_snippets, checked_resolving(offline, as_of, python, advisories), gpus, env
+        settings,
+        not no_snippets,
+        checked_resolving(offline, as_of, python, advisories),
+        gpus,
+        env,
+        not no_cache,
     )
     if output := output or (None if format else Path("reports", "comparison")):
         documents.check_folder(output, "comparison")
     with progress_line() as progress:
         reviews = [translated(open_any(name, asking, progress), lang) for name in candidates]
-    reviews, reports = with_reports(candidates, reviews, output, delivery.warn)
+    reviews, reports = with_reports(candidates, reviews, output, delivery.warn, asking.cache)
     result = side_by_side(reviews, asking.machines, reports)
     with speaking(lang):
         texts = team_formats.comparison_texts(result)

@@ -31,6 +31,7 @@ def diff(
     lang: options.Lang = "en",
     settings: options.Settings = None,
     no_snippets: options.NoSnippets = False,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Show which answers changed, what is new and what is fixed, and why the score moved."""
     from valhalla.report import documents, team_formats, team_terminal
@@ -40,7 +41,12 @@ def diff(
     from valhalla.team.opening import open_any
 
     asking = asking_for(
-        settings, not no_snippets, checked_resolving(offline, as_of, python, advisories), gpus, env
+        settings,
+        not no_snippets,
+        checked_resolving(offline, as_of, python, advisories),
+        gpus,
+        env,
+        not no_cache,
     )
     if output := output or (None if format else Path("reports", "diff")):
         documents.check_folder(output, "diff")

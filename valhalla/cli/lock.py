@@ -27,6 +27,7 @@ def lock(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the pins to this file.")
     ] = None,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Recover the package versions that the repo was written against."""
     from valhalla import pipeline
@@ -38,7 +39,14 @@ def lock(
         document.check_destination(output)
     with progress_line() as progress:
         result = pipeline.lock(
-            target, ref=ref, recipe=recipe, manifest=source, as_of=as_of, python=python, progress=progress
+            target,
+            ref=ref,
+            recipe=recipe,
+            manifest=source,
+            as_of=as_of,
+            python=python,
+            cache=not no_cache,
+            progress=progress,
         )
     if output:
         document.write(result, output)

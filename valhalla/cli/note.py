@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from valhalla.cli.options import Notes, Saved
+from valhalla.cli.options import NoCache, Notes, Saved
 from valhalla.cli.output import emit, show
 from valhalla.records.errors import ValhallaError
 from valhalla.records.notes import Choice, Decision, Entry, Judgement, Observation, Reply
@@ -37,6 +37,7 @@ def add(
     dimension: Annotated[Dimension | None, typer.Option(help="The dimension that it bears on.")] = None,
     author: Author = None,
     notes: Notes = None,
+    no_cache: NoCache = False,
 ) -> None:
     """Add an entry of your own to the evidence log."""
     from valhalla.report.storage import load_review
@@ -48,7 +49,7 @@ def add(
             "The notes would lie inside the reviewed repo; name a file outside it with --notes."
         )
     place = None if at is None else anchors.parse_place(at)
-    anchor = authoring.checked_anchor(review, place, repo) if place else None
+    anchor = authoring.checked_anchor(review, place, repo, not no_cache) if place else None
     _record(
         Observation(observation, impact, severity, place, anchor, dimension, fix),
         review,

@@ -72,12 +72,13 @@ def lock(
     as_of: str | None,
     python: str | None,
     progress: Progress,
+    cache: bool = True,
 ) -> Lock:
     """Resolve one of a target's installs as of a day, and as of now."""
     resolving = checked_resolving(False, as_of, python)
     if resolving.offline:
         raise ValhallaError(f"`valhalla lock` needs the package index, and {OFFLINE_VARIABLE} is set.")
-    with reading(None, True, progress) as reader:
+    with reading(None, cache, progress) as reader:
         snapshot = reader.snapshot(target, ref)
         if not (day := resolving.as_of or snapshot.committed):
             raise ValhallaError(f"{snapshot.name} has no commit to take the date from; give --as-of.")

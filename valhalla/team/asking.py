@@ -26,6 +26,7 @@ class Asking(Struct, frozen=True, kw_only=True):
     env: tuple[str, bytes] | None = None  # a fingerprint's file name and content
     machines: tuple[str, ...] = ()  # the names that those two give
     advisories: str | None = None  # a digest of that folder, so that a batch sees new records
+    cache: bool = True
 
     def review(
         self,
@@ -47,6 +48,7 @@ class Asking(Struct, frozen=True, kw_only=True):
                 env=env,
                 snippets=self.snippets,
                 jobs=jobs,
+                cache=self.cache,
                 progress=progress,
                 **asdict(self.resolving),
             )
@@ -58,6 +60,7 @@ def asking_for(
     resolving: Resolving,
     gpus: Iterable[str] | None,
     env: Path | None,
+    cache: bool = True,
 ) -> Asking:
     """Check the flags first, so that a mistyped GPU costs no review."""
     gpus = tuple(gpus or ())
@@ -71,4 +74,5 @@ def asking_for(
         env=fingerprint,
         machines=machines,
         advisories=OsvFolder(resolving.advisories).digest if resolving.advisories else None,
+        cache=cache,
     )

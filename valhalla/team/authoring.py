@@ -110,18 +110,18 @@ def _one_of(ids: Collection[str], start: str, noun: str, hint: str) -> str:
     return fitting[0]
 
 
-def checked_anchor(review: Review, place: Location, repo: str | None) -> Anchor | None:
+def checked_anchor(review: Review, place: Location, repo: str | None, cache: bool = True) -> Anchor | None:
     """Check a citation at the reviewed commit: in `repo`, or else at the review's URL."""
     target = review.target
     # A review may be of one folder of a repo, and `repo` may be that folder or the whole.
     paths = [posixpath.join(target.subfolder or "", place.path), place.path][: 2 if repo else 1]
     if repo:
-        snapshot, sources = read_sources(repo, None, paths)
+        snapshot, sources = read_sources(repo, None, paths, cache)
         if target.commit and snapshot.commit and snapshot.commit != target.commit:
-            _, sources = read_sources(repo, target.commit, paths)
+            _, sources = read_sources(repo, target.commit, paths, cache)
     elif target.url and target.commit:
         try:
-            _, sources = read_sources(target.url, target.commit, paths)
+            _, sources = read_sources(target.url, target.commit, paths, cache)
         except TargetError as error:
             raise TargetError(f"{error} To check the line in a local copy, give it with --repo.") from error
     else:

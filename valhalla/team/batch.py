@@ -38,9 +38,10 @@ def run_batch(
 ) -> Batch:
     """Review what is new or has changed, with each repo's reports in a folder of its own under `output`."""
     requests, finished, jobs, rows = {}, {}, {}, {}
+    shaping = replace(asking, cache=True)  # the cache changes no result
     for name, repo in repos.items():
         source = place_of(repo.target, output) or repo.shown
-        requests[name] = digest_of(source, repo.ref, asking, asking.resolving.day, this_tool())
+        requests[name] = digest_of(source, repo.ref, shaping, asking.resolving.day, this_tool())
         finished[name] = folder = _finished(output / name, requests[name])
         if folder and not resume:  # a run that starts afresh must resume as one
             forget_request(folder)
@@ -54,7 +55,8 @@ def run_batch(
                 if result.review:
                     folder, step = folder_for(result.review, repo.target, output / name), "Reviewed"
                     notes = notes_for(repo.target, None, folder)
-                    review = annotated(translated(result.review, lang), notes, repo.target, repo.ref)
+                    review = translated(result.review, lang)
+                    review = annotated(review, notes, repo.target, repo.ref, asking.cache)
                     stamp = source_of(review, repo.target, folder)
                     if not (review.starts and review.starts.interruption):  # or it is made again
                         stamp = replace(stamp, request=requests[name], content=result.content)

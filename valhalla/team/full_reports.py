@@ -14,7 +14,11 @@ from valhalla.team.opening import annotated, folder_of, is_saved, notes_for
 
 
 def with_reports(
-    names: Sequence[str], reviews: Sequence[Review], output: Path | None, warn: Callable[[Message], object]
+    names: Sequence[str],
+    reviews: Sequence[Review],
+    output: Path | None,
+    warn: Callable[[Message], object],
+    cache: bool,
 ) -> tuple[list[Review], list[str | None]]:
     """The reviews with their notes, and the folder of each one's reports as seen from `output`.
 
@@ -30,7 +34,7 @@ def with_reports(
             while any(holds(folder, each) for each in saved):  # what is being compared is never replaced
                 folder /= "latest"
             if Path(name) not in saved:
-                review = annotated(review, notes_for(name, None, folder, warn), name, None)
+                review = annotated(review, notes_for(name, None, folder, warn), name, None, cache)
             save(review, folder, source_of(review, name, folder))
         noted.append(review)
         folders.append(os.path.relpath(folder, output or Path()) if folder else None)

@@ -4,6 +4,7 @@ A job and its result are bytes, and travel the same way to a local process and t
 """
 
 import hashlib
+import os
 import signal
 import subprocess
 import sys
@@ -28,6 +29,7 @@ from valhalla.scan.pool import worker_environment
 from valhalla.scan.scanner import is_wanted, most_bytes
 from valhalla.sources import open_target
 from valhalla.sources.address import parse_address
+from valhalla.sources.hub_metadata import is_hub_offline
 from valhalla.sources.names import on_disk
 from valhalla.team.asking import Asking
 
@@ -53,6 +55,7 @@ class Job(msgspec.Struct, frozen=True):
     timeout: float
     parcel: Parcel | None = None
     known: str | None = None  # the digest of the content that an earlier run reviewed
+    hub_offline: bool = msgspec.field(default_factory=is_hub_offline)  # a worker has its own environment
 
 
 class Result(msgspec.Struct, frozen=True):
@@ -140,7 +143,10 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 def result_of(job: Job) -> Result:
     """Review in this process."""
     try:
-        with tempfile.TemporaryDirectory(prefix="valhalla-") as scratch, reading(1, True, None) as reader:
+        with (
+            tempfile.TemporaryDirectory(prefix="valhalla-") as scratch,
+            reading(1, job.asking.cache, None) as reader,
+        ):
             target = _unpacked(job.parcel, Path(scratch)) if job.parcel else job.target
             snapshot = reader.snapshot(target, job.ref)
             if (content := _content_of(snapshot)) == job.known:
@@ -177,4 +183,6 @@ def _content_of(snapshot: Snapshot) -> str:
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     _job = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Job)
+    if _job.hub_offline:  # before the Hub's client is imported, which reads it once
+        os.environ["HF_HUB_OFFLINE"] = "1"
     sys.stdout.buffer.write(msgspec.json.encode(result_of(_job)))

@@ -12,11 +12,11 @@ from valhalla.records.errors import TargetError, ValhallaError
 from valhalla.records.notes import NOTES_FILE, Note
 from valhalla.records.review import Review
 from valhalla.records.text import Message, say
-from valhalla.report.storage import load_review
 from valhalla.team.anchors import sightings_in
 from valhalla.team.log import with_notes
 from valhalla.team.notes_file import read_notes
-from valhalla.team.quotations import remasked, without_snippets
+from valhalla.team.quotations import without_snippets
+from valhalla.team.saved import load_review
 
 if TYPE_CHECKING:
     from valhalla.team.asking import Asking
@@ -43,7 +43,7 @@ def is_inside(path: Path, target: str) -> bool:
 
 def open_saved(saved: Path, notes: Path | None = None) -> Review:
     """A saved review with the given notes, else those beside it, else those that it was saved with."""
-    review = remasked(load_review(saved))
+    review = load_review(saved)
     if notes is None and not notes_beside(saved).exists():
         return with_notes(review, [logged.note for logged in review.team.notes]) if review.team else review
     return with_notes(review, read_notes(notes or notes_beside(saved)))
