@@ -203,3 +203,12 @@ def test_sarif_paths_start_at_the_top_of_the_checkout(tmp_path):
         result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for result in run["results"]
     }
     assert uris == {"models/net/train.py"}
+
+
+@pytest.mark.parametrize("pattern", ["run[[:digit:]].log", "[[:upper:]]*", "[![:alpha:]]x", "*[[:space:]]*"])
+def test_a_posix_class_is_read_as_git_reads_it(tmp_path, snap, pattern):
+    repo = make_repo(tmp_path / "repo", {".gitignore": pattern})
+    names = ["run1.log", "runs.log", "Notes.txt", "1x", "ax", "a b"]
+    write(repo, dict.fromkeys(names, ""))
+    assert paths(snap(repo)) == by_git(repo)
+    assert len(paths(snap(repo))) == len(names)

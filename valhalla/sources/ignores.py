@@ -19,6 +19,17 @@ from valhalla.sources.names import decoded, on_disk
 _FOLDER, _FILE, _EITHER = "\0d", "\0f", "\0?"
 # Matching backtracks once for each wildcard, so a pattern with more might never finish. It is passed over.
 _MOST_WILDCARDS = 5
+# pathspec takes a POSIX class for plain characters.
+_CLASSES = {
+    "[:alnum:]": "a-zA-Z0-9",
+    "[:alpha:]": "a-zA-Z",
+    "[:blank:]": " \t",
+    "[:digit:]": "0-9",
+    "[:lower:]": "a-z",
+    "[:space:]": " \t\n\r",
+    "[:upper:]": "A-Z",
+    "[:xdigit:]": "0-9a-fA-F",
+}
 
 
 class Ignores:
@@ -62,9 +73,9 @@ class Ignores:
 def _patterns(text: str) -> Iterator[GitIgnoreSpecPattern]:
     for line in re.split(r"\r?\n", text):
         line = line.rstrip(" ") + " " * (line.rstrip(" ").endswith("\\") and line.endswith(" "))
-        glob = line.removesuffix("/")
+        glob = re.sub(r"\[:[a-z]+:\]", lambda named: _CLASSES.get(named[0], named[0]), line.removesuffix("/"))
         glob += "/*" * glob.endswith("/**")
-        # pathspec misreads a POSIX class such as [[:digit:]], and a last backslash would escape the mark.
+        # A last backslash would escape the mark.
         is_usable = glob.strip("!/") and "[[:" not in glob and not glob.endswith("\\")
         if is_usable and len(re.findall(r"\*+", glob)) <= _MOST_WILDCARDS:
             with suppress(ValueError, re.error):  # git passes over a malformed pattern too
