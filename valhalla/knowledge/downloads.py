@@ -35,6 +35,21 @@ class Tool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     is_id: bool = False
 
 
+class Packaged(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Calls with which a package downloads a model of its own choosing."""
+
+    calls: tuple[str, ...]
+    name: str
+    variant: tuple[str, ...] = ()
+    position: int = 0
+    default: str = ""
+    known: str = ""
+    is_named: bool = False
+    switch: tuple[str, ...] = ()
+    switch_position: int | None = None
+    licence: str | None = None
+
+
 class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ownerless: str
     parts: str
@@ -42,6 +57,7 @@ class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     formats: dict[str, tuple[str, ...]]
     loaders: tuple[Loader, ...]
     commands: tuple[Tool, ...]
+    packaged: tuple[Packaged, ...]
 
 
 @cache
@@ -51,8 +67,9 @@ def _table() -> _Table:
 
 
 @cache
-def _calls() -> re.Pattern[str]:
-    rows = ("|".join(map(translate, loader.calls)) for loader in _table().loaders)
+def _calls(is_packaged: bool = False) -> re.Pattern[str]:
+    table: tuple[Loader | Packaged, ...] = _table().packaged if is_packaged else _table().loaders
+    rows = ("|".join(map(translate, row.calls)) for row in table)
     return re.compile("|".join(f"(?P<row{position}>{row})" for position, row in enumerate(rows)))
 
 
@@ -60,6 +77,12 @@ def loader_of(dotted: str) -> Loader | None:
     """The row for a call."""
     found = _calls().match(dotted)
     return _table().loaders[int(str(found.lastgroup).removeprefix("row"))] if found else None
+
+
+def packaged_by(dotted: str) -> Packaged | None:
+    """The row for a call that needs no address."""
+    found = _calls(is_packaged=True).match(dotted)
+    return _table().packaged[int(str(found.lastgroup).removeprefix("row"))] if found else None
 
 
 def tools() -> tuple[Tool, ...]:

@@ -55,18 +55,26 @@ class Send(NamedTuple):
     site: Site
     receiver: str
     is_tracker: bool = False
+    is_on: bool = True  # a tracker that nothing has to switch on
 
 
 def sends_of(repo: Repo) -> Iterator[Send]:
     """Those that a recipe gets to. A tracker counts only if nothing has to switch it on."""
+    return (send for send in repo.view(all_sends) if send.is_on and repo.places.of(send.site).reach.is_met)
+
+
+def all_sends(repo: Repo) -> list[Send]:
+    """Also those behind an option, and those in code that no recipe runs."""
+    return list(_sends(repo))
+
+
+def _sends(repo: Repo) -> Iterator[Send]:
     code, origins = repo.view(Meanings), repo.view(Origins)
     for file in repo.shipped:
         if _PACKAGES.isdisjoint(item.module.partition(".")[0] for item in file.python.imports):
             continue
         for at in code.calls(_NAMES, file.path):
             site, options = code.site(at.scope, at.line), dict(at.call.keywords)
-            if not repo.places.of(site).reach.is_met:
-                continue
             if code.match(_POSTS, at) and (
                 options.keys() & {"data", "json", "files", "content"} or at.call.args[1:]
             ):
@@ -81,7 +89,7 @@ def sends_of(repo: Repo) -> Iterator[Send]:
                     options.keys() & {"mode", "offline", "disabled", "**"}
                     or "WANDB_MODE" in file.python.strings
                 )
-                yield from [Send(site, tracker, is_tracker=True)] if is_on and not is_set else []
+                yield Send(site, tracker, is_tracker=True, is_on=is_on and not is_set)
 
 
 def _is_unasked(repo: Repo, at: At) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import networkx as nx
 
 from valhalla.analyses.bodies.contents import At, last_name
+from valhalla.analyses.exposure.containers import Image, images_of
 from valhalla.analyses.exposure.meanings import Meanings
 from valhalla.analyses.exposure.origins import Origin, Origins
 from valhalla.analyses.exposure.sources import NEARBY, Source
@@ -19,7 +20,6 @@ from valhalla.program.reach.places import Way
 from valhalla.program.recipes.commands import Visit
 from valhalla.program.recipes.options import values_by_flag
 from valhalla.records.facts import flow
-from valhalla.records.facts.files import Format
 from valhalla.records.facts.flow import within
 from valhalla.records.terms import Reach
 
@@ -90,6 +90,12 @@ _OPEN_PROGRAM = re.compile(
     r"vllm serve|vllm\.entrypoints\.(?:openai\.)?api_server|streamlit run|lmdeploy serve api_server|"
     r"http\.server"
 )
+_DEFAULT_PORTS = {
+    **dict.fromkeys(("uvicorn", "LitServe", "Sanic", "vllm serve", "http.server"), "8000"),
+    **{"Gradio": "7860", "Flask": "5000", "aiohttp": "8080", "streamlit run": "8501"},
+}
+#: These join a program's own processes as often as they serve anyone.
+_PLUMBING = ("socket", "ZeroMQ", "asyncio")
 
 
 class Server(NamedTuple):
@@ -103,15 +109,18 @@ class Server(NamedTuple):
     script: str | None = None  # the file that sets it up
     is_command: bool = False
     is_option: bool = False  # one of several documented commands
+    port: str = ""
+    is_local: bool = False  # of one that is not open: it is seen to listen on this machine alone
 
 
 class Servers:
-    """`open` has those of the code first."""
+    """`open` has those of the code first. `others` are local, have a login, or could not be judged."""
 
     def __init__(self, repo: Repo) -> None:
         self._repo, self._code, self._origins = repo, repo.view(Meanings), repo.view(Origins)
         starts = defaultdict(list)
-        for at, listens in (each for f in repo.shipped if not f.is_notebook for each in self._starts(f.path)):
+        self._started = [each for f in repo.shipped if not f.is_notebook for each in self._starts(f.path)]
+        for at, listens in self._started:
             starts[at.scope].append((at, self._judge(at, listens)))
         self.open = [server for rivals in starts.values() for server in self._by_default(rivals)]
         opened = {server.script for server in self.open}
@@ -125,6 +134,54 @@ class Servers:
                 reach = Reach.weakest(server.way.reach, Reach.CONDITIONAL)
                 server = server._replace(way=server.way._replace(reach=reach), is_option=True)
             self.open += [server] if server.is_public or server.script not in opened else []
+
+    @cached_property
+    def others(self) -> list[Server]:
+        """One for each file that starts a server which is not seen to be open."""
+        opened = {server.script for server in self.open if not server.is_command}
+        found: dict[str, Server] = {}
+        for at, listens in self._started:
+            path, options = at.scope.path, dict(at.call.keywords)
+            if path in opened or listens.framework in _PLUMBING:
+                continue
+            host, share = at.call.argument(listens.position, listens.keyword), options.get("share")
+            hosts = [each.text for each in self._values(at, host)] if host else []
+            is_near = any(map(NEARBY.fullmatch, hosts)) and not any(map(_EVERYWHERE.fullmatch, hosts))
+            is_unset = not listens.is_open_by_default and (not host or set(hosts) == {"None"})
+            is_shared = bool(share and "True" in {each.text for each in self._values(at, share)})
+            is_local = (is_near or is_unset) and not is_shared and "**" not in options
+            site, port = self._code.site(at.scope, at.line), self._port(at, listens)
+            way = self._repo.places.of(site)
+            server = Server(site, listens.framework, path, way, script=path, port=port, is_local=is_local)
+            if not (path in found and is_local):  # an open branch must not hide behind a local one
+                found[path] = server
+        return list(found.values())
+
+    @cached_property
+    def open_images(self) -> list[Image]:
+        """The Dockerfiles whose server takes any caller who gets into the container."""
+        found = []
+        for image in (each for each in images_of(self._repo) if each.listens_to_all):
+            names = re.findall(r"[\w./-]+\.py", image.started)
+            scripts = filter(None, (self._repo.named.file(name, ("",)) for name in names))
+            if not (_LOGIN_FLAG.search(image.started) or any(map(self._has_login, scripts))):
+                found.append(image)
+        return found
+
+    def _port(self, at: At, listens: _Listens) -> str:
+        """Blank unless it is one number."""
+        call = at.call
+        options, host = dict(call.keywords), call.argument(listens.position, listens.keyword)
+        given = options.get("port") or options.get("server_port")
+        if given is None and listens.keyword == "host":
+            given = call.argument(listens.position + 1, "port")
+        if given is None and listens.keyword not in ("host", "server_name"):
+            given = call.argument(0, "port") if listens.framework == "Tornado" else host
+        texts = {each.text for each in self._values(at, given)} if given else {"None"}
+        if texts == {"None"}:
+            return "" if "**" in options else _DEFAULT_PORTS.get(listens.framework, "")
+        ports = {found[1] for text in texts if (found := re.fullmatch(r"(?:.*:)?(\d{2,5})", text))}
+        return ports.pop() if len(ports) == 1 else ""
 
     def _by_default(self, rivals: list[tuple[At, Server | None]]) -> Iterator[Server]:
         """Of one body's servers. An open branch beside a closed one is what an option asks for."""
@@ -149,7 +206,10 @@ class Servers:
         for at in self._code.calls(names, path):
             meant = self._code.library_names(at.scope, at.call.callee)
             keywords = {name for name, _ in at.call.keywords}
-            if last_name(at.call.callee) == "launch" and keywords & {"server_name", "share"}:
+            is_gradio = keywords & {"server_name", "share"} or (
+                "gradio" in imported and not (meant or at.call.args) and not self._code.callees(at)[0]
+            )
+            if last_name(at.call.callee) == "launch" and is_gradio:
                 meant = ["gradio.Blocks().launch"]
             if kind := next((k for k in _LISTENS for name in meant if re.fullmatch(k.callee, name)), None):
                 yield at, kind
@@ -182,7 +242,7 @@ class Servers:
             return None
         site = self._code.site(*opening[0].hops[0]) if opening and opening[0].flag else here
         subject = "server_name" if listens.framework == "Gradio" else flow.written(call)
-        return Server(site, listens.framework, subject, way, False, path)
+        return Server(site, listens.framework, subject, way, False, path, port=self._port(at, listens))
 
     def _values(self, at: At, expr: flow.Expr) -> list[Origin]:
         """What it is when the user sets nothing."""
@@ -207,11 +267,11 @@ class Servers:
 
     def _commanded(self, path: str, visit: Visit) -> Server | None:
         words, script = visit.typed.command.words, visit.invocation.script if visit.invocation else None
-        if _publishes_to_all(words) and self._has_open_image:
+        if (published := _published_to_all(words)) and self.open_images:
             site = Site(locate(self._repo.files[path], visit.typed.command.lines[0]))
             way = self._repo.places.of(site)
             way = way._replace(reach=Reach.weakest(way.reach, Reach.CONDITIONAL))
-            return Server(site, "docker run -p", "docker run", way, is_command=True)
+            return Server(site, "docker run -p", "docker run", way, is_command=True, port=published)
         options = values_by_flag(words)
         hosts = [value for flag, value in options.items() if _HOST_FLAG.fullmatch(flag)]
         program = _OPEN_PROGRAM.search(" ".join(words[:4]))
@@ -237,22 +297,10 @@ class Servers:
             way = way._replace(reach=Reach.weakest(way.reach, Reach.CONDITIONAL))
         named = visit.invocation.named.text if visit.invocation else words[0]
         name = program[0] if program else named
-        return Server(site, name, "share" if is_public else name, way, is_public, script, is_command=True)
-
-    @cached_property
-    def _has_open_image(self) -> bool:
-        """Whether a Dockerfile starts a server that takes any caller who gets into the container."""
-        for file in (each for each in self._repo.files.values() if each.format is Format.DOCKERFILE):
-            started = " ".join(
-                word for c in file.facts.commands if c.words[0] in ("CMD", "ENTRYPOINT") for word in c.words
-            )
-            variables = file.facts.settings.variables_set if file.facts.settings else ()
-            hosts = [each.value or "" for each in variables if each.name == "GRADIO_SERVER_NAME"]
-            scripts = (self._repo.named.file(name, ("",)) for name in re.findall(r"[\w./-]+\.py", started))
-            has_login = _LOGIN_FLAG.search(started) or any(map(self._has_login, filter(None, scripts)))
-            if started and any("0.0.0.0" in text for text in (started, *hosts)) and not has_login:
-                return True
-        return False
+        ports = [value for flag, value in options.items() if flag.endswith("port")]
+        port = next(filter(str.isdigit, ports or [_DEFAULT_PORTS.get(name, "")]), "")
+        subject = "share" if is_public else name
+        return Server(site, name, subject, way, is_public, script, is_command=True, port=port)
 
     def _sets_streamlit_address(self, path: str) -> bool:
         configs = (self._repo.files.get(f"{f}/.streamlit/config.toml".lstrip("/")) for f in ancestors(path))
@@ -262,11 +310,12 @@ class Servers:
         return any(not _EVERYWHERE.fullmatch((each.value or "").strip("\"'")) for each in addresses if each)
 
 
-def _publishes_to_all(words: Sequence[str]) -> bool:
+def _published_to_all(words: Sequence[str]) -> str:
     """Docker publishes a port on every interface unless it is given an address."""
     ports = (port for flag, port in pairwise(words) if flag in ("-p", "--publish"))
     is_run = "docker" in words[:2] and "run" in words[1:3]
-    return is_run and any(re.fullmatch(r"(?:0\.0\.0\.0:)?\d+:\d+(?:/tcp)?", port) for port in ports)
+    found = (re.fullmatch(r"(?:0\.0\.0\.0:)?(\d+):\d+(?:/tcp)?", port) for port in ports if is_run)
+    return next((each[1] for each in found if each), "")
 
 
 def _is_overridden(way: Way, flag: str) -> bool:

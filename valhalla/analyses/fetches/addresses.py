@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from valhalla.knowledge import downloads
 from valhalla.records.answers.fetches import Content, Origin
+from valhalla.records.answers.sites import sharing_site
 
+DRIVE_FILE = "https://drive.google.com/uc?id="
 _ID = r"[A-Za-z0-9][\w.-]{0,95}/[\w*][\w.*-]{0,95}"
 _URL = re.compile(r"(?i)(https?|ftp|gs|s3)://(?:[^/\s]*@)?([a-z\d][\w.-]*\.\w+)(:\d+)?(/[^\s?#]*)?(\S*)")
 _HUB_HOST = re.compile(r"(?:www\.)?(?:huggingface\.co|hf\.co|hf-mirror\.com)")
@@ -113,5 +115,5 @@ def is_bulk(address: Address) -> bool:
     """Whether a fetch of it is one of weights, code or an archive, and not of a page or a picture."""
     if address.origin is not Origin.URL:
         return bool(downloads.format_of(address.file) or _ARCHIVE.search(address.file))
-    is_shared = address.name.startswith("https://drive.google.com/")
+    is_shared = sharing_site(address.name) is not None
     return address.content is not Content.UNKNOWN or is_shared or bool(_ARCHIVE.search(address.file))

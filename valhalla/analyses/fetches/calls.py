@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from valhalla.analyses.bodies.contents import At
 from valhalla.analyses.config_trace.interpreter.values import Class, External, Scope
-from valhalla.analyses.fetches.addresses import Address, address_in, id_in, is_bulk
+from valhalla.analyses.fetches.addresses import DRIVE_FILE, Address, address_in, id_in, is_bulk
 from valhalla.analyses.fetches.commands import downloads_of
 from valhalla.analyses.fetches.given import Given, Text
 from valhalla.analyses.fetches.mentions import Load, Mention
+from valhalla.analyses.fetches.packaged import packaged_models
 from valhalla.analyses.fetches.running import Running, owner_of
+from valhalla.analyses.fetches.switches import Switches
 from valhalla.analyses.fetches.texts import Frame, Texts
 from valhalla.knowledge import downloads
 from valhalla.knowledge.downloads import Loader
@@ -26,19 +28,32 @@ class Calls:
 
     def __init__(self, code: Running, given: Given) -> None:
         self._code, self._texts = code, Texts(code, given)
+        self._switches = Switches(code, self._texts)
         #: Loads of what is no id or address, and so of a folder or file that a download may have filled.
         self.local: list[tuple[Text, Load]] = []
         self.mentions: list[Mention] = []
         for at in code.calls(self._called()):
-            dotted, library = self._dotted(at)
-            if (loader := downloads.loader_of(dotted)) and code.way(at.scope, at.line)[0].may_run:
-                way = self._texts.text(at.scope, "", at.line).under(*code.way(at.scope, at.line))
-                for frame, reach, by_main in self._texts.entries(at.scope):
-                    self.mentions += self._fetched(
-                        frame, way.under(reach, by_main), at.call, loader, dotted, library
-                    )
+            if code.way(at.scope, at.line)[0].may_run:
+                self.mentions += self._of_call(at)
         self.mentions += self._by_shell()
         self.mentions += self._written_out(given)
+
+    def _of_call(self, at: At) -> Iterator[Mention]:
+        dotted, library = self._dotted(at)
+        loader, row = downloads.loader_of(dotted), downloads.packaged_by(dotted) if library else None
+        if not (loader or row):
+            return
+        here = self._texts.text(at.scope, "", at.line).under(*self._code.way(at.scope, at.line))
+        if here.by_main and self._switches.is_off(at.scope, at.line):
+            here = here.under(Reach.CONDITIONAL, False)
+        for frame, reach, by_main in self._texts.entries(at.scope):
+            way = here.under(reach, by_main)
+            named = list(self._fetched(frame, way, at.call, loader, dotted, library)) if loader else []
+            yield from named
+            if row and not named:
+                load = Load(dotted, library, way.location, builds=True, is_call=True)
+                for address, text in packaged_models(self._texts, frame, at.call, row, dotted, way):
+                    yield Mention(address, text.location, text.reach, text.by_main, load)
 
     def _called(self) -> list[str]:
         """The last words of the loaders that are called anywhere."""
@@ -47,7 +62,8 @@ class Calls:
         names = {call.callee for python in pythons for call in python.calls}
         for scope in code.bodies.shown_by:
             names |= {self._dotted(at)[0] for at in code.contents(scope).own_calls}
-        return sorted({"from_pretrained", *(n.rpartition(".")[2] for n in names if downloads.loader_of(n))})
+        known = (name for name in names if downloads.loader_of(name) or downloads.packaged_by(name))
+        return sorted({"from_pretrained", *(name.rpartition(".")[2] for name in known)})
 
     def _dotted(self, at: At) -> tuple[str, str]:
         """The call's name and its library. A class of the repo may inherit a library's loader."""
@@ -79,6 +95,9 @@ class Calls:
             return [each.text for each in self._texts.argument(frame, call, position, *names)]
 
         sources = self._texts.argument(frame, call, loader.position, *loader.source)
+        if library == "gdown" and not sources:  # it takes a file's id in place of the address
+            ids = self._texts.argument(frame, call, None, "id")
+            sources = [each._replace(text=DRIVE_FILE + each.text) for each in ids]
         if loader.names is Origin.TORCH_HUB and "local" in option("source"):
             return
         load = Load(

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from valhalla.analyses.fetches.addresses import Address, address_in, id_in, is_bulk
+from valhalla.analyses.fetches.addresses import DRIVE_FILE, Address, address_in, id_in, is_bulk
 from valhalla.analyses.fetches.given import Given
 from valhalla.analyses.fetches.mentions import Load, Mention
 from valhalla.knowledge import downloads
@@ -23,6 +23,7 @@ _SHELLS = ("sh", "bash", "zsh", "python", "python3")
 _MODEL_FLAG = re.compile(
     r"(?i)(?:^|[-_])(?:model|pretrained|repo)(?:[-_](?:id|name|path|base|or|repo)){0,4}$"
 )
+_DRIVE_ID = re.compile(r"[01][\w-]{24,43}")
 _FOLDER_FLAGS = ("--local-dir", "--local_dir", "-P", "-O", "-o", "-d", "--output", "--directory-prefix")
 
 
@@ -110,7 +111,10 @@ def downloads_of(
     is_piped = bool(after) and after[0].lines[0] == command.lines[-1] and after[0].words[0] in _SHELLS
     is_piped = is_piped and all(word[:1] == "-" for word in after[0].words[1:2])
     for word in words[1:] if program != "echo" and not command.run else ():
-        if address := address_in(word.text):
+        is_id = program == "gdown" and _DRIVE_ID.fullmatch(word.text)
+        if address := address_in(DRIVE_FILE + word.text if is_id else word.text):
+            if address.content is Content.UNKNOWN and downloads.format_of(folder):  # the saved name tells
+                address = address._replace(content=Content.MODEL, file=posixpath.basename(folder))
             if program in _GETTERS and is_piped:
                 yield mention(
                     address._replace(content=Content.CODE), word, Load(program, program, where, False, True)

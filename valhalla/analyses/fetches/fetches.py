@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from valhalla.analyses.bodies.linked import Bodies
-from valhalla.analyses.fetches.addresses import Address, address_in, is_bulk
+from valhalla.analyses.fetches.addresses import Address
 from valhalla.analyses.fetches.calls import Calls
 from valhalla.analyses.fetches.commands import from_addresses, typed_downloads, typed_ids
 from valhalla.analyses.fetches.given import Given, Text
+from valhalla.analyses.fetches.links import Link, links_of
 from valhalla.analyses.fetches.main_release import Kinship, main_release
 from valhalla.analyses.fetches.mentions import Load, Mention
 from valhalla.analyses.fetches.running import Running
 from valhalla.knowledge import downloads
-from valhalla.program.files import locate
 from valhalla.program.program import Program
 from valhalla.program.recipes.recipe import Recipe
 from valhalla.records.answers.fetches import Content, Fetch, Origin
@@ -22,6 +22,8 @@ from valhalla.records.places import Location
 from valhalla.records.terms import Reach
 
 _Item = TypeVar("_Item")
+# More links than these to other people's models are a catalogue, and no list of what to download.
+_MOST_PARTS = 8
 _UNNAMED = Address("*", Origin.HUB, Content.MODEL)
 
 
@@ -31,7 +33,8 @@ class Fetches:
     def __init__(self, repo: Program, bodies: Bodies) -> None:
         code = self.code = Running(bodies)
         given = Given(code)
-        calls, linked = Calls(code, given), list(_linked(repo))
+        calls, links = Calls(code, given), list(links_of(repo))
+        linked = [link.mention for link in links if not link.is_page]
         owners = {each.address.name.partition("/")[0].lower() for each in linked}
         typed = [*typed_downloads(repo), *typed_ids(repo, given, owners), *from_addresses(repo)]
         read = list(calls.paths_read())
@@ -47,6 +50,8 @@ class Fetches:
         )
         # A release is its own main one.
         chosen = None if repo.snapshot.hub else main_release(kinship, mentions, linked)
+        offered = [] if repo.snapshot.hub else _offered(links, kinship, mentions, chosen)
+        chosen = chosen or next((each for each in offered if not kinship.is_part(each.address)), None)
         groups = defaultdict(list)
         for each in _for_main(mentions, kinship, code.main, chosen):
             groups[_key(each)].append(each)
@@ -66,7 +71,11 @@ class Fetches:
             builders = [each.load for each in unnamed if each.load and each.load.builds]
             built = repo.main_route[1].name if repo.main_route[1] else ""
             self.main = _fetch(group or [chosen], builders, built, is_main=True, is_linked=not group)
-        others = sorted(map(_fetch, groups.values()), key=lambda f: (not f.by_main, f.reach.rank))
+        others = [
+            *map(_fetch, groups.values()),
+            *(_fetch([each], is_linked=True) for each in offered if each is not chosen),
+        ]
+        others.sort(key=lambda fetch: (not fetch.by_main, fetch.reach.rank))
         #: One for each name: the main release, the main recipe's others, and the rest.
         self.all: tuple[Fetch, ...] = (*filter(None, [self.main]), *others)
 
@@ -76,13 +85,24 @@ def _key(mention: Mention) -> tuple[Origin, str, bool]:
     return address.origin, address.name.lower(), address.content is Content.DATASET
 
 
-def _linked(repo: Program) -> Iterator[Mention]:
-    """The models and weights that the front pages link to."""
-    for file in (repo.files[path] for path in repo.book.front_pages):
-        for link in file.facts.outline.links if file.facts.outline else ():
-            address = address_in(link.text)
-            if address and address.content is Content.MODEL and (not address.file or is_bulk(address)):
-                yield Mention(address, locate(file, link.line), Reach.CONDITIONAL, False)
+def _offered(
+    links: Sequence[Link], kinship: Kinship, mentions: Sequence[Mention], chosen: Mention | None
+) -> list[Mention]:
+    """What the reader must download by hand, beside all that is fetched by name."""
+    is_own = chosen is not None and bool(kinship.of(chosen.address))
+    called = {_key(m) for m in mentions if m.by_main and m.load and m.load.is_call and not m.is_set_up}
+    if is_own and chosen and _key(chosen) in called:
+        return []  # the code gets its own weights, so links are to other sizes or to mirrors
+    named = {_key(each) for each in (*mentions, *filter(None, [chosen]))}
+    fresh = {_key(link.mention): link for link in reversed(links) if _key(link.mention) not in named}
+    new = sorted(fresh.values(), key=links.index)
+    parts = [k.mention for k in new if k.is_asked and not (k.is_page or kinship.of(k.mention.address))]
+    # One of the shared folders stands for its mirrors, and for the other sizes.
+    pages = [] if is_own else sorted((link for link in new if link.is_page), key=lambda k: not k.is_asked)
+    if chosen:
+        pages = [link for link in pages if link.is_asked]
+    found = [*(link.mention for link in pages[:1]), *(parts if len(parts) <= _MOST_PARTS else ())]
+    return [each._replace(by_main=True) for each in found]
 
 
 def _for_main(

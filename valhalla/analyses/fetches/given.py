@@ -61,6 +61,11 @@ class Given:
             is_main,
         )
 
+    def is_set(self, names: Sequence[str]) -> bool:
+        """Whether the main recipe's command has a flag that takes no value."""
+        words = self._code.main.arguments if self._code.main else ()
+        return any(as_attribute(word) in names for word in words if word.startswith("-"))
+
     def run_together(self, one: str, other: str) -> bool:
         """Whether some recipe loads both files."""
         entries = {recipe.entry for recipe in self._repo.recipes if not recipe.snippets}
@@ -102,5 +107,5 @@ class Given:
             for entry in settings.entries if way.recipe else ():
                 if entry.value:
                     text = Text(entry.value.strip("\"'"), locate(file, entry.line))
-                    found[entry.name].append(text.under(way.reach, bool(at and at.reach.may_run)))
+                    found[entry.name].append(text.under(way.reach, bool(at and at.reach.is_met)))
         return found

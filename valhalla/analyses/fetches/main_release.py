@@ -78,7 +78,10 @@ def main_release(kinship: Kinship, mentions: Sequence[Mention], linked: Sequence
     ranked = []
     for position, each in enumerate((*mentions, *linked)):
         address, is_link = each.address, position >= len(mentions)
-        if address.content is not Content.MODEL or ("*" in address.name and address.origin is not Origin.URL):
+        is_vague = address.origin is Origin.PACKAGE or (
+            "*" in address.name and address.origin is not Origin.URL
+        )
+        if address.content is not Content.MODEL or is_vague:
             continue
         kin, is_used = kinship.of(address), each.by_main or each.is_set_up
         is_weights = not each.load or each.load.builds or not each.load.loader.endswith("from_pretrained")

@@ -234,6 +234,9 @@ class Texts:
         """By its name, among the parsers of programs that load the file which reads it."""
         for at in self._code.calls(["add_argument"]):
             if name in (dests := _dests(at.call)) and self._given.run_together(at.scope.path, user.path):
+                if flow.constant(dict(at.call.keywords).get("action")) == "store_true":
+                    yield self.text(at.scope, str(self._given.is_set(dests)), at.line)
+                    continue
                 default = self.through(at.scope, at.line, self._default(self.frame(at.scope), at.call))
                 yield from self._given.flag(at.scope.path, dests, default)
 
@@ -348,7 +351,7 @@ class Texts:
             return [own]
         choices = [self.of(frame, part, line) or [own._replace(text="*")] for part in parts]
         found = []
-        for chosen in islice(product(*choices), _MOST_VALUES):
+        for chosen in islice(_together(parts, choices, own._replace(text="*")), _MOST_VALUES):
             whole = max((own, *chosen), key=lambda each: len(each.text.strip("*/")))
             for each in chosen:
                 whole = whole.under(each.reach, each.by_main)
@@ -396,6 +399,24 @@ class Texts:
         parts = [call.argument(int(name[:3]) if name.isdigit() else len(call.args), name) for name in fields]
         found = self._filled(frame, _FIELD.sub("*", text.text), parts, call.line)
         return [each.under(text.reach, text.by_main)._replace(location=text.location) for each in found]
+
+
+def _together(
+    parts: Sequence[flow.Expr | None], choices: Sequence[list[Text]], star: Text
+) -> Iterator[Sequence[Text]]:
+    """Which values of two parts go with each other is not known, so only one part may vary."""
+    keys = [part if isinstance(part, str) else place for place, part in enumerate(parts)]
+    options = dict(zip(keys, choices, strict=True))
+    varying = [key for key, values in options.items() if len(values) > 1]
+    if len(varying) > 1:
+        sure = {key: [each for each in options[key] if each.by_main] for key in varying}
+        lead = max(varying, key=lambda key: "://" in options[key][0].text)
+        blurred = options | {key: [star] for key in varying if key != lead}
+        is_settled = all(sure.values()) and sum(len(values) > 1 for values in sure.values()) < 2
+        options = options | sure if is_settled else blurred
+    for values in product(*options.values()):
+        chosen = dict(zip(options, values, strict=True))
+        yield [chosen[key] for key in keys]
 
 
 def _writes(scope: Scope) -> dict[str, list[flow.Step]]:

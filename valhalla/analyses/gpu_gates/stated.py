@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from valhalla.analyses.repo import Repo
 from valhalla.program.files import ancestors, folder_of, locate
+from valhalla.records.answers.fit import ANNOUNCED, ANY_GPU, NO_GPU
 from valhalla.records.deployment import in_model
 from valhalla.records.facts.files import ScannedFile
 from valhalla.records.facts.hardware import SIZE, SUPPOSED, Force, Statement
@@ -54,7 +55,21 @@ class Stated:
 
     @cached_property
     def all(self) -> list[Figure]:
-        """Every statement, the nearest page first."""
+        """Every statement of memory or of a card outside the news, the nearest page first."""
+        return [f for f in self._said if f.said.option != ANNOUNCED and f.said.card not in (ANY_GPU, NO_GPU)]
+
+    @cached_property
+    def announced(self) -> list[Figure]:
+        """The memory that the README's news gives."""
+        return [f for f in self._said if f.said.option == ANNOUNCED and f.standing is Standing.FRONT]
+
+    def on_device(self, kind: str) -> Figure | None:
+        """Where the README asks for `ANY_GPU`, or offers `NO_GPU`, for inference."""
+        front = (f for f in self._said if f.standing is Standing.FRONT and not f.said.is_training)
+        return next((figure for figure in front if figure.said.card == kind), None)
+
+    @cached_property
+    def _said(self) -> list[Figure]:
         found = [
             Figure(said, locate(file, said.line), standing)
             for file, standing in self._pages()

@@ -1,13 +1,15 @@
 """Weighs the sources of terms against each other, for the code, the main weights and each other model."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 from msgspec.structs import replace as changed
 
-from valhalla.analyses.licences.sources import COPYLEFT, Source, Stated, by_its_name
+from valhalla.analyses.licences.sources import COPYLEFT, Source, Stated, by_its_name, words_in
 from valhalla.analyses.repo import Repo
+from valhalla.knowledge import downloads
 from valhalla.records.answers.commercial import Clause, Condition, Part, Permission, ReadIn
 from valhalla.records.answers.fetches import Content, Fetch, Origin
 from valhalla.records.deployment import in_model
@@ -17,6 +19,10 @@ from valhalla.records.text import Message, say
 
 _GENERATIONS = 3  # a quantised copy of a tuned model of a base; each costs a round trip
 _MOST_BASES = 4  # a merge lists many
+_LEAST_WEIGHTS = 100_000  # bytes; a smaller file holds statistics or a vocabulary
+_NO_WEIGHTS = re.compile(
+    r"(?i)test|data|example|asset|sample|demo|third|stat|\.(?:pkl|pickle|bin|h5|joblib)$"
+)
 _OFFERS = (Condition.REGISTRATION, Condition.USER_CAP, Condition.REVENUE_CAP)
 
 
@@ -29,6 +35,7 @@ class Reading(NamedTuple):
     beside: list[Source]  # those of the repo's other models, and of base models that were not read
     location: Location = WHOLE_REPO  # where the model is named
     unasked: Message | None = None  # why the Hub gave nothing
+    is_shipped: bool = False  # the weights are a file of the repo, and so under its licence
 
     @property
     def permission(self) -> Permission:
@@ -55,6 +62,10 @@ class CommercialUse:
         self._stated = stated.sources
         self.code = Reading(Part.CODE, None, _weighed(self._stated[Part.CODE]), [])
         self.weights = self._weights(repo if is_release else repo.joined, main)
+        if not (is_release or main or repo.joined or self.weights.sources) and (path := _shipped(repo)):
+            self.weights = Reading(
+                Part.WEIGHTS, path, self.code.sources, [], Location(path, None), is_shipped=True
+            )
         self.others = self._others(loaded, stated.pointed_out)
 
     def _weights(self, release: Repo | None, main: Fetch | None) -> Reading:
@@ -112,6 +123,9 @@ class CommercialUse:
         )
 
     def _of_hub(self, fetch: Fetch) -> tuple[list[Source], list[Source], Message | None]:
+        row = downloads.packaged_by(fetch.loader) if fetch.origin is Origin.PACKAGE else None
+        if row and row.licence:
+            return [by_its_name(ReadIn.PACKAGE, row.licence, fetch.location)], [], None
         if fetch.origin is not Origin.HUB or "*" in fetch.name:
             return [], [], None
         if self._repo.hub is None:
@@ -150,12 +164,15 @@ class CommercialUse:
         """Those that the main recipe loads or whose limits the docs point out, the strictest first."""
         theirs, ours = self._stated[Part.OTHER_MODEL], self._stated[Part.WEIGHTS]
         owner = (self.weights.model or "").rpartition("/")[0]
+        family = words_in((self.weights.model or "").rpartition("/")[2])[:2]
         readings, told = [], list(self.weights.sources)
         for fetch in loaded:
             sources, beside, unasked = self._of_hub(fetch)
             named = _naming([*theirs, *ours], fetch.name)
             if not named and fetch.origin is Origin.HUB and owner and fetch.name.startswith(f"{owner}/"):
-                named = [source for source in ours if not source.names]
+                # A company's other models are not under the licence file of this one.
+                is_family = words_in(fetch.name.partition("/")[2])[:2] == family
+                named = [s for s in ours if not s.names and (is_family or s.quote)]
             told += named
             sources = _weighed([*sources, *named])
             readings.append(Reading(Part.OTHER_MODEL, fetch.name, sources, beside, fetch.location, unasked))
@@ -165,6 +182,19 @@ class CommercialUse:
                 unmatched.setdefault(", ".join(source.names), []).append(source)
         readings += [Reading(Part.OTHER_MODEL, name, _weighed(each), []) for name, each in unmatched.items()]
         return sorted(readings, key=lambda reading: -reading.permission.strictness)
+
+
+def _shipped(repo: Repo) -> str | None:
+    """The largest file of weights that the repo holds, outside its tests and data."""
+    sizes = {file.path: file.size for file in repo.snapshot.files}
+    found = (
+        path
+        for path, size in sizes.items()
+        if downloads.format_of(path)
+        and not _NO_WEIGHTS.search(path)
+        and (size is None or size > _LEAST_WEIGHTS)
+    )
+    return max(found, key=lambda path: sizes[path] or 0, default=None)
 
 
 def _tagged(model: HubModel, place: Location) -> list[Source]:

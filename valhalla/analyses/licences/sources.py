@@ -140,7 +140,9 @@ class Stated:
             is_limit = is_limit and not (self._is_copyleft and source.is_an_offer)
             # The code's licence is not the weights', but a limit on the whole binds them too.
             binds_all = is_limit and (
-                source.licence is None or (self._states_code and source.kind is ReadIn.PAGE)
+                source.licence is None
+                or source.permission is Permission.NO
+                or (self._states_code and source.kind is ReadIn.PAGE)
             )
             is_of_card = self._is_release or "card" in path.lower()
             is_of_models = variants or is_of_card or for_models

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
+
+from msgspec.structs import replace
 
 from valhalla.parse.docs.markup import Block
 from valhalla.parse.docs.passages import Cell, Paragraph, Setting, passages
+from valhalla.records.answers.fit import ANNOUNCED, ANY_GPU, NO_GPU
 from valhalla.records.facts.hardware import SIZE, SUPPOSED, Force, Statement
 
 
@@ -27,7 +30,7 @@ _NAMES_CARD = _words(
 _OR_LATER = _words(r"or (?:newer|later|higher|above)|\bonly\b|及?以上")
 _ON_NEEDS = _words(r"requirement|prerequisite|要求")
 _OF_EXTRA = _words(r"\bif\b|option|flash|\bFA\d|fp8|如果|可选")
-_MAY_SAY = _words(rf"GPU|VRAM|显存|显卡|memory|{_CARD}")
+_MAY_SAY = _words(rf"[CG]PU|VRAM|显存|显卡|memory|{_CARD}")
 _NUMBER = r"\d{1,3},\d{3}|\d{1,6}(?:\.\d{1,3})?"
 _AMOUNT = _words(
     rf"(?<![a-wyz\d.])(?:({_NUMBER}) ?(?:GB?)? ?[-~] ?)?({_NUMBER})\+?[ -]?"
@@ -43,7 +46,8 @@ _COUNT = _words(
 _NOUN = _words(
     r"(?P<gpu>\bV-?RAM|\b(?:GPU|video|graphics?|CUDA|device)[ -]?(?:mem\w*|RAM|内存)|显存|"
     r"\b(?:RAM|memory) (?:on|of|per|in) (?:\w+ )?GPU|GPU usage)|"
-    r"(?P<host>\b(?:system|host|CPU|main|unified|shared)[ -](?:RAM|mem\w*)|\bCPUs?\b|内存|\bswap|\bshm)|"
+    r"(?P<host>\b(?:system|host|CPU|main|unified|shared)[ -](?:RAM|mem\w*)|\bCPUs?\b|内存|\bswap|\bshm|"
+    r"\bRSS\b)|"
     r"(?P<ram>\bD?RAM\b)|"
     r"(?P<disk>\b(?:disk|storage|space|SSD|download\w*|files?|(?<!batch )(?<!batch_)size|datasets?|data)\b|"
     r"硬盘|磁盘|空间|存储|大小|文件|下载|数据|体积)|"
@@ -113,14 +117,29 @@ _FULL_PRECISION = _words(r"\b(?:bf|fp|float)(?:16|32)")
 _OF_GPUS = _words(r"peak|offload")
 _IS_NAME = _words(r"[a-z]{2}|\d[BM]|[一-鿿]")
 _POINTS_BACK = _words(r"\b(?:this|above) (?:command|script|example)|上述|以上命令")
-# Under these, figures are of other projects or of other days.
+_NEWS = _words(r"\bnews\b|\bupdates?\b|what's new|change ?log|release notes|新闻|更新|动态|日志")
+# Under these, figures are of other projects or of days to come.
 _ELSEWHERE = _words(
-    r"\bnews\b|\bupdates?\b|what's new|change ?log|release notes|to-?do|roadmap|\bplan\b|communit|"
+    r"to-?do|roadmap|\bplan\b|communit|"
     r"third[- ]party|related|acknowledg|projects|ecosystem|"
-    r"新闻|更新|动态|日志|计划|社区|友情|致谢|第三方|生态"
+    r"计划|社区|友情|致谢|第三方|生态"
 )
 _DATED = _words(r"\W{,12}(?:20\d\d[-/.年]|\d\d?/\d\d?\b|[A-Z][a-z]{2,8}\.? \d\d?,? 20\d\d)")
 _LISTS_PROJECT = re.compile(r"\s*(?:[-*+]|\d+\.) \W{,4}\[[^\]]{1,80}\]\(https?://github\.com")
+_ANY_GPU = r"(?:(?:NVIDIA|CUDA)[\w -]{,24} )?GPUs?\b"
+_ASKS_GPU = _words(
+    rf"\b(?:requires?|needs?|must have) (?:[\w-]+ ){{,6}}{_ANY_GPU}|{_ANY_GPU}[^.,]{{,24}} (?:is|are) (?:required|needed)|"
+    r"需要[^，。]{,12}(?:GPU|显卡)"
+)
+_LISTS_GPU = _words(rf"{_ANY_GPU}|NVIDIA 显卡")
+_ADVISES = _words(
+    r"\b(?:no|not|without|or|recommend\w*|may|can|multi\w*|more|\w*docker\d?)\b|n't|[不无]需|推荐|建议"
+)
+_OFFERS_CPU = _words(
+    r"\b(?:runs?|running|works?|supports?|inference)\b[^.]{,40}\bCPUs?\b|\bCPU[- ](?:only|inference|support)|"
+    r"\bswitch to CPU|支持[^，。]{,8}CPU"
+)
+_DENIES = _words(r"\b(?:no|not|cannot|never)\b|n't|offload|thread|core|memory|RAM|tested|不")
 _LARGEST_GB = 2000  # several nodes; a larger number is of something else
 _CONTEXT = 150  # characters, about one long clause
 _LONGEST_QUOTE = 100
@@ -141,14 +160,53 @@ def statements_in(blocks: Sequence[Block]) -> tuple[Statement, ...]:
             else _NAMES_CARD.search(text)
         )
         if not any(map(_ELSEWHERE.search, passage.setting.headings))
-        for statement in (_in_cell(passage, text) if isinstance(passage, Cell) else _in_prose(passage, text))
+        for statement in _in_passage(passage, text)
     )
-    return tuple(dict.fromkeys(islice(found, _MOST)))
+    return tuple(dict.fromkeys(islice(chain(found, _on_devices(blocks)), _MOST)))
+
+
+def _in_passage(passage: Cell | Paragraph, text: str) -> Iterator[Statement]:
+    found = _in_cell(passage, text) if isinstance(passage, Cell) else _in_prose(passage, text)
+    if not (_DATED.match(text) or any(map(_NEWS.search, passage.setting.headings))):
+        return found
+    # News tells of a later variant or of someone's port as often as of the main recipe.
+    needs = (each for each in found if each.gb and each.force is not Force.OWN_CARD)
+    return (replace(each, option=ANNOUNCED) for each in needs)
+
+
+def _on_devices(blocks: Sequence[Block]) -> Iterator[Statement]:
+    """Sentences that ask for a GPU of any kind, or offer the CPU."""
+    for paragraph in (each for each in passages(blocks) if isinstance(each, Paragraph)):
+        text, above = paragraph.text.translate(_NARROW), (paragraph.setting.lead, *paragraph.setting.headings)
+        if "PU" not in text.upper() and "显卡" not in text:
+            continue
+        if any(_ELSEWHERE.search(each) or _NEWS.search(each) for each in above[1:]) or _LISTS_PROJECT.match(
+            paragraph.raw
+        ):
+            continue
+        for start, end in _pieces(_SENTENCE_END, text):
+            sentence = text[start:end]
+            is_listed = len(sentence) < _LONGEST_QUOTE and any(map(_ON_NEEDS.search, above[:2]))
+            asked = _ASKS_GPU.search(sentence) or (_LISTS_GPU.search(sentence) if is_listed else None)
+            if asked and not (
+                _ADVISES.search(sentence) or _OF_EXTRA.search(sentence) or _TIMED.search(sentence)
+            ):
+                found, force, card = asked, Force.MINIMUM, ANY_GPU
+            elif (offered := _OFFERS_CPU.search(sentence)) and not _DENIES.search(sentence):
+                found, force, card = offered, Force.ENOUGH, NO_GPU
+            else:
+                continue
+            if not (_AMOUNT.search(sentence) or _NAMES_CARD.search(sentence)):
+                line, quote = (
+                    paragraph.line_at(start + found.start()),
+                    _quote(paragraph.text[start:end], found.start()),
+                )
+                yield Statement(line, quote, None, force, _is_training(sentence, *above), "", "", card=card)
 
 
 def _in_prose(paragraph: Paragraph, text: str) -> Iterator[Statement]:
     setting = paragraph.setting
-    if _DATED.match(text) or _LISTS_PROJECT.match(paragraph.raw):
+    if _LISTS_PROJECT.match(paragraph.raw):
         return
     above = (setting.lead, *setting.headings)
     says_ram = any(noun["gpu"] and noun[0].startswith("RAM") for noun in _NOUN.finditer(text))

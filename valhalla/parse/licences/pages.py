@@ -73,6 +73,8 @@ _ADVICE = re.compile(r"(?i)\b(?:intended|meant|recommend\w*|designed)\b(?! and l
 # What no longer holds, or holds for others.
 _NOT_SO = re.compile(r"(?i)\b(?:previously|formerly|used to be|unlike)\b[^,;]*")
 _DENIED = re.compile(r"(?i)\b(?:not|no longer) (?:\w+ )?(?:by|under|to) (?:the )?$")
+# A disclaimer of warranty only mentions the licences that other sentences apply.
+_IN_PASSING = re.compile(r"(?i)\bas is\W{1,3}basis")
 _CHANGE = re.compile(r"(?i)\bfrom\s.{1,40}?\sto\s")
 _NO = re.compile(r"(?i)\W*(?:no\b|否|不)|.{0,3}[❌✗✘🚫]")
 _MOST = 200  # statements of a page; a longer list is a catalogue of other people's models
@@ -224,11 +226,13 @@ class _Page:
         topic, sentence = self._list_lead or self._lead, ""
         for start, end in _spans(text, _SENTENCE_END):
             before, sentence = sentence, text[start:end]
-            if not (is_formal or _WORTH_READING.search(sentence)):
+            if not (is_formal or _WORTH_READING.search(sentence)) or _is_passing(sentence):
                 continue
             line = blocks[bisect_right(starts, end - len(sentence.lstrip())) - 1].line
-            for clause, statement, at in _clauses(_in_force(sentence), line, is_formal):
-                own = _topic(clause, at, statement)
+            clauses = list(_clauses(_in_force(sentence), line, is_formal))
+            paired = _paired(clauses) if re.search(r"(?i)respectively|分别", sentence) else []
+            for place, (clause, statement, at) in enumerate(clauses):
+                own = paired[place] if paired else _topic(clause, at, statement)
                 if not own and _PRONOUN.match(clause):
                     parts = (topic_of(part).subjects for part in reversed(_bare(before).split(", and ")))
                     own = Topic(next(filter(None, parts), frozenset()), topic.names)
@@ -260,6 +264,17 @@ class _Page:
             kept = tuple(p for p in statement.provisions if p.condition is not Condition.BY_MODEL)
             statement = replace(statement, provisions=kept)
         self.found.append(replace(statement, subjects=subjects, names=topic.names, is_ours=is_ours))
+
+
+def _is_passing(sentence: str) -> bool:
+    return bool(_IN_PASSING.search(sentence)) and not any(conditions_in(words_of(sentence)))
+
+
+def _paired(clauses: list[tuple[str, Stipulation, int]]) -> list[Topic]:
+    """In "the code and the weights are under A and B, respectively", one subject for each."""
+    head = _bare(clauses[0][0][: clauses[0][2]]) if clauses else ""
+    topics = [topic for part in _JOINT.split(head) if (topic := topic_of(part)).subjects]
+    return topics if len(topics) == len(clauses) > 1 else []
 
 
 def _in_force(sentence: str) -> str:

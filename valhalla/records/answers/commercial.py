@@ -79,6 +79,7 @@ class ReadIn(StrEnum):
     PAGE = "page"
     MANIFEST = "manifest"
     BASE_MODEL = "base-model"
+    PACKAGE = "package"  # what the package that downloads it is known to say
 
 
 class Clause(Struct, frozen=True):

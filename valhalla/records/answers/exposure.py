@@ -28,3 +28,6 @@ class Exposure(Struct, frozen=True, kw_only=True):
     consequence: Consequence = Consequence.HAZARD
     is_aside: bool = False  # the surest way to it is another recipe than the main one
     blocks_main: bool = False  # a blocker that the main recipe always meets
+    entry: str = ""  # the script of the recipe that gets there, where that is not the main one
+    is_minor: bool = False  # guarded, local, or in code that no recipe runs
+    is_local: bool = False  # a server that listens on this machine alone

@@ -16,6 +16,7 @@ class Origin(StrEnum):
     TORCH_HUB = "torch.hub"
     GIT = "git"
     URL = "url"
+    PACKAGE = "package"  # a dependency knows the address, and the name is only the model's
 
 
 class Content(StrEnum):

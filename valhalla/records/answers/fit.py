@@ -8,6 +8,9 @@ from msgspec.structs import replace
 from valhalla.records.places import Evidence
 from valhalla.records.text import Message, say
 
+ANNOUNCED = "<announced>"  # the option of a figure that stands in the news
+ANY_GPU, NO_GPU = "GPU", "CPU"  # in place of a card's name
+
 
 class FitState(StrEnum):
     """How the main recipe fares on one GPU."""

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from valhalla.records.answers.commercial import Clause, Condition, Part, Permission, ReadIn, Standing, Terms
+from valhalla.records.answers.sites import short_name
 from valhalla.records.places import Evidence
 from valhalla.records.review import Review
-from valhalla.records.text import Message, joined, say
+from valhalla.records.text import Message, joined, listing, say
 from valhalla.report.answers.row import Row, Tone
 
 _ROWS = {
@@ -42,6 +43,7 @@ _CONDITIONS = {
     Condition.GATED: say("the download is gated"),
 }
 _MOST_CONDITIONS = 3  # on the row's one line
+_MOST_MODELS = 3
 _LONGEST_NAME = 44
 
 
@@ -91,11 +93,33 @@ def _reason(terms: list[Terms]) -> Evidence:
     if first.permission is not Permission.YES:
         message = _against(message, own, is_by_model=Condition.BY_MODEL in named)
     if first.part is Part.OTHER_MODEL:
-        if first.conditions:
-            message = say("`{name}`: {said}", name=first.model or "", said=message)
-        if rest := len({each.model for each in terms if each.counts}) - 1:
-            message = say("{said} (and {n:other model/other models})", said=message, n=rest)
+        message = _with_others(message, terms)
     return Evidence(message, place)
+
+
+def _with_others(said: Message, terms: list[Terms]) -> Message:
+    """The row's answer is the first model's, so each of the rest is given its own."""
+    deciding = {each.model: each for each in reversed(terms) if each.counts}
+    models = [deciding[name] for name in dict.fromkeys(each.model for each in terms if each.counts)]
+    unknown = [short_name(each.model or "") for each in models if each.read_in is None]
+    known = [each for each in models[1:] if each.read_in]
+    if models[0].read_in is None:
+        said = say("the repo gives no terms for {names}", names=_some(unknown))
+    else:
+        said = say("`{name}`: {said}", name=short_name(models[0].model or ""), said=said)
+    for answer in dict.fromkeys(word_of(each).text for each in known):
+        alike = [each for each in known if word_of(each).text == answer]
+        names = _some([short_name(each.model or "") for each in alike])
+        said = say("{said}; {names}: {answer}", said=said, names=names, answer=word_of(alike[0]))
+    if unknown and models[0].read_in:
+        said = say("{said}; no terms for {names}", said=said, names=_some(unknown))
+    return said
+
+
+def _some(names: list[str]) -> Message:
+    names = list(dict.fromkeys(names))
+    shown, rest = listing(names[:_MOST_MODELS]), len(names) - _MOST_MODELS
+    return say("{names} and {n:other model/other models}", names=shown, n=rest) if rest > 0 else shown
 
 
 def _against(said: Message, terms: list[Terms], is_by_model: bool) -> Message:

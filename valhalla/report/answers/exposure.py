@@ -5,7 +5,7 @@ from valhalla.records.places import Evidence
 from valhalla.records.review import Review
 from valhalla.records.team_view import standing
 from valhalla.records.terms import Consequence, Reach
-from valhalla.records.text import Message, say
+from valhalla.records.text import Message, listing, say
 from valhalla.report.answers.row import Row, Tone
 
 
@@ -26,14 +26,14 @@ def rows(review: Review) -> list[Row]:
             labels["runs"],
             runs,
             ids,
-            say("nothing untrusted was traced to code; not a guarantee"),
+            say("no unsafe pickle, `eval` or remote code was traced; not a guarantee"),
         ),
         _row(
             "exposes",
             labels["exposes"],
             exposes,
             ids,
-            say("no open port or upload was seen; not a guarantee"),
+            say("no server or upload was seen; not a guarantee"),
         ),
     ]
 
@@ -42,38 +42,75 @@ def _row(key: str, label: Message, found: list[Exposure], ids: set[str], nothing
     if not found:
         return Row(key, label, say("none found"), Tone.PLAIN, Evidence(nothing))
     blocking = [each for each in found if each.blocks_main and each.finding in ids]
-    first = (blocking or found)[0]
+    # What the main recipe meets leads, and the gravest of the rest follows it.
+    first = (blocking or [each for each in found if not (each.is_aside or each.is_minor)] or found)[0]
+    rest = [each for each in found if each is not first]
+    message = _with_rest(first, [each for each in rest if _topic(each) != _topic(first)])
+    tone = Tone.FAILS if blocking else Tone.PLAIN if first.is_minor and not _is_idle(first) else Tone.CARE
+    details = tuple(Evidence(_phrase(each), each.evidence.location) for each in rest)
+    return Row(key, label, _word(first, found), tone, Evidence(message, first.evidence.location), details)
+
+
+def _with_rest(first: Exposure, rest: list[Exposure]) -> Message:
+    """One more is told in full if it is of another kind, or grave. Of other calls, the names will do."""
     message = _phrase(first)
-    if len(found) > 1:
-        message = say("{message}, and {count} more", message=message, count=len(found) - 1)
-    return Row(
-        key,
-        label,
-        _word(found),
-        Tone.FAILS if blocking else Tone.CARE,
-        Evidence(message, first.evidence.location),
-        tuple(Evidence(_phrase(each), each.evidence.location) for each in found if each is not first),
-    )
+    if first.kind is ExposureKind.RUNS:
+        told = [each for each in rest[:1] if each.consequence is Consequence.RUNS_OUTSIDE_DATA]
+    else:
+        told = [e for e in rest if e.kind is not first.kind or not e.is_minor or _is_idle(e)]
+    for second in told[:1]:
+        said, path = second.evidence.message, second.evidence.location.path
+        if path != first.evidence.location.path:
+            said = say("in `{path}`, {message}", path=path, message=said)
+        message = say("{first}; {second}", first=message, second=said)
+    named = {_topic(each) for each in told[:1]}
+    calls = [_topic(each) for each in rest if each.kind is ExposureKind.RUNS and _topic(each) not in named]
+    if calls:
+        message = say(
+            "{known}; the repo also uses {names}", known=message, names=listing(dict.fromkeys(calls), 5)
+        )
+    return message
 
 
-def _word(found: list[Exposure]) -> Message:
-    first, kinds = found[0], {each.kind for each in found}
+def _topic(exposure: Exposure) -> str:
+    """Of two with the same, the line tells one."""
+    if exposure.rule == "remote-code":
+        return "trust_remote_code" if "hub.load" not in exposure.subject else "torch.hub.load"
+    return exposure.evidence.message.text if exposure.kind is ExposureKind.LISTENS else exposure.subject
+
+
+def _is_idle(exposure: Exposure) -> bool:
+    return bool(exposure.rule) and not exposure.reach.may_run
+
+
+def _word(first: Exposure, found: list[Exposure]) -> Message:
     if first.kind is not ExposureKind.RUNS:
+        if first.is_minor and not _is_idle(first):
+            listens = say("localhost only") if first.is_local else say("a server")
+            return listens if first.kind is ExposureKind.LISTENS else say("optional uploads")
         alone = say("open, no login") if first.kind is ExposureKind.LISTENS else say("sends data")
+        kinds = {each.kind for each in found if not each.is_minor}
         return say("open; sends data") if len(kinds) > 1 else alone
     if first.rule == "remote-code":
         return say("remote code")
     if first.rule == "unsafe-load" and first.consequence is not Consequence.RUNS_OUTSIDE_DATA:
-        return say("pickles")
-    return say("dynamic code") if first.consequence is Consequence.HAZARD else say("untrusted data")
+        return say("unsafe YAML") if "yaml" in first.subject else say("pickle files")
+    if first.rule == "unsafe-extract":
+        return say("unchecked archives")
+    return say("text as code") if first.consequence is Consequence.HAZARD else say("untrusted data")
 
 
 def _phrase(exposure: Exposure) -> Message:
     message = exposure.evidence.message
-    if exposure.is_aside:
-        return say("outside the main recipe, {message}", message=message)
-    return (
-        message
-        if exposure.reach is Reach.ALWAYS
-        else say("under some conditions, {message}", message=message)
-    )
+    if _is_idle(exposure):
+        return say("{message}, in code that no documented command is seen to run", message=message)
+    if exposure.is_aside and exposure.kind is not ExposureKind.LISTENS:
+        if exposure.entry.endswith((".py", ".ipynb")) and not exposure.entry.endswith("__init__.py"):
+            return say("with `{entry}`, {message}", entry=exposure.entry, message=message)
+        return say("in some uses, {message}", message=message)
+    # The other phrases say what can happen, or name the command that does it.
+    is_claim = exposure.kind is ExposureKind.SENDS or exposure.consequence is Consequence.RUNS_OUTSIDE_DATA
+    is_claim |= exposure.rule in ("unsafe-eval", "unsafe-shell")
+    if is_claim and exposure.rule and exposure.reach is not Reach.ALWAYS:
+        return say("under some conditions, {message}", message=message)
+    return message

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 
 from valhalla.records.answers.fetches import Content, Fetch, Origin
+from valhalla.records.answers.sites import host_of, sharing_site, short_name
 from valhalla.records.places import Evidence
 from valhalla.records.review import Review
 from valhalla.records.terms import RepoKind
 from valhalla.records.text import Message, joined, say, verbatim
 from valhalla.report.answers.row import Row, Tone
+
+# As many names as a line of the first screen holds.
+_MOST_NAMED, _MOST_BESIDE = 4, 2
+_HUBS = {Origin.HUB: "Hugging Face", Origin.MODELSCOPE: "ModelScope", Origin.TORCH_HUB: "torch.hub"}
 
 
 def rows(review: Review) -> list[Row]:
@@ -16,23 +21,40 @@ def rows(review: Review) -> list[Row]:
     if fetches is None or (not fetches and review.target.kind is RepoKind.RELEASE):
         return []
     label, details = say("Fetches"), tuple(Evidence(_described(each), each.location) for each in fetches)
-    used = [each for each in fetches if each.by_main and each.content is not Content.DATASET]
-    if not used:
-        why = (
-            say("none by the main recipe; other recipes make {count:download/downloads}", count=len(fetches))
-            if fetches
-            else say("no recipe names a model, checkpoint or code to download")
-        )
-        return [Row("fetches", label, say("none seen"), Tone.UNKNOWN, Evidence(why), details)]
-    first = used[0]
-    word = say("`{name}`", name=_short(first))
+    if not fetches:
+        why = Evidence(say("the docs' commands and examples name no model or code to download"))
+        return [Row("fetches", label, say("none seen"), Tone.UNKNOWN, why)]
+    ranked = sorted(fetches, key=lambda each: (not each.is_main, each.content is not Content.MODEL))
+    used = [each for each in ranked if each.by_main and each.content is not Content.DATASET]
+    first = (used or ranked)[0]
+    message = joined([*_source(first), *_traits(first)] or [say("from {host}", host=_host(first))])
     if used[1:]:
-        word = say("{name} and {count} more", name=word, count=len(used) - 1)
-    if not first.is_main:
-        word = say("{count:download/downloads}", count=len(used))
+        message = say("{known}; also {names}", known=message, names=_listed(used[1:], _MOST_NAMED))
+    rest = [each for each in ranked if each not in used and each is not first]
+    # Other sizes of the main release go without saying, and a longer line is not read.
+    if first.is_main:
+        rest = [each for each in rest if each.content is Content.MODEL and _owner(each) != _owner(first)]
+    if rest and len(used) <= _MOST_BESIDE:
+        names = _listed(rest, _MOST_BESIDE)
+        message = say("{known}; other scripts or options fetch {names}", known=message, names=names)
+    if not used:
+        message = say("{known}; not by the first command of the docs", known=message)
     is_open = any(each.format == "pickle" or each.runs_code for each in used if not each.is_pinned)
-    evidence = Evidence(joined(_summary(used)), first.location)
-    return [Row("fetches", label, word, Tone.CARE if is_open else Tone.PLAIN, evidence, details)]
+    tone = Tone.CARE if is_open else Tone.PLAIN
+    return [Row("fetches", label, _named(first), tone, Evidence(message, first.location), details)]
+
+
+def _owner(fetch: Fetch) -> str:
+    return host_of(fetch.name) or fetch.name.partition("/")[0].lower()
+
+
+def _listed(fetches: Sequence[Fetch], most: int) -> Message:
+    names = list({name.text: name for name in map(_named, fetches)}.values())
+    if len(names) <= most:
+        return joined(names)
+    return say(
+        "{names} and {n:other download/other downloads}", names=joined(names[:most]), n=len(names) - most
+    )
 
 
 def _amount(size: int) -> str:
@@ -40,48 +62,66 @@ def _amount(size: int) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
 
 
-def _short(fetch: Fetch) -> str:
-    is_file = fetch.origin is Origin.URL and fetch.name.rpartition("/")[2].strip("*")
-    return fetch.name.rpartition("/")[2] if is_file else fetch.name.partition("://")[2] or fetch.name
-
-
-def _summary(used: Sequence[Fetch]) -> list[Message]:
-    first = used[0]
-    if len(used) == 1 and first.is_main:
-        return _traits(first)
-    unpinned = sum(not each.is_pinned for each in used)
-    pickled, run = sum(each.format == "pickle" for each in used), sum(each.runs_code for each in used)
-    parts = (
-        (not first.is_main, say("main release unknown")),
-        (first.is_linked, say("the first is only linked to")),
-        (first.is_main and first.size, say("the first is {size}", size=_amount(first.size or 0))),
-        (True, say("{count} unpinned", count=unpinned) if unpinned else say("all pinned")),
-        (pickled, say("{count} pickled", count=pickled)),
-        (run, say("{count} with code that is run", count=run)),
+def _host(fetch: Fetch) -> str:
+    if fetch.origin in _HUBS:
+        return _HUBS[fetch.origin]
+    host = host_of(fetch.name)
+    return sharing_site(fetch.name) or {"github.com": "GitHub", "huggingface.co": "Hugging Face"}.get(
+        host, host
     )
-    return [message for holds, message in parts if holds]
+
+
+def _is_shared(fetch: Fetch) -> bool:
+    return short_name(fetch.name) == sharing_site(fetch.name)
+
+
+def _named(fetch: Fetch) -> Message:
+    if _is_shared(fetch):
+        if fetch.content is Content.MODEL:
+            return say("weights on {host}", host=_host(fetch))
+        return say("files on {host}", host=_host(fetch))
+    if fetch.origin is Origin.PACKAGE:
+        return say("{name}", name=fetch.name)
+    if fetch.origin is Origin.GIT:
+        return say("the code of `{name}`", name=fetch.name.split("/", 3)[-1])
+    if fetch.content is Content.DATASET:
+        return say("the data set `{name}`", name=short_name(fetch.name))
+    return say("`{name}`", name=short_name(fetch.name))
+
+
+def _source(fetch: Fetch) -> list[Message]:
+    if fetch.origin is Origin.PACKAGE:
+        return [say("downloaded by the `{name}` package", name=fetch.library)]
+    return (
+        []
+        if _is_shared(fetch) or short_name(fetch.name).startswith(_host(fetch))
+        else [say("from {host}", host=_host(fetch))]
+    )
 
 
 def _traits(fetch: Fetch) -> list[Message]:
     moving = say("unpinned (at `{revision}`)", revision=fetch.revision) if fetch.revision else say("unpinned")
+    is_trusted = fetch.origin in (Origin.HUB, Origin.MODELSCOPE) and fetch.content is not Content.CODE
     parts = (
-        (fetch.is_linked, say("linked to, and not loaded by name")),
+        (fetch.is_linked, say("linked in the docs")),
         (fetch.size, verbatim(_amount(fetch.size or 0))),
-        (fetch.format, say("pickled") if fetch.format == "pickle" else verbatim(fetch.format or "")),
-        (True, say("pinned") if fetch.is_pinned else moving),
-        (fetch.runs_code, say("its code is run")),
+        (fetch.format, say("a pickle file") if fetch.format == "pickle" else verbatim(fetch.format or "")),
+        (
+            not (fetch.is_linked or fetch.origin is Origin.PACKAGE),
+            say("pinned") if fetch.is_pinned else moving,
+        ),
+        (fetch.runs_code, say("with `trust_remote_code`") if is_trusted else say("its code is run")),
     )
     return [message for holds, message in parts if holds]
 
 
 def _described(fetch: Fetch) -> Message:
-    hosts = {Origin.HUB: "Hugging Face", Origin.MODELSCOPE: "ModelScope", Origin.TORCH_HUB: "torch.hub"}
     kinds = {Content.CODE: say("code"), Content.DATASET: say("a data set")}
-    who = say("for the main recipe") if fetch.by_main else say("for another recipe")
+    who = say("for the main recipe") if fetch.by_main else say("for another recipe or an option")
     parts = [
         say("the main release") if fetch.is_main else who,
         *([kinds[fetch.content]] if fetch.content in kinds else []),
-        *([say("from {host}", host=hosts[fetch.origin])] if fetch.origin in hosts else []),
+        *(_source(fetch) if "://" not in fetch.name else []),
         *_traits(fetch),
         *([say("through `{loader}`", loader=fetch.loader)] if fetch.loader else []),
     ]

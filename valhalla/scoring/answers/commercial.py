@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from valhalla.analyses.licences.commercial_use import CommercialUse, Reading
 from valhalla.analyses.licences.sources import Source
 from valhalla.analyses.repo import Repo
-from valhalla.records.answers.commercial import Commercial, Condition, Part, ReadIn, Terms
+from valhalla.records.answers.commercial import Commercial, Condition, Part, Permission, ReadIn, Terms
+from valhalla.records.answers.sites import short_name
 from valhalla.records.places import Evidence
 from valhalla.records.text import Message, say
 
@@ -19,14 +20,14 @@ def commercial_of(repo: Repo, quotes: bool = True) -> Commercial:
         use.code.permission,
         use.weights.permission,
         use.others[0].permission if use.others else None,
-        tuple(terms for reading in readings for terms in _terms(reading)),
+        tuple(terms for reading in readings for terms in _terms(reading, use.code)),
     )
     return answer if quotes else answer.without_quotes()
 
 
-def _terms(reading: Reading) -> Iterator[Terms]:
+def _terms(reading: Reading, code: Reading) -> Iterator[Terms]:
     if not reading.sources:
-        evidence = Evidence(_why_unknown(reading), reading.location)
+        evidence = Evidence(_why_unknown(reading, code), reading.location)
         yield Terms(part=reading.part, permission=reading.permission, model=reading.model, evidence=evidence)
     for source in (*reading.sources, *reading.beside):
         counts = source in reading.sources
@@ -36,15 +37,17 @@ def _terms(reading: Reading) -> Iterator[Terms]:
             model=reading.model
             if counts
             else ", ".join(name for name in source.names if "/" not in name) or source.names[0],
-            read_in=ReadIn.PAGE if source.quote else source.kind,
+            read_in=ReadIn.PAGE if source.quote and not reading.is_shipped else source.kind,
             licence=source.licence,
-            evidence=Evidence(_origin(source), source.location),
+            evidence=Evidence(_origin(source, reading), source.location),
             conditions=tuple(sorted(source.clauses, key=lambda each: list(Condition).index(each.condition))),
             counts=counts,
         )
 
 
-def _origin(source: Source) -> Message:
+def _origin(source: Source, reading: Reading) -> Message:
+    if reading.is_shipped:
+        return say("`{name}` is a file of the repo, with no terms of its own", name=reading.model or "")
     if source.quote:
         return say("“{words}”", words=source.quote)
     if source.kind is ReadIn.BASE_MODEL:
@@ -55,16 +58,28 @@ def _origin(source: Source) -> Message:
         ReadIn.FILE: say("by the licence file"),
         ReadIn.CARD: say("by the model card"),
         ReadIn.PAGE: say("by the docs"),
+        ReadIn.PACKAGE: say("by the package that downloads it"),
         ReadIn.MANIFEST: say("by the manifest alone"),
     }[source.kind]
 
 
-def _why_unknown(reading: Reading) -> Message:
+def _why_unknown(reading: Reading, code: Reading) -> Message:
     if reading.part is Part.CODE:
         return say("no licence is given for the code")
-    if reading.unasked:
-        return say("no terms for `{name}`: {why}", name=reading.model or "", why=reading.unasked)
     if reading.model is None:
-        return say("nothing says that a licence covers any weights")
-    name = reading.model.rstrip("/").rpartition("/")[2] if "://" in reading.model else reading.model
-    return say("no terms are given for `{name}`", name=name)
+        message = say("no released weights were found, and no terms for any")
+    else:
+        message = say("the repo gives no terms for `{name}`", name=short_name(reading.model))
+    if reading.unasked:
+        message = say("{known}, and {why}", known=message, why=reading.unasked)
+    if reading.part is not Part.WEIGHTS or not (licence := code.sources and code.sources[0].licence):
+        return message
+    if code.permission is Permission.NO:
+        return say(
+            "{known}; assume that the repo's licence, {licence}, bars it", known=message, licence=licence
+        )
+    if reading.model is None:
+        return message
+    return say(
+        "{known}; {licence} is given for the repo, with no word on weights", known=message, licence=licence
+    )

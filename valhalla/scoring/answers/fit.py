@@ -10,7 +10,7 @@ from valhalla.analyses.gpu_gates.stated import Figure, Stated
 from valhalla.analyses.repo import Repo
 from valhalla.knowledge.gpus import capability_named, is_card_size, size_on_box
 from valhalla.program.conditions.machine import Machine
-from valhalla.records.answers.fit import Fit, FitState, GpuFit
+from valhalla.records.answers.fit import ANY_GPU, NO_GPU, Fit, FitState, GpuFit
 from valhalla.records.facts.hardware import Force
 from valhalla.records.hardware import Need
 from valhalla.records.places import WHOLE_REPO, Evidence
@@ -54,14 +54,16 @@ def fit_of(repo: Repo, machines: Sequence[Machine], quotes: bool = True) -> Fit:
     size = _weighed(weights) if weights else _downloaded(repo)
     path += [size] if size else []
     path += _built_for(main_build(repo))
-    least = [_amount(stated.main)] if stated.main else []
+    least = [_memory(stated.main)] if stated.main else []
     least += [say("{count} GPUs", count=launch.gpus)] if launch else []
     least += [need.in_brief for need in firm]
     reasons = [_quoted(figure) for figure in stated.main[:1]]
-    reasons += [_unstated(Evidence(need.cause, need.location)) for need in firm]
-    reasons += [_unstated(_started(launch))] if launch else []
-    reasons += [_unstated(size)] if size else []
-    reasons += [_unstated(_quoted(figure)) for figure in stated.asked_cards[:1]]
+    known = [Evidence(need.cause, need.location) for need in firm]
+    known += [_started(launch)] if launch else []
+    if not least and (device := _device(stated)):
+        least, known = [device[0]], [_quoted(device[1])]
+    known += [size] if size else []
+    reasons += [_unstated(each, stated) for each in known]
     reasons += [_nearest(stated)]
     gpus = (
         _verdict(machine, list(_points(repo, machine, launch, weights)))
@@ -95,6 +97,25 @@ def _amount(figures: Sequence[Figure]) -> Message:
     return say("{size} GB", size=_gb(low))
 
 
+def _memory(figures: Sequence[Figure]) -> Message:
+    """The amount, with the force that the docs give it."""
+    amount, forces = _amount(figures), {figure.said.force for figure in figures}
+    if forces == {Force.RECOMMENDED}:
+        return say("{amount} of GPU memory recommended", amount=amount)
+    if forces == {Force.ENOUGH}:
+        return say("{amount} of GPU memory is enough", amount=amount)
+    return say("{amount} of GPU memory", amount=amount)
+
+
+def _device(stated: Stated) -> tuple[Message, Figure] | None:
+    """The kind of device that the docs ask for, where they give no memory."""
+    if stated.asked_cards:
+        return say("a GPU ({card} is named)", card=stated.asked_cards[0].said.card), stated.asked_cards[0]
+    if offered := stated.on_device(NO_GPU):
+        return say("can run on a CPU"), offered
+    return (say("needs a GPU"), asked) if (asked := stated.on_device(ANY_GPU)) else None
+
+
 def _cards(figure: Figure) -> int:
     """In "145 GB (2 A100s)" the amount is their sum, since no card is sold in that size."""
     return figure.said.cards if is_card_size(figure.gb) else 1
@@ -114,6 +135,7 @@ def _said(stated: Stated) -> Iterator[Evidence]:
         (say("With other settings"), stated.lowered),
         (say("For another size"), stated.other_sizes),
         (say("For training"), stated.training),
+        (say("In the news"), stated.announced),
         (say("Named, but not as a need"), stated.own_cards),
     ):
         # A translation repeats the page before it.
@@ -127,10 +149,19 @@ def _said(stated: Stated) -> Iterator[Evidence]:
 def _nearest(stated: Stated) -> Evidence:
     """What the docs give, where they give nothing for the main recipe."""
     if not (figures := stated.leading):
-        if own := next((f for f in stated.own_cards if f.said.card and not f.said.is_training), None):
-            message = say("no memory is stated; the docs name the {card}", card=own.said.card)
+        if news := next(iter(stated.announced), None):
+            return Evidence(
+                say("only the news gives a figure: “{quote}”", quote=news.said.quote), news.location
+            )
+        if own := next((f for f in stated.own_cards if f.said.card or f.gb), None):
+            card = " ".join(filter(None, (own.said.card, f"{_gb(own.gb)} GB" if own.gb else "")))
+            message = (
+                say("no minimum is stated; the authors trained on: {card}", card=card)
+                if own.said.is_training
+                else say("no minimum is stated; the docs mention this GPU: {card}", card=card)
+            )
             return Evidence(message, own.location)
-        return Evidence(say("no memory is stated, and no minimum GPU was found"))
+        return Evidence(say("the docs state no GPU memory and no minimum GPU"))
     amount = _amount(figures)
     if stated.lowered:
         message = say("the docs give {amount}, but only with other settings", amount=amount)
@@ -141,8 +172,11 @@ def _nearest(stated: Stated) -> Evidence:
     return Evidence(message, figures[0].location)
 
 
-def _unstated(known: Evidence) -> Evidence:
-    return Evidence(say("{known}; no memory is stated for it", known=known.message), known.location)
+def _unstated(known: Evidence, stated: Stated) -> Evidence:
+    if stated.leading or stated.announced:
+        message = say("{first}; {second}", first=known.message, second=_nearest(stated).message)
+        return Evidence(message, known.location)
+    return Evidence(say("{known}; no GPU memory is stated", known=known.message), known.location)
 
 
 def _started(launch: Launch) -> Evidence:
