@@ -249,8 +249,8 @@ def test_the_row(reviewed):
     code = LOADS + 'import torch\ntorch.hub.load_state_dict_from_url("https://acme.org/vgg.pth")\n'
     (row,) = fetches.rows(reviewed(repo(code + 'AutoModel.from_pretrained("acme/lark")')))
     assert (row.word.text, row.evidence.message.text, row.tone) == (
-        "`acme/lark` and 1 more",
-        "2 unpinned, 1 pickled",
+        "`acme/lark`",
+        "from Hugging Face, unpinned; also `vgg.pth`",
         "care",
     )
     assert [str(each.location) for each in row.details] == ["run.py:4", "run.py:3"]
@@ -276,3 +276,84 @@ def test_a_loader_is_given_nothing_by_code_that_no_recipe_loads(index):
     for start, names in (("", {"acme/lark-7b"}), ("import old\n", {"acme/lark-7b", "acme/lark-1b"})):
         found = index(repo(f"{start}from base import Lark\nLark().load()", **files)).fetches
         assert {each.name for each in found.all} == names
+
+
+def row_of(review):
+    (row,) = fetches.rows(review)
+    return f"{row.word.text} · {row.evidence.message.text}"
+
+
+@pytest.mark.parametrize(
+    ("heading", "address", "said"),
+    [
+        (
+            "Checkpoints",
+            "https://drive.google.com/file/d/1a/view",
+            "weights on Google Drive · linked in the docs",
+        ),
+        ("Inference", "https://pan.baidu.com/s/1a", "weights on Baidu Netdisk · linked in the docs"),
+        ("About", "https://1drv.ms/u/a", "files on OneDrive · linked in the docs"),
+        ("Pretrained models", "https://acme.org/v2.zip", "`v2.zip` · from acme.org, linked in the docs"),
+        ("Datasets", "https://drive.google.com/file/d/1a/view", "none seen"),
+    ],
+)
+def test_weights_that_are_only_linked_to(reviewed, heading, address, said):
+    assert row_of(reviewed(repo("print(1)", more=f"## {heading}\n\nGet [it]({address}).\n"))).startswith(said)
+
+
+def test_a_mirror_of_what_the_code_fetches_is_left_out(index):
+    more = "## Checkpoints\n\n[Mirror](https://pan.baidu.com/s/1a)\n"
+    assert by_main(index(repo(LOADS + 'AutoModel.from_pretrained("acme/lark")', more=more)).fetches) == [
+        "acme/lark"
+    ]
+
+
+def test_gdown_takes_an_id(index):
+    found = index(repo("print(1)", f"gdown 1{'a' * 32} -O lark.pth\npython run.py")).fetches
+    assert (found.main.name, found.main.format) == (f"https://drive.google.com/uc?id=1{'a' * 32}", "pickle")
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ('import clip\nclip.load("ViT-B/32")', ["CLIP ViT-B/32"]),
+        ('import clip\nclip.load("weights/own.pt")', []),
+        ("from torchvision import models\nmodels.vgg16(pretrained=True)", ["torchvision vgg16"]),
+        (
+            "from torchvision import models as m\nm.vgg16(weights=m.VGG16_Weights.DEFAULT)",
+            ["torchvision vgg16"],
+        ),
+        ("from torchvision import models\nmodels.vgg16(weights=None)", []),
+        ('import timm\ntimm.create_model("resnet18", pretrained=False)', []),
+        ("import dac\ndac.utils.download()", ["Descript Audio Codec"]),
+    ],
+)
+def test_a_dependency_downloads_by_itself(index, code, names):
+    found = index(repo(code)).fetches
+    assert (by_main(found), found.main) == (names, None)
+
+
+@pytest.mark.parametrize(
+    ("code", "flags"),
+    [
+        ("if args.more:\n  more()", " --more"),
+        ("def go(plain=True):\n  if plain:\n    pass\n  else:\n    more()\ngo()", None),
+    ],
+)
+def test_a_download_that_is_switched_off_is_not_the_main_recipes(index, code, flags):
+    start = PARSES + 'parser.add_argument("--more", action="store_true")\nargs = parser.parse_args()\n'
+    code = f'{LOADS}{start}def more():\n  AutoModel.from_pretrained("wren/vocoder")\n{code}'
+    assert [each.by_main for each in index(repo(code)).fetches.all] == [False]
+    on = repo(code, f"python run.py{flags}") if flags else repo(code.replace("go()", "go(False)"))
+    assert by_main(index(on).fetches) == ["wren/vocoder"]
+
+
+def test_parts_of_an_address_are_not_mixed(index):
+    code = (
+        "import torch\ndef get(size, digest):\n  return f'https://acme.org/{size}/lark_{size}-{digest}.pth'\n"
+        "def load(size, digest):\n  torch.hub.load_state_dict_from_url(get(size, digest))\n"
+        "def both(size, digest):\n  load(size, digest)\nboth('s', 'aa')\nboth('l', 'bb')"
+    )
+    assert by_main(index(repo(code)).fetches) == [
+        f"https://acme.org/{size}/lark_{size}-*.pth" for size in "sl"
+    ]

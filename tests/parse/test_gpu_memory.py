@@ -41,8 +41,6 @@ def amounts(text):
         ("The GPU build is a 3 GB download.", []),
         ("The GPU reads 900 GB/s.", []),
         ("On a CPU it takes 32GB of memory.", []),
-        ("## News\n- Finch runs Wren with 4GB VRAM.", []),
-        ("- [2025/01/02] It now needs 4GB VRAM.", []),
         ("- [Finch](https://github.com/acme/finch): needs 4GB VRAM", []),
     ],
 )

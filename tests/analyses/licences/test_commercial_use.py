@@ -80,7 +80,7 @@ def conditions(found, part):
         ("All our models except the largest are under Apache 2.0.", "yes conditional"),
         ("This repository may be used for non-commercial purposes only.", "no no"),
         ("The code is MIT. This project is for research use only.", "no no"),
-        ("This project is under CC BY-NC 4.0.", "no unknown"),
+        ("This project is under CC BY-NC 4.0.", "no no"),
         ("代码采用 MIT 协议，模型权重仅供学术研究，不得商用。", "yes no"),
         ("模型权重对学术研究开放，填写问卷登记后可免费商用。", "yes conditional"),
         ("代码与模型权重均依照 Apache-2.0 协议开源。", "yes yes"),
@@ -255,3 +255,30 @@ def test_a_joined_release_is_cited_in_the_model(answer):
 def test_a_change_for_the_worse(answer, before, after, is_worse):
     old, new = (answer({"LICENSE": text}).standings()["code", None] for text in (before, after))
     assert new.is_worse_than(old) is is_worse
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The code and the checkpoints are released for academic use.", "no no"),
+        ("The weights are free for research purposes. Commercial use is also allowed.", "yes unknown"),
+        ("Any commercial use should get our written permission.", "no no"),
+        ("The weights may not be used for profit.", "yes no"),
+        ("The weights follow the license of FLUX.1-dev.", "yes no"),
+        ("The code and models (excluding the GIF files) are under the MIT License.", "yes yes"),
+        ("You accept the code and the model under MIT and OpenRAIL-M respectively.", "yes conditional"),
+        ('Software under the GPL is given on an "AS IS" BASIS.', "yes unknown"),
+    ],
+)
+def test_terms_in_other_words(said, text, expected):
+    assert said({"LICENSE": MIT, **LOADS, **page(text)}) == expected
+
+
+def test_weights_in_the_repo_are_under_its_licence(said):
+    assert said({"LICENSE": MIT, "run.py": "x = 1", "heron/net.onnx": b"\0" * 200_000}) == "yes yes"
+    assert said({"LICENSE": MIT, "run.py": "x = 1", "tests/net.onnx": b"\0" * 200_000}) == "yes unknown"
+
+
+def test_a_package_limits_the_models_that_it_downloads(answer):
+    code = "from insightface.app import FaceAnalysis\nFaceAnalysis()\n"
+    assert answer({"LICENSE": MIT, "run.py": code, **page("MIT")}).other_models == "no"

@@ -186,3 +186,21 @@ def test_reports_name_the_gpu_first_and_in_their_hardware_section(reviewed):
         True,
         False,
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "least", "reason"),
+    [
+        ("## Requirements\n- A CUDA-capable GPU", "needs a GPU", "no GPU memory is stated"),
+        ("It also runs on a CPU.", "can run on a CPU", "no GPU memory is stated"),
+        ("We recommend using a GPU.", "a GPU is recommended", "no GPU memory is stated"),
+        ("We recommend a GPU with 8 GB of memory.", "8 GB of GPU memory recommended", "We recommend"),
+        ("## News\n- Wren now takes 4GB VRAM.", None, "only the news gives a figure"),
+        ("| Device | Peak RSS |\n|-|-|\n| GPU | 2 GB |", None, "state no GPU memory"),
+    ],
+)
+def test_what_comes_nearest_to_a_need(index, text, least, reason):
+    fit = fit_of(
+        index({"README.md": f"# Wren\n\n```sh\npython run.py\n```\n\n{text}\n", "run.py": "x = 1"}), []
+    )
+    assert (fit.least and fit.least.text) == least and reason in fit.reason.message.text

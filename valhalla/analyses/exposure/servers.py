@@ -92,7 +92,10 @@ _OPEN_PROGRAM = re.compile(
 )
 _DEFAULT_PORTS = {
     **dict.fromkeys(("uvicorn", "LitServe", "Sanic", "vllm serve", "http.server"), "8000"),
-    **{"Gradio": "7860", "Flask": "5000", "aiohttp": "8080", "streamlit run": "8501"},
+    "Gradio": "7860",
+    "Flask": "5000",
+    "aiohttp": "8080",
+    "streamlit run": "8501",
 }
 #: These join a program's own processes as often as they serve anyone.
 _PLUMBING = ("socket", "ZeroMQ", "asyncio")
@@ -147,7 +150,7 @@ class Servers:
             host, share = at.call.argument(listens.position, listens.keyword), options.get("share")
             hosts = [each.text for each in self._values(at, host)] if host else []
             is_near = any(map(NEARBY.fullmatch, hosts)) and not any(map(_EVERYWHERE.fullmatch, hosts))
-            is_unset = not listens.is_open_by_default and (not host or set(hosts) == {"None"})
+            is_unset = not listens.is_open_by_default and (not host or "None" in hosts)
             is_shared = bool(share and "True" in {each.text for each in self._values(at, share)})
             is_local = (is_near or is_unset) and not is_shared and "**" not in options
             site, port = self._code.site(at.scope, at.line), self._port(at, listens)
@@ -238,6 +241,8 @@ class Servers:
         ]
         is_unset = listens.is_open_by_default and all(each.text == "None" for each in values)
         is_closed = any(NEARBY.fullmatch(each.text) for each in values if each not in opening)
+        # `"0.0.0.0" if asked else None` leaves the choice to the framework, unless it is asked.
+        is_closed |= not listens.is_open_by_default and any(e.text == "None" and not e.flag for e in values)
         if is_closed or not (opening or is_unset) or (opening and _is_overridden(way, opening[0].flag)):
             return None
         site = self._code.site(*opening[0].hops[0]) if opening and opening[0].flag else here

@@ -124,11 +124,12 @@ class Calls:
         is_checked = "True" in option("check_hash") or bool(
             option("hash_prefix", "known_hash", "file_hash", "md5")
         )
+        is_saved = "True" in option("stream") or bool(re.search("download|retrieve", dotted))
         for text in (each.under(reach, by_main) for each in sources):
             address = address_in(text.text) or self._named(text.text, loader)
             if address is None:
                 self.local += [(text, load)] if takes_folder else []
-            elif is_bulk(address) or not loader.any_content:
+            elif is_bulk(address) or not loader.any_content or (is_saved and address.file == "*"):
                 is_told = address.content is Content.DATASET
                 address = address._replace(
                     revision=revision or address.revision,

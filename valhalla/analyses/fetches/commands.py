@@ -131,6 +131,8 @@ def from_addresses(repo: Program) -> Iterator[Mention]:
         if address := address_in(f"https://{rest}" if scheme.startswith("git+") else each.requirement.url):
             name, _, revision = address.name.partition("@")
             origin = Origin.GIT if scheme.startswith("git+") else Origin.URL
+            if repo.named.is_own_name(name.removesuffix(".git").rpartition("/")[2]):
+                continue
             address = Address(name.removesuffix(".git"), origin, Content.CODE, revision or None)
             place, is_pinned = each.site.location, each.requirement.url_is_pinned and origin is Origin.URL
             yield Mention(

@@ -51,7 +51,8 @@ class Fetches:
         # A release is its own main one.
         chosen = None if repo.snapshot.hub else main_release(kinship, mentions, linked)
         offered = [] if repo.snapshot.hub else _offered(links, kinship, mentions, chosen)
-        chosen = chosen or next((each for each in offered if not kinship.is_part(each.address)), None)
+        models = (each for each in offered if each.address.content is Content.MODEL)
+        chosen = chosen or next((each for each in models if not kinship.is_part(each.address)), None)
         groups = defaultdict(list)
         for each in _for_main(mentions, kinship, code.main, chosen):
             groups[_key(each)].append(each)
@@ -98,11 +99,12 @@ def _offered(
     new = sorted(fresh.values(), key=links.index)
     parts = [k.mention for k in new if k.is_asked and not (k.is_page or kinship.of(k.mention.address))]
     # One of the shared folders stands for its mirrors, and for the other sizes.
-    pages = [] if is_own else sorted((link for link in new if link.is_page), key=lambda k: not k.is_asked)
+    pages = [link for link in new if link.is_page and not is_own]
+    pages.sort(key=lambda link: (not link.is_asked, link.mention.address.content is not Content.MODEL))
     if chosen:
         pages = [link for link in pages if link.is_asked]
     found = [*(link.mention for link in pages[:1]), *(parts if len(parts) <= _MOST_PARTS else ())]
-    return [each._replace(by_main=True) for each in found]
+    return [each._replace(by_main=each.address.content is Content.MODEL) for each in found]
 
 
 def _for_main(

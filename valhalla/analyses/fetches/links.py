@@ -18,7 +18,8 @@ _ON_WEIGHTS = re.compile(
     r"(?:download|prepar)\w* .{0,30}model|权重|预训练|模型(?:下载|库|列表|准备)|下载模型"
 )
 _ON_USE = re.compile(
-    r"(?i)download|prepar|install|set ?up|usage|\buse\b|start|infer|demo|\btest|\brun|\bmodel\b|下载|安装|使用|推理"
+    r"(?i)download|prepar|install|set ?up|usage|\buse\b|start|infer|demo|\btest|\brun|\bmodel\b|"
+    r"下载|安装|使用|推理|模型"
 )
 _ON_OTHERS = re.compile(
     r"(?i)data|benchmark|news|updates?\b|acknowledg|related|communit|third|citation|数据|致谢|更新|新闻"
@@ -62,6 +63,8 @@ def links_of(repo: Program) -> Iterator[Link]:
                 yield Link(mention, is_front and (is_on_weights or is_file) and not is_later)
             elif _holds_weights(repo, address, titles):
                 yield Link(mention, is_on_weights and not is_later, is_page=True)
+            elif sharing_site(address.name) and _heading_on(titles) in (None, _ON_USE):
+                yield Link(mention._replace(address=address), is_asked=False, is_page=True)
 
 
 def _heading_on(titles: Sequence[str]) -> re.Pattern[str] | None:

@@ -246,7 +246,16 @@ class Needs:
             elif (
                 gate.facts == [Fact(Kind.DEVICE, "cuda")] and _raises(gate, cpu) and self._is_firm(gate, cpu)
             ):
-                yield Need(say("a check raises without one"), site.location, None, None, is_firm=True), site
+                yield (
+                    Need(
+                        say("the code stops if it finds no CUDA device"),
+                        site.location,
+                        None,
+                        None,
+                        is_firm=True,
+                    ),
+                    site,
+                )
 
     def _of_moves(self) -> Iterator[tuple[Need, Site]]:
         """Moves to CUDA that a recipe meets, in a file that never asks which device there is."""

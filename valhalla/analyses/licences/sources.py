@@ -14,7 +14,7 @@ from valhalla.records.licences.names import by_name
 from valhalla.records.places import Location
 
 COPYLEFT = (Condition.SHARE_ALIKE, Condition.NETWORK_COPYLEFT)
-_PAGE = re.compile(r"(?i)(?:readme(?:[._-](?:en|zh|cn|ch)\w*(?:-\w+)?)?|[\w-]*model[_-]?card)\.\w+")
+_PAGE = re.compile(r"(?i)(?:readme(?:[._-](?:en|zh|cn|ch)\w*(?:-\w+)?)?|[\w-]*model[_-]?(?:card|zoo))\.\w+")
 _WEIGHTS_FOLDER = re.compile(
     r"(?i)(?:(?:model|weight)s?[_-]licen[sc]es?|(?:model_)?weights|checkpoints?|ckpts?|pretrained\w*)(?:/([^/]+))?"
 )
@@ -193,7 +193,7 @@ class Stated:
         link = unquote(statement.link or "").partition("#")[0].partition("?")[0]
         if "://" not in link and (path := posixpath.normpath(link).lstrip("/")) in self._files:
             return path
-        name = re.escape(self._repo.snapshot.name)
+        name = re.escape(self._repo.snapshot.name.rpartition("+")[2])
         is_here = re.search(rf"(?i)(?:github\.com|gitee\.com)/[^/]+/{name}/", link)
         title = set(words_in(statement.licence or ""))
         for path, licence in self._files.items():

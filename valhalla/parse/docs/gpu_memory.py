@@ -21,7 +21,8 @@ def _words(pattern: str) -> re.Pattern[str]:
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("×"): ord("x"), ord("–"): ord("-")}
 _CARD = (
     r"(?<![a-wyz\d-])(?:[AHV]100|[AH]800|G?[HB]200|H20|A10G?|A40|A[456]000|L40S?|L20|(?-i:[TL]4)|P100|"
-    r"[RG]TX[ -]?(?:PRO )?A?\d{4}|[2-5]0[6-9]0(?: ?Ti)?|MI\d{3}X?)s?(?![a-wyz\d]|\.\d)"
+    r"K80|P40|Titan (?:Xp?|V|RTX)|TPU[ -]?v\d[ep]?|"
+    r"[RG]TX[ -]?(?:PRO )?A?\d{4}(?: ?Ti)?|[2-5]0[6-9]0(?: ?Ti)?|MI\d{3}X?)s?(?![a-wyz\d]|\.\d)"
 )
 _NAMES_CARD = _words(
     rf"{_CARD}|\b(?-i:Turing|Ampere|Hopper|Blackwell)\b|compute capability\D{{,12}}\d\d?\.\d|"
@@ -128,16 +129,18 @@ _DATED = _words(r"\W{,12}(?:20\d\d[-/.年]|\d\d?/\d\d?\b|[A-Z][a-z]{2,8}\.? \d\d
 _LISTS_PROJECT = re.compile(r"\s*(?:[-*+]|\d+\.) \W{,4}\[[^\]]{1,80}\]\(https?://github\.com")
 _ANY_GPU = r"(?:(?:NVIDIA|CUDA)[\w -]{,24} )?GPUs?\b"
 _ASKS_GPU = _words(
-    rf"\b(?:requires?|needs?|must have) (?:[\w-]+ ){{,6}}{_ANY_GPU}|{_ANY_GPU}[^.,]{{,24}} (?:is|are) (?:required|needed)|"
-    r"需要[^，。]{,12}(?:GPU|显卡)"
+    rf"\b(?:requires?|needs?|must have) (?:[\w-]+ ){{,6}}{_ANY_GPU}|"
+    rf"{_ANY_GPU}[^.,]{{,24}} (?:is|are) (?:required|needed)|需要[^，。]{{,12}}(?:GPU|显卡)"
 )
+_ADVISES_GPU = _words(rf"recommend (?:\w+ ){{,3}}an? {_ANY_GPU}|{_ANY_GPU} is (?:\w+ )?recommended")
 _LISTS_GPU = _words(rf"{_ANY_GPU}|NVIDIA 显卡")
 _ADVISES = _words(
     r"\b(?:no|not|without|or|recommend\w*|may|can|multi\w*|more|\w*docker\d?)\b|n't|[不无]需|推荐|建议"
 )
 _OFFERS_CPU = _words(
     r"\b(?:runs?|running|works?|supports?|inference)\b[^.]{,40}\bCPUs?\b|\bCPU[- ](?:only|inference|support)|"
-    r"\bswitch to CPU|支持[^，。]{,8}CPU"
+    r"\bswitch to CPU|\bCPU or (?:an? )?(?:NVIDIA )?GPU|\bGPU or CPU|"
+    r"支持[^，。]{,8}CPU"
 )
 _DENIES = _words(r"\b(?:no|not|cannot|never)\b|n't|offload|thread|core|memory|RAM|tested|不")
 _LARGEST_GB = 2000  # several nodes; a larger number is of something else
@@ -194,6 +197,8 @@ def _on_devices(blocks: Sequence[Block]) -> Iterator[Statement]:
                 found, force, card = asked, Force.MINIMUM, ANY_GPU
             elif (offered := _OFFERS_CPU.search(sentence)) and not _DENIES.search(sentence):
                 found, force, card = offered, Force.ENOUGH, NO_GPU
+            elif (advised := _ADVISES_GPU.search(sentence)) and not _DENIES.search(sentence):
+                found, force, card = advised, Force.RECOMMENDED, ANY_GPU
             else:
                 continue
             if not (_AMOUNT.search(sentence) or _NAMES_CARD.search(sentence)):

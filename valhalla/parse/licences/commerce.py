@@ -33,6 +33,7 @@ _BARS = re.compile(
             rf"\b(?:no|not for|(?<!not )(?:prohibits|forbids)|prohibited from(?: \w)?) (?:any )?{_COMMERCE}",
             rf"{_COMMERCE}.{{0,120}}?\b(?<!not )(?:prohibited|forbidden|disallowed)",
             rf"{_COMMERCE}.{{0,120}}?\bnot (?:permitted|allowed|authori[sz]ed|granted)",
+            rf"{_COMMERCE} (?:\w+ ){{0,6}}?is not supported|\bnot be used for (?:profit|financial gain)",
             rf"(?<![不未])(?:禁止|严禁|不得|不可(?!转|再|撤|分)|不能|不允许|不支持|"
             rf"勿)[^，；]{{0,40}}{_COMMERCE_ZH}",
             rf"\bnot (?:be )?(?:used|available|licensed|permitted|allowed) (?:for|in) (?:any )?{_COMMERCE}",
@@ -52,7 +53,7 @@ _BARS = re.compile(
 )
 _NEEDS_LICENCE = re.compile(
     rf"{_COMMERCE}.{{0,120}}?\b(?<!not )(?:requires?|"
-    rf"(?:must|shall|need to) (?:\w+ )?(?:obtain|request|purchase|seek)) "
+    rf"(?:must|shall|should|needs? to) (?:\w+ )?(?:obtain|get|request|purchase|seek)) "
     rf"(?:\w+ ){{0,4}}?{_LEAVE}|commercial licen[sc]e is required|"
     rf"{_COMMERCE_ZH}[^；]{{0,20}}(?<![无不])[需须][^；]{{0,16}}(?:授权|书面)"
 )
@@ -71,7 +72,12 @@ _NO_NEED = re.compile(r"\b(?:no|not|t|without) (?:\w+ ){0,3}?(?:need|requir|regi
 _GRANTS_LESS = re.compile(
     rf"(?<!including )\bfor (?:\w+ ){{0,5}}?{_NON} (?:\w+ ){{0,4}}?(?:purposes?|use|research)\b|"
     rf"{_NON} (?:\w+ ){{0,2}}?licen[sc]e|attribution {_NON}|\bby nc\b|非商业性?(?:使用|用途|目的|研究)|"
-    rf"\b(?:is|are|remains?) (?:\w+ )?{_NON}$|nicht ?kommerzielle\w? (?:zweck|nutzung)|fins non commerciales"
+    rf"^{_NON}(?: use)?$|\b(?:is|are|remains?) (?:\w+ )?{_NON}$|"
+    r"nicht ?kommerzielle\w? (?:zweck|nutzung)|fins non commerciales"
+)
+_GRANTS_STUDY = re.compile(
+    r"\b(?:free|released|available|licensed|provided) (?:to use )?for (?:\w+ ){0,2}?(?:research|academic) "
+    r"(?:\w+ ){0,2}?(?:purposes?|use|usage)\b"
 )
 _GRANTS_COMMERCE = re.compile(
     rf"(?<!non )\bcommercial (?:\w+ )?(?:and|or|and or|as well as) (?:for )?{_NON}|"
@@ -183,6 +189,14 @@ def leaves_commerce_out(words: str) -> bool:
     return bool(_GRANTS_LESS.search(words)) and not (
         _BESIDE_THE_POINT.search(words) or allows_commerce(words)
     )
+
+
+def grants_study_alone(words: str, paragraph: str) -> bool:
+    """Whether a sentence grants use for research, and its paragraph offers no way to more."""
+    is_open = (
+        allows_commerce(paragraph) or _REGISTERS.search(paragraph) or _BESIDE_THE_POINT.search(paragraph)
+    )
+    return bool(_GRANTS_STUDY.search(words)) and not (is_open or re.search(r"\b(?:and|or) commercial", words))
 
 
 def words_of(sentence: str) -> str:

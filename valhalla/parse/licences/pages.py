@@ -14,6 +14,7 @@ from valhalla.parse.docs.markup import Block, BlockKind
 from valhalla.parse.licences.commerce import (
     allows_commerce,
     conditions_in,
+    grants_study_alone,
     leaves_commerce_out,
     quote,
     words_of,
@@ -230,6 +231,10 @@ class _Page:
                 continue
             line = blocks[bisect_right(starts, end - len(sentence.lstrip())) - 1].line
             clauses = list(_clauses(_in_force(sentence), line, is_formal))
+            if self._is_formal and not clauses and grants_study_alone(words_of(sentence), words_of(text)):
+                limit = Provision(Condition.RESEARCH_ONLY, quote(_bare(sentence)), line)
+                at = max(sentence.lower().find(" for "), 0)
+                clauses = [(sentence, Stipulation(frozenset(), line, "", provisions=(limit,)), at)]
             paired = _paired(clauses) if re.search(r"(?i)respectively|分别", sentence) else []
             for place, (clause, statement, at) in enumerate(clauses):
                 own = paired[place] if paired else _topic(clause, at, statement)
@@ -325,7 +330,8 @@ def _terms_in(clause: str, line: int, is_formal: bool) -> tuple[Stipulation, int
         ]
     if is_on_terms and _BASE.search(words) and _TO_LICENCE.search(text):
         conditions.append(Condition.BASE_MODEL)
-    if named and _EXCEPT.search(text):
+    excepted = _EXCEPT.split(text, maxsplit=1)[1:]
+    if named and excepted and topic_of(excepted[0].partition(")")[0]).subjects != {Subject.OTHER}:
         conditions.append(Condition.BY_MODEL)
     is_free = allows_commerce(words)
     if not (named or link or conditions or is_free):

@@ -48,6 +48,12 @@ KNOWN = (
         r"PolyForm Noncommercial",
         (Condition.NON_COMMERCIAL,),
     ),
+    KnownLicence(
+        r"(?<=licen[sc]e\sof\s)FLUX\.1 \[?dev\]?|FLUX\.1 \[?dev\]? licen[sc]e",
+        (Condition.NON_COMMERCIAL,),
+        name="FLUX.1 [dev] Non-Commercial License",
+        for_models=True,
+    ),
     KnownLicence(r"Coqui Public Model Licen[sc]e|CPML", (Condition.NON_COMMERCIAL,), for_models=True),
     KnownLicence(
         r"(?:Qwen|Tongyi Qianwen|Mistral(?: AI)?) Research(?: Licen[sc]e)?|apple amlr",

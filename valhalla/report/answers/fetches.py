@@ -6,12 +6,12 @@ from valhalla.records.answers.fetches import Content, Fetch, Origin
 from valhalla.records.answers.sites import host_of, sharing_site, short_name
 from valhalla.records.places import Evidence
 from valhalla.records.review import Review
-from valhalla.records.terms import RepoKind
+from valhalla.records.terms import Reach, RepoKind
 from valhalla.records.text import Message, joined, say, verbatim
 from valhalla.report.answers.row import Row, Tone
 
 # As many names as a line of the first screen holds.
-_MOST_NAMED, _MOST_BESIDE = 4, 2
+_MOST_NAMED, _MOST_BESIDE = 3, 2
 _HUBS = {Origin.HUB: "Hugging Face", Origin.MODELSCOPE: "ModelScope", Origin.TORCH_HUB: "torch.hub"}
 
 
@@ -28,8 +28,15 @@ def rows(review: Review) -> list[Row]:
     used = [each for each in ranked if each.by_main and each.content is not Content.DATASET]
     first = (used or ranked)[0]
     message = joined([*_source(first), *_traits(first)] or [say("from {host}", host=_host(first))])
+    if not (used or first.is_linked):
+        message = say("{known}, for some scripts or options", known=message)
     if used[1:]:
-        message = say("{known}; also {names}", known=message, names=_listed(used[1:], _MOST_NAMED))
+        names = _listed(used[1:], _MOST_NAMED)
+        message = (
+            say("{known}; also {names}", known=message, names=names)
+            if all(each.reach is Reach.ALWAYS for each in used[1:])
+            else say("{known}; it may also fetch {names}", known=message, names=names)
+        )
     rest = [each for each in ranked if each not in used and each is not first]
     # Other sizes of the main release go without saying, and a longer line is not read.
     if first.is_main:
@@ -37,8 +44,6 @@ def rows(review: Review) -> list[Row]:
     if rest and len(used) <= _MOST_BESIDE:
         names = _listed(rest, _MOST_BESIDE)
         message = say("{known}; other scripts or options fetch {names}", known=message, names=names)
-    if not used:
-        message = say("{known}; not by the first command of the docs", known=message)
     is_open = any(each.format == "pickle" or each.runs_code for each in used if not each.is_pinned)
     tone = Tone.CARE if is_open else Tone.PLAIN
     return [Row("fetches", label, _named(first), tone, Evidence(message, first.location), details)]

@@ -6,7 +6,7 @@ from valhalla.analyses.licences.commercial_use import CommercialUse, Reading
 from valhalla.analyses.licences.sources import Source
 from valhalla.analyses.repo import Repo
 from valhalla.records.answers.commercial import Commercial, Condition, Part, Permission, ReadIn, Terms
-from valhalla.records.answers.sites import short_name
+from valhalla.records.answers.sites import sharing_site, short_name
 from valhalla.records.places import Evidence
 from valhalla.records.text import Message, say
 
@@ -67,9 +67,11 @@ def _why_unknown(reading: Reading, code: Reading) -> Message:
     if reading.part is Part.CODE:
         return say("no licence is given for the code")
     if reading.model is None:
-        message = say("no released weights were found, and no terms for any")
+        message = say("the repo states no terms for any weights")
     else:
         message = say("the repo gives no terms for `{name}`", name=short_name(reading.model))
+    if site := sharing_site(reading.model or ""):
+        message = say("the repo gives no terms for the weights on {host}", host=site)
     if reading.unasked:
         message = say("{known}, and {why}", known=message, why=reading.unasked)
     if reading.part is not Part.WEIGHTS or not (licence := code.sources and code.sources[0].licence):

@@ -88,6 +88,8 @@ def _gist(repo: Repo, rule: str, graded: Graded) -> Message | None:
 
 
 def _opened(server: Server) -> Message:
+    if server.is_public and server.is_command:
+        return say("a command in the docs passes `--share`, which opens a public Gradio link")
     if server.is_public:
         return say("Gradio opens a public share link")
     name = (
@@ -155,7 +157,7 @@ def _other_servers(repo: Repo) -> Iterator[Exposure]:
         message = (
             say("by default, the {name} server listens on localhost", name=server.name)
             if server.is_local
-            else say("a {name} server is started", name=server.name)
+            else say("it can start a {name} server", name=server.name)
         )
         message = _on_port(message, server.port)
         found = _beside(ExposureKind.LISTENS, server.subject, message, server.site.location, is_minor=True)

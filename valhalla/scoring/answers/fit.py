@@ -113,7 +113,9 @@ def _device(stated: Stated) -> tuple[Message, Figure] | None:
         return say("a GPU ({card} is named)", card=stated.asked_cards[0].said.card), stated.asked_cards[0]
     if offered := stated.on_device(NO_GPU):
         return say("can run on a CPU"), offered
-    return (say("needs a GPU"), asked) if (asked := stated.on_device(ANY_GPU)) else None
+    if not (asked := stated.on_device(ANY_GPU)):
+        return None
+    return say("needs a GPU") if asked.said.force is Force.MINIMUM else say("a GPU is recommended"), asked
 
 
 def _cards(figure: Figure) -> int:
@@ -158,7 +160,7 @@ def _nearest(stated: Stated) -> Evidence:
             message = (
                 say("no minimum is stated; the authors trained on: {card}", card=card)
                 if own.said.is_training
-                else say("no minimum is stated; the docs mention this GPU: {card}", card=card)
+                else say("no minimum is stated; the docs mention: {card}", card=card)
             )
             return Evidence(message, own.location)
         return Evidence(say("the docs state no GPU memory and no minimum GPU"))
