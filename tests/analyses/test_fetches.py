@@ -354,6 +354,13 @@ def test_parts_of_an_address_are_not_mixed(index):
         "def load(size, digest):\n  torch.hub.load_state_dict_from_url(get(size, digest))\n"
         "def both(size, digest):\n  load(size, digest)\nboth('s', 'aa')\nboth('l', 'bb')"
     )
-    assert by_main(index(repo(code)).fetches) == [
+    assert [each.name for each in index(repo(code)).fetches.all] == [
         f"https://acme.org/{size}/lark_{size}-*.pth" for size in "sl"
     ]
+
+
+def test_a_model_that_no_recipe_loads_is_named_where_there_is_no_other(reviewed):
+    files = {"old/net.py": LOADS + 'def build():\n  AutoModel.from_pretrained("wren/base")'}
+    assert row_of(reviewed(repo("print(1)", **files))) == (
+        "`wren/base` · from Hugging Face, unpinned, for some scripts or options"
+    )

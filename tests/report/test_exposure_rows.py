@@ -62,7 +62,7 @@ IMAGE = {
     ("files", "word", "said"),
     [
         (started(DEMO.format("")), "localhost only", "listens on localhost at port 7860"),
-        (started(DEMO.format("server_name='0.0.0.0' if asked else None")), "a server", "a Gradio server"),
+        (started(DEMO.format("server_name='0.0.0.0' if asked else None")), "localhost only", "by default"),
         (started(DEMO.format("server_name='0.0.0.0', server_port=81")), "open, no login", "at port 81"),
         (
             started("x = 1") | {"old/ui.py": DEMO.format("share=True")},

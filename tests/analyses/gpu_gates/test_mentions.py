@@ -11,4 +11,4 @@ def test_docs_that_speak_of_gpus_mention_a_cuda_gate(reviewed):
 
 def test_with_no_minimum_in_the_code_the_first_screen_quotes_the_docs(reviewed):
     review = reviewed({"model.py": NETWORK, "README.md": "Tried on an A100.\n\nIt takes 12 GB of VRAM.\n"})
-    assert "12 GB · “It takes 12 GB of VRAM.” (README.md:3)" in render_report(review, "text")
+    assert "12 GB of GPU memory · “It takes 12 GB of VRAM.” (README.md:3)" in render_report(review, "text")

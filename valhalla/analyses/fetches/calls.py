@@ -144,6 +144,15 @@ class Calls:
         is_here = not loader.is_id and "/" in text and not self._code.repo.is_absent(text.partition("/")[0])
         return id_in(text, loader.names, loader.is_id) if loader.names and not is_here else None
 
+    def idle(self) -> Iterator[Mention]:
+        """Ids that are written in a loader's call, whether or not a recipe gets there."""
+        for file in self._code.repo.shipped:
+            for call in file.python.calls:
+                loader = downloads.loader_of(call.callee) if call.first_text else None
+                if loader and (address := self._named(call.first_text or "", loader)):
+                    address = address._replace(content=loader.content or address.content)
+                    yield Mention(address, file.at(call.line).location, Reach.IMPORTABLE, False)
+
     def paths_read(self) -> Iterator[str]:
         """The paths that the main recipe's command or example gives, and the checkpoints that it opens."""
         code = self._code

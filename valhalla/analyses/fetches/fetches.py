@@ -76,6 +76,8 @@ class Fetches:
             *map(_fetch, groups.values()),
             *(_fetch([each], is_linked=True) for each in offered if each is not chosen),
         ]
+        if not (chosen or others):  # the docs may show no use at all
+            others = [_fetch([each]) for each in {_key(each): each for each in calls.idle()}.values()]
         others.sort(key=lambda fetch: (not fetch.by_main, fetch.reach.rank))
         #: One for each name: the main release, the main recipe's others, and the rest.
         self.all: tuple[Fetch, ...] = (*filter(None, [self.main]), *others)

@@ -10,6 +10,7 @@ from valhalla.analyses.exposure.servers import Server, Servers
 from valhalla.analyses.repo import Repo
 from valhalla.probes.outcome import Outcome
 from valhalla.probes.tally import Graded
+from valhalla.program.files import Site
 from valhalla.records.answers.exposure import Exposure, ExposureKind
 from valhalla.records.answers.fetches import Origin
 from valhalla.records.answers.sites import short_name
@@ -44,7 +45,7 @@ def exposures_of(
             finding=ids.get((rule, graded.fault.site.location, graded.fault.subject), ""),
             rule=rule,
             consequence=graded.consequence,
-            is_aside=_is_aside(graded),
+            is_aside=_is_aside(graded) and not _is_met_by_main(repo, graded.fault.site),
             blocks_main=graded.way.is_main
             and graded.severity.rank >= Severity.HIGH.rank
             and graded.fault.confidence is Confidence.HIGH,
@@ -65,6 +66,14 @@ def exposures_of(
 
 def _is_aside(graded: Graded) -> bool:
     return bool(graded.way.recipe and not graded.way.recipe.is_main)
+
+
+def _is_met_by_main(repo: Repo, site: Site) -> bool:
+    """A line is given to the recipe that is surest to run it, and the main one may run it too."""
+    if site.location.path not in repo.code:
+        return False
+    at = repo.fetches.code.arrivals.get(repo.ground.definitions.around(site.location.path, site.line))
+    return bool(at and at.reach.is_met)
 
 
 def _order(pair: tuple[str, Graded]) -> tuple[int, ...]:
