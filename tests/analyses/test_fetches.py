@@ -364,3 +364,8 @@ def test_a_model_that_no_recipe_loads_is_named_where_there_is_no_other(reviewed)
     assert row_of(reviewed(repo("print(1)", **files))) == (
         "`wren/base` · from Hugging Face, unpinned, for some scripts or options"
     )
+
+
+def test_a_switch_that_is_on_keeps_its_download(index):
+    code = 'def go(more=True):\n  if not more:\n    return\n  AutoModel.from_pretrained("wren/vocoder")\ngo()'
+    assert by_main(index(repo(LOADS + code)).fetches) == ["wren/vocoder"]

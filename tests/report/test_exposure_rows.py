@@ -93,3 +93,8 @@ def test_what_the_main_recipe_runs_leads(reviewed):
     )
     files = {"README.md": f"```python\n{load}```\n\n```sh\npython ui.py\n```\n", "ui.py": load}
     assert rows(reviewed(files))[0].evidence.location.path == "README.md"
+
+
+def test_a_restricted_load_is_told_and_calls_for_no_care(reviewed):
+    row = rows(reviewed(started("import torch\ntorch.load('a.pt', weights_only=True)")))[0]
+    assert (row.word.text, row.tone) == ("pickle files", "plain")

@@ -23,11 +23,11 @@ class Switches:
         needed = [part for test in tests for part in (test.parts if isinstance(test, flow.Mix) else [test])]
         if any(self._values(scope, each, line) == {"False"} for each in needed):
             return True
-        # A variable that the line depends on, and that need not be true, must be false.
+        # A line that depends on a variable, and comes after the block for its being true, is the `else`.
         terms = () if self._code.is_example(scope) else self._code.repo.conditions.at(scope.path, line).terms
-        denied = (term.text for term in terms if term.op is Op.OPAQUE and term.text)
-        named = {part for test in tests for part in flow.within(test) if isinstance(part, str)}
-        if any(self._values(scope, name, line) == {"True"} for name in denied if name not in named):
+        passed = {s.value for s in scope.steps if isinstance(s.value, str) and 0 < s.guards_to < line}
+        denied = (t.text for t in terms if t.op is Op.OPAQUE and t.text in passed and t.text not in needed)
+        if any(self._values(scope, name, line) == {"True"} for name in denied):
             return True
         return depth < _DEEPEST and self._is_never_called(scope, depth)
 

@@ -142,7 +142,7 @@ _OFFERS_CPU = _words(
     r"\bswitch to CPU|\bCPU or (?:an? )?(?:NVIDIA )?GPU|\bGPU or CPU|"
     r"支持[^，。]{,8}CPU"
 )
-_DENIES = _words(r"\b(?:no|not|cannot|never)\b|n't|offload|thread|core|memory|RAM|tested|不")
+_DENIES = _words(r"\b(?:no|not|cannot|never)\b|n't|offload|thread|core|memory|RAM|tested|\bif\b|不")
 _LARGEST_GB = 2000  # several nodes; a larger number is of something else
 _CONTEXT = 150  # characters, about one long clause
 _LONGEST_QUOTE = 100
@@ -190,10 +190,9 @@ def _on_devices(blocks: Sequence[Block]) -> Iterator[Statement]:
         for start, end in _pieces(_SENTENCE_END, text):
             sentence = text[start:end]
             is_listed = len(sentence) < _LONGEST_QUOTE and any(map(_ON_NEEDS.search, above[:2]))
+            is_extra = _OF_EXTRA.search(sentence) and "must have" not in sentence
             asked = _ASKS_GPU.search(sentence) or (_LISTS_GPU.search(sentence) if is_listed else None)
-            if asked and not (
-                _ADVISES.search(sentence) or _OF_EXTRA.search(sentence) or _TIMED.search(sentence)
-            ):
+            if asked and not (_ADVISES.search(sentence) or is_extra or _TIMED.search(sentence)):
                 found, force, card = asked, Force.MINIMUM, ANY_GPU
             elif (offered := _OFFERS_CPU.search(sentence)) and not _DENIES.search(sentence):
                 found, force, card = offered, Force.ENOUGH, NO_GPU

@@ -43,7 +43,9 @@ def _row(key: str, label: Message, found: list[Exposure], ids: set[str], nothing
         return Row(key, label, say("none found"), Tone.PLAIN, Evidence(nothing))
     blocking = [each for each in found if each.blocks_main and each.finding in ids]
     # What the main recipe meets leads, and the gravest of the rest follows it.
-    first = (blocking or [each for each in found if not (each.is_aside or each.is_minor)] or found)[0]
+    opened = [each for each in found if each.kind is ExposureKind.LISTENS and not each.is_minor]
+    major = opened or [each for each in found if not each.is_minor] or found
+    first = (blocking or [each for each in major if not each.is_aside] or major)[0]
     rest = [each for each in found if each is not first]
     message = _with_rest(first, [each for each in rest if _topic(each) != _topic(first)])
     tone = Tone.FAILS if blocking else Tone.PLAIN if first.is_minor and not _is_idle(first) else Tone.CARE
@@ -58,6 +60,7 @@ def _with_rest(first: Exposure, rest: list[Exposure]) -> Message:
         told = [each for each in rest[:1] if each.consequence is Consequence.RUNS_OUTSIDE_DATA]
     else:
         told = [e for e in rest if e.kind is not first.kind or not e.is_minor or _is_idle(e)]
+        told.sort(key=lambda each: (each.is_minor, each.kind is first.kind))
     for second in told[:1]:
         said, path = second.evidence.message, second.evidence.location.path
         if path != first.evidence.location.path:

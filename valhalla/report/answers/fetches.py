@@ -43,7 +43,11 @@ def rows(review: Review) -> list[Row]:
         rest = [each for each in rest if each.content is Content.MODEL and _owner(each) != _owner(first)]
     if rest and len(used) <= _MOST_BESIDE:
         names = _listed(rest, _MOST_BESIDE)
-        message = say("{known}; other scripts or options fetch {names}", known=message, names=names)
+        message = (
+            say("{known}; other scripts or options fetch {names}", known=message, names=names)
+            if used or first.is_linked
+            else say("{known}; also {names}", known=message, names=names)
+        )
     is_open = any(each.format == "pickle" or each.runs_code for each in used if not each.is_pinned)
     tone = Tone.CARE if is_open else Tone.PLAIN
     return [Row("fetches", label, _named(first), tone, Evidence(message, first.location), details)]

@@ -57,6 +57,7 @@ def exposures_of(
     ]
     found += [
         *_trusted(repo, found),
+        *_restricted(repo, found),
         *_containers(repo, found),
         *_other_servers(repo),
         *_other_sends(repo, found),
@@ -89,7 +90,7 @@ def _gist(repo: Repo, rule: str, graded: Graded) -> Message | None:
         return say("`trust_remote_code=True` runs any code that comes with a model, unpinned")
     if fault.gist is None and rule == "unsafe-load":
         if fault.subject == "torch.load":
-            return say("`torch.load` reads pickle files, which the torch that is installed restricts")
+            return say("`torch.load` reads pickle files; that is unsafe only if torch is older than 2.6")
         return say("`{call}` can run code from a file, which may be the program's own", call=fault.subject)
     if fault.gist is None and rule == "unsafe-eval":
         return say("`{call}` runs text from your own flags or config", call=fault.subject)
@@ -142,6 +143,23 @@ def _trusted(repo: Repo, found: Sequence[Exposure]) -> Iterator[Exposure]:
                 is_aside=not fetch.by_main,
             )
         return
+
+
+def _restricted(repo: Repo, found: Sequence[Exposure]) -> Iterator[Exposure]:
+    """The rule passes these loads, and a reader who finds one must not be told that there is none."""
+    if any(each.subject == "torch.load" for each in found):
+        return
+    calls = {
+        f.at(c.line, c.symbol): c for f in repo.shipped for c in f.python.calls if c.callee == "torch.load"
+    }
+    for site in repo.places.first(calls)[:1]:
+        message = (
+            say("`torch.load` reads pickle files, with `weights_only` set")
+            if "weights_only" in calls[site].options
+            else say("`torch.load` reads pickle files, and no unsafe use of it was traced")
+        )
+        load = _beside(ExposureKind.RUNS, "torch.load", message, site.location, is_minor=True)
+        yield replace(load, rule="unsafe-load")
 
 
 def _containers(repo: Repo, found: Sequence[Exposure]) -> Iterator[Exposure]:
