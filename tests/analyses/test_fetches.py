@@ -292,6 +292,7 @@ def row_of(review):
             "weights on Google Drive · linked in the docs",
         ),
         ("Inference", "https://pan.baidu.com/s/1a", "weights on Baidu Netdisk · linked in the docs"),
+        ("News\n### Models", "https://1drv.ms/u/a", "weights on OneDrive"),
         ("About", "https://1drv.ms/u/a", "files on OneDrive · linked in the docs"),
         ("Pretrained models", "https://acme.org/v2.zip", "`v2.zip` · from acme.org, linked in the docs"),
         ("Datasets", "https://drive.google.com/file/d/1a/view", "none seen"),

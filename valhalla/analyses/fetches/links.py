@@ -24,6 +24,7 @@ _ON_USE = re.compile(
 _ON_OTHERS = re.compile(
     r"(?i)data|benchmark|news|updates?\b|acknowledg|related|communit|third|citation|数据|致谢|更新|新闻"
 )
+_ON_NEWS = re.compile(r"(?i)news|updates?\b|更新|新闻")
 _ON_RESULTS = re.compile(r"(?i)result|visual|gallery|结果")
 _PAGE_OF_WEIGHTS = re.compile(r"(?i)/(?:models|checkpoints|weights|model[_-]?zoo)/?$")
 _RELEASES = re.compile(r"https://github\.com/[^/]+/([^/]+)/releases(?:/(?:tag/[^/]+|latest))?/?")
@@ -52,6 +53,8 @@ def links_of(repo: Program) -> Iterator[Link]:
             if not (address := address_in(link.text)):
                 continue
             titles = [each.title for each in outline.sections_at(link.line) if each.line > top]
+            # A page may give its news a higher level than all that follows.
+            titles = [title for title in titles[:-1] if not _ON_NEWS.search(title)] + titles[-1:]
             titles = titles if is_front else [stem_of(path), *titles]
             is_later = any(is_for_later(title) and not _ON_WEIGHTS.search(title) for title in titles)
             is_on_weights = _heading_on(titles) is _ON_WEIGHTS
