@@ -370,3 +370,10 @@ def test_a_model_that_no_recipe_loads_is_named_where_there_is_no_other(reviewed)
 def test_a_switch_that_is_on_keeps_its_download(index):
     code = 'def go(more=True):\n  if not more:\n    return\n  AutoModel.from_pretrained("wren/vocoder")\ngo()'
     assert by_main(index(repo(LOADS + code)).fetches) == ["wren/vocoder"]
+
+
+def test_a_long_table_of_addresses_is_not_what_the_main_recipe_fetches(index):
+    table = {size: f"https://wren.org/net{size}.pth" for size in range(9)}
+    code = f'{LOADS}TABLE = {table}\nAutoModel.from_pretrained("acme/lark")'
+    found = index(repo(code)).fetches
+    assert (by_main(found), len(found.all)) == (["acme/lark"], 10)

@@ -44,3 +44,11 @@ def test_a_release_with_no_code_has_one_row(reviewed):
             "README.md:2",
         )
     ]
+
+
+def test_a_free_size_is_named_beside_a_barred_one(reviewed):
+    terms = "The Heron-Small model is under Apache-2.0. The Heron-Large model is under CC-BY-NC-4.0."
+    code = 'from transformers import AutoModel\nAutoModel.from_pretrained("acme/heron-large")'
+    readme = f"# Heron\n\n```sh\npython run.py\n```\n\n## Licence\n\n{terms}\n"
+    weights = shown(reviewed({"README.md": readme, "run.py": code}))[1]
+    assert weights[1] == "fails" and weights[3].endswith("`Heron-Small` is Apache-2.0")

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from valhalla.analyses.bodies.linked import Bodies
 from valhalla.analyses.fetches.addresses import Address
 from valhalla.analyses.fetches.calls import Calls
@@ -76,6 +78,10 @@ class Fetches:
             *map(_fetch, groups.values()),
             *(_fetch([each], is_linked=True) for each in offered if each is not chosen),
         ]
+        # So many addresses with no call that takes them are a table, of which a run picks one or none.
+        tabled = {f for f in others if f.by_main and f.origin is Origin.URL and not (f.loader or f.is_linked)}
+        if len(tabled) > _MOST_PARTS:
+            others = [replace(each, by_main=False) if each in tabled else each for each in others]
         if not (chosen or others):  # the docs may show no use at all
             others = [_fetch([each]) for each in {_key(each): each for each in calls.idle()}.values()]
         others.sort(key=lambda fetch: (not fetch.by_main, fetch.reach.rank))

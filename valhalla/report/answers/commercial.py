@@ -92,6 +92,10 @@ def _reason(terms: list[Terms]) -> Evidence:
         message = joined(_CONDITIONS[each] for each in named)
     if first.permission is not Permission.YES:
         message = _against(message, own, is_by_model=Condition.BY_MODEL in named)
+    freer = (each for each in terms if not each.counts and each.permission is Permission.YES)
+    if first.part is Part.WEIGHTS and first.permission is Permission.NO and (free := next(freer, None)):
+        name, licence = free.model or "", free.licence or word_of(free)
+        message = say("{said}; `{name}` is {licence}", said=message, name=name, licence=licence)
     if first.part is Part.OTHER_MODEL:
         message = _with_others(message, terms)
     return Evidence(message, place)
