@@ -147,6 +147,7 @@ def _exposures(old: Review, new: Review, waived: set[str]) -> Iterator[AnswerCha
     before, after = (each.answers.exposures if each.answers else None for each in (old, new))
     if before is None or after is None:
         return
+    before, after = (tuple(each for each in found if not each.is_minor) for found in (before, after))
     earlier = {name: finding.id for name, finding in earlier_forms(old.findings, new.findings).items()}
     ignored = new.settings.hidden if new.settings else ()
 

@@ -28,7 +28,8 @@ def gist_of(review: Review) -> dict[str, str]:
         others = terms.other_models.value if terms.other_models else NONE
         gist |= {CODE: terms.code.value, WEIGHTS: terms.weights.value, OTHER_MODELS: others}
     if answers.exposures is not None:
-        counts = sorted(Counter(each.rule or each.kind.value for each in answers.exposures).items())
+        major = (each for each in answers.exposures if not each.is_minor)
+        counts = sorted(Counter(each.rule or each.kind.value for each in major).items())
         gist[EXPOSES] = ", ".join(f"{rule} ({n})" if n > 1 else rule for rule, n in counts) or NONE
     return gist
 
