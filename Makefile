@@ -1,7 +1,7 @@
 # Every target sets up what it needs in $(VENV). The first run takes about a minute.
 VENV ?= .venv
 # Not `?=`: build tools often leave a TARGET of their own in the environment.
-TARGET = sample_repos/neglected
+TARGET = sample_repos/stale
 ARGS =
 COMMA = ,
 BIN = $(VENV)/bin
@@ -21,7 +21,7 @@ lint: $(VENV)/.has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The files that are generated: the rule reference, the example review and the README's sample output.
+# The files that are generated: the rule reference, the schema and the example review.
 docs: $(VENV)/.has-base
 	$(BIN)/python scripts/write_docs.py
 

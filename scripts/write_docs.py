@@ -1,8 +1,8 @@
-"""Writes the files that are made from the product: the rule reference, the example review, and the
-README's sample output. Run it with `make docs`.
+"""Writes the files that are made from the product: the rule reference, the schema and the example review.
+
+Run it with `make docs`.
 """
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,7 +16,6 @@ from valhalla.report.schema import review_schema
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = "neglected"
-_README_OUTPUT = re.compile(r"(?<=```text\n).*?(?=```)", re.DOTALL)
 _INTRODUCTION = """\
 <!-- Made by `make docs` from each rule's docstring and the score policy. -->
 # Rules
@@ -30,12 +29,10 @@ def pages(sample: valhalla.Review) -> dict[str, str]:
     """The text that each generated file should have, by path."""
     # The pages are committed together with any edit to the sample.
     sample = replace(sample, target=replace(sample.target, uncommitted=()))
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
     return {
         "docs/rules.md": rule_reference(),
         "docs/review.schema.json": review_schema(),
         f"reports/examples/{SAMPLE}.md": valhalla.render_report(sample, "markdown"),
-        "README.md": _README_OUTPUT.sub(lambda _: valhalla.render_report(sample, "text"), readme, count=1),
     }
 
 

@@ -63,7 +63,9 @@ def _clauses(footing: Footing) -> Iterator[Message]:
 
 
 def _named(required: Sequence[Required]) -> Message:
-    return listing((each.name + each.versions for each in required), _NAMED)
+    """A floor reads better before its cap."""
+    ranges = (",".join(sorted(each.versions.split(","), reverse=True)) for each in required)
+    return listing((each.name + span for each, span in zip(required, ranges, strict=True)), _NAMED)
 
 
 def _package(footing: Footing) -> Row | None:
