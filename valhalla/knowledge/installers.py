@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from packaging.markers import Marker
+from packaging.version import Version
 
 from valhalla.knowledge.torch_builds import all_builds, series_of
 
@@ -12,6 +13,14 @@ BUNDLED_SETUPTOOLS = {"3.7": "47.1.0", "3.8": "56.0.0", "3.9": "79.0.1", "3.10":
 #: Names that refuse to install, by their pages on PyPI, and what is meant. sklearn 0.0 still installs.
 PLACEHOLDERS = {"pytorch": "torch", "sklearn": "scikit-learn"}
 TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
+#: An earlier pip runs a setup.py with no pyproject.toml in place, where setuptools and wheel are installed.
+ISOLATES_ALL_FROM = Version("25.3")
+# Each one's setup.py imports torch, and no pyproject.toml asks for it. nvdiffrast's tags are older.
+_BUILT_WITH_TORCH = re.compile(
+    r"git\+https://github\.com/(?:nvlabs/nvdiffrast(?:\.git)?/?(?:#.*)?|(?:facebookresearch/(?:detectron2|pytorch3d)"
+    r"|nvlabs/tiny-cuda-nn|graphdeco-inria/diff-gaussian-rasterization)(?:\.git)?/?(?:[@#].*)?)",
+    re.IGNORECASE,
+)
 _TORCH_INDEX = re.compile(r"pytorch.*?/(?:(nightly)/|test/)?(cu\d+|cpu|rocm[\d.]+|xpu|torch_stable|whl/?$)")
 _MIRROR = re.compile(
     r"\w+://(?:pypi\.(?:python\.)?\w+|(?:pypi|mirrors?|repo)\.(?:\w+\.)?"
@@ -70,3 +79,16 @@ def is_public_index(address: str) -> bool:
     """Whether all that it holds is public under the same names."""
     is_channel = bool(re.fullmatch(r"[a-z][\w-]*(?:/label/[\w.-]+)?", address))  # of conda's public host
     return is_channel or bool(_MIRROR.match(address)) or torch_build_at(address) is not None
+
+
+def is_main_branch(name: str, address: str) -> bool:
+    """Whether an address is the default branch of a package's makers, and so no fork or old commit."""
+    found = re.fullmatch(
+        r"git\+https://github\.com/([\w-]+)/[\w.-]+/?(?:@main|@master)?(?:#egg=.*)?", address
+    )
+    return bool(found and found[1].lower() in ("huggingface", name))
+
+
+def builds_with_torch(address: str) -> bool:
+    """Whether the project at a git address is known to need torch for its build, and not to declare that."""
+    return bool(_BUILT_WITH_TORCH.fullmatch(address))

@@ -26,6 +26,24 @@ def failing_builds(repo: Repo) -> Iterator[Fault]:
             if name not in told and (fault := _fault(repo, setup, built)):
                 told.add(name)
                 yield fault
+        for step, declaration in repo.installs.of(setup.install).torchless_builds:
+            if (name := declaration.name) not in told:
+                told.add(name)
+                fix = say(
+                    "Install `{needed}` first, and build it with `--no-build-isolation`.", needed="torch"
+                )
+                yield Fault(
+                    declaration.site, name, isolated_from(name, "torch"), fix=fix, way=setup.way_to(step)
+                )
+
+
+def isolated_from(name: str, module: str) -> Message:
+    """The sentence on a build that imports what it does not declare."""
+    return say(
+        "The build of {name} imports `{module}`, which its isolated build environment lacks.",
+        name=name,
+        module=module,
+    )
 
 
 def _fault(repo: Repo, setup: Setup, built: Built) -> Fault | None:
@@ -74,9 +92,7 @@ def _of_script(built: Built, failure: Failure, python: str) -> tuple[Message, Me
     if failure.kind is Kind.NO_MODULE and packages.providers(failure.name):
         words = {"name": name, "module": failure.name}
         message = (
-            say(
-                "The build of {name} imports `{module}`, which its isolated build environment lacks.", **words
-            )
+            isolated_from(**words)
             if built.build.is_isolated
             else say("The build of {name} imports `{module}`, which no earlier step installs.", **words)
         )

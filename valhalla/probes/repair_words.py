@@ -17,6 +17,7 @@ from valhalla.analyses.startup.builds import Tool
 from valhalla.analyses.startup.failures import Failure
 from valhalla.knowledge import packages
 from valhalla.knowledge.system_libraries import system_libraries
+from valhalla.probes.build_words import isolated_from
 from valhalla.probes.dependencies.manifest_broken import file_faults
 from valhalla.probes.refused_lines import refused_lines
 from valhalla.probes.stop_words import cause
@@ -40,6 +41,9 @@ def changes_of(repo: Repo, candidate: Candidate, system: System) -> Iterator[Cha
     for fault in (fault for fault in faults if fault.consequence in (None, Consequence.CANNOT_INSTALL)):
         reason = Evidence(fault.observation, fault.site.location)
         yield Change(fault.subject, say("Use the commands below in place of this line."), (reason,))
+    for _, asked in candidate.base.torchless_builds:
+        action = say("Build `{name}` without isolation, after what it needs.", name=asked.name)
+        yield Change(asked.name, action, (Evidence(isolated_from(asked.name, "torch"), asked.site.location),))
     groups: dict[tuple[Act, str], list[Edit]] = {}
     for edit in candidate.plan.edits:
         act = next((acts[0] for acts in (_OF_VERSION, _OF_BUILD) if edit.act in acts), edit.act)
@@ -166,10 +170,11 @@ def obstacles_of(stuck: Sequence[Stuck]) -> Iterator[Obstacle]:
 def by_hand(candidate: Candidate) -> Iterator[Evidence]:
     """What only the repo's own text could put in a command."""
     for name, why in candidate.elsewhere.items():
-        yield Evidence(
-            say("Install `{name}` as this line says. What it needs was not read.", name=name),
-            why.location,
-        )
+        if any(name == asked.name for _, asked in candidate.base.torchless_builds):
+            message = say("Install `{name}` as this line says, last, with `--no-build-isolation`.", name=name)
+        else:
+            message = say("Install `{name}` as this line says. What it needs was not read.", name=name)
+        yield Evidence(message, why.location)
     for build in candidate.installed.builds:
         if not (isinstance(build.source, Package) or is_plain_folder(name_of(build.source))):
             yield Evidence(

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from packaging.version import Version
+
 from valhalla.analyses.repo import Repo
 from valhalla.analyses.startup.failures import Failure, Kind
 from valhalla.analyses.startup.stops import Stop
@@ -35,6 +37,8 @@ def fault_of(
 ) -> Fault:
     """One finding for stops with one cause. The message is about the first."""
     first = stops[0]
+    if fix and fix == mending(first.failure):
+        fix = _mending_all([stop.failure for stop in stops]) or fix
     if others := list(dict.fromkeys(stop.failure.name for stop in stops))[1:]:
         message = say("{message} The same goes for {names}.", message=message, names=listing(others, 3))
     return Fault(
@@ -51,6 +55,15 @@ def fault_of(
         trace=first.trace,
         stops_main=first.stops_main,
     )
+
+
+def _mending_all(failures: Sequence[Failure]) -> Message | None:
+    """Of names that one package has lost, the one that went first sets the cap."""
+    owner = failures[0].owner
+    lost = (each.name for each in failures if each.is_lack and each.owner == owner)
+    pasts = filter(None, (past_of(owner.name, name, owner.version) for name in lost)) if owner else ()
+    earliest = min(pasts, key=lambda past: Version(past.last_good), default=None)
+    return earliest.fix if earliest else None
 
 
 def _with_reach(stop: Stop, message: Message) -> Message:
@@ -147,6 +160,13 @@ def cause(failure: Failure, python: str) -> Message:
                 owner=str(failure.owner),
                 name=name,
                 who=who,
+            )
+        case Kind.UNBOUND if failure.owner:
+            return say(
+                "{who} does not accept {owner}: it skips that import, and then uses `{name}`.",
+                who=who,
+                owner=str(failure.owner),
+                name=name,
             )
         case Kind.UNBOUND:
             return say("{who} uses `{name}`, and skips its import beside these packages.", who=who, name=name)

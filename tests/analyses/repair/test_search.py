@@ -292,3 +292,10 @@ def test_the_search_keeps_to_its_budget(repaired, publish, monkeypatch):
     monkeypatch.setenv("VALHALLA_MAX_REPAIR_RUNS", "1")
     with pytest.raises(SpentError, match="VALHALLA_MAX_REPAIR_RUNS=1"):
         repaired("base\n", "from base import gone")
+
+
+def test_a_name_that_only_an_older_python_can_have(repaired, index_server):
+    index_server.wheel("base", "1.0", {"base/__init__.py": "gone = 1"}, tag="cp37-cp37m-manylinux2014_x86_64")
+    index_server.wheel("base", "2.0")
+    result = repaired("base\n", "from base import gone", python=None)
+    assert (result.python, result.requirements) == ("3.7", ("base==1.0",))

@@ -83,3 +83,19 @@ def test_uv_adds_to_a_build_what_the_project_asks(index_server, spared):
     extra = "[tool.uv.extra-build-dependencies]\nlib = [{ requirement = 'numpy' }]\n"
     files = {"README.md": "# Use\n\n```sh\nuv sync\nuv run run.py\n```\n", "run.py": "import lib"}
     spared(RULE, files | {"pyproject.toml": project + extra}, {"pyproject.toml": project}, python="3.11")
+
+
+@pytest.mark.parametrize(
+    ("pip", "command", "fails"),
+    [
+        ("25.3", "git+https://github.com/facebookresearch/detectron2.git", True),
+        ("25.0", "git+https://github.com/facebookresearch/detectron2.git", False),
+        ("25.3", "--no-build-isolation git+https://github.com/facebookresearch/detectron2.git", False),
+        ("25.3", "git+https://github.com/fork/detectron2.git", False),
+    ],
+)
+def test_a_project_from_git_that_is_known_to_build_with_torch(index_server, reviewed, pip, command, fails):
+    index_server.wheel("pip", pip)
+    page = f"# Use\n\n```sh\npip install numpy\npip install {command}\npython run.py\n```\n"
+    starts = reviewed({"README.md": page, "run.py": "import numpy"}, python="3.11").answers.starts
+    assert (starts.state == "install-fails") == fails

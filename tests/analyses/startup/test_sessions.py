@@ -99,3 +99,79 @@ def test_pytorch_from_its_site_brings_pillow(index_server, stops):
 def test_a_later_block_of_an_example_is_no_part_of_the_start(stops):
     page = readme("pip install lib", example="import lib") + "\nAnd then:\n\n```python\nlib.gone()\n```\n"
     assert stops({"README.md": page, "a.py": ""}) == [("lib.gone", False)]
+
+
+LATE = "def main():\n    from lib import gone\n"
+LAUNCHER = {"fire/__init__.py": "from fire.core import Fire", "fire/core.py": "def Fire(component): ..."}
+
+
+def test_a_console_command_calls_its_function(stops):
+    files = {
+        "README.md": readme("pip install .", "heron go"),
+        "pyproject.toml": PROJECT,
+        "heron/__init__.py": "",
+    }
+    assert stops(files | {"heron/cli.py": LATE})[0] == ("lib.gone", True)
+    other = LATE.replace("main", "other") + "def main(): ...\n"
+    assert ("lib.gone", True) not in stops(files | {"heron/cli.py": other})
+
+
+@pytest.mark.parametrize(
+    ("code", "is_met"),
+    [
+        (f"import fire\n{LATE}fire.Fire(main)", True),
+        (f"import fire\n{LATE}fire.Fire({{'go': main}})", False),
+        ("import fire\ndef main(a=1):\n    if a:\n        from lib import gone\nfire.Fire(main)", False),
+        (f"def timed(f):\n    return lambda: f()\n@timed\n{LATE}main()", True),
+        ("class A:\n    def __init__(self):\n        from lib import gone\nA()", True),
+        (
+            "class A:\n    def __init__(self, a):\n        if a:\n            from lib import gone\nA(0)",
+            False,
+        ),
+    ],
+)
+def test_an_import_in_what_the_entry_starts_is_part_of_the_start(index_server, stops, code, is_met):
+    index_server.wheel("fire", "1.0", LAUNCHER)
+    assert (("lib.gone", True) in stops(runs(code, "lib\nfire"))) == is_met
+
+
+@pytest.mark.parametrize(("code", "state"), [("import numpy", "starts"), ("import yaml", "start-fails")])
+def test_a_usual_project_from_git_brings_just_what_the_tables_say(index_server, reviewed, code, state):
+    index_server.wheel("numpy", "1.26.4")
+    index_server.wheel("pillow", "10.0")
+    files = runs(code, "panopticapi @ git+https://example.invalid/panopticapi")
+    assert reviewed(files, python="3.11").answers.starts.state == state
+
+
+def test_nothing_unread_brings_a_module_that_its_package_has_dropped(index_server, stops):
+    index_server.wheel("setuptools", "84.0")
+    index_server.wheel("old", "1.0", {"old/__init__.py": "import pkg_resources"})
+    listed = "setuptools>=84\nold\nother @ https://example.invalid/other.zip"
+    assert stops(runs("import old", listed)) == [("pkg_resources", True)]
+
+
+@pytest.mark.parametrize(("named", "found"), [("PyYAML", []), ("lib", [("yaml", True)])])
+def test_a_script_that_computes_its_needs_brings_only_what_it_names(index_server, stops, named, found):
+    setup = f"from setuptools import setup\nsetup(name='old', install_requires=pick('{named}'))"
+    files = {"setup.py": setup, "old/__init__.py": "", "old.egg-info/requires.txt": "lib"}
+    index_server.source("old", "1.0", files)
+    assert stops(runs("import yaml", "old"))[:1] == found
+
+
+@pytest.mark.parametrize(
+    ("address", "is_sure"),
+    [("huggingface/hub", True), ("huggingface/hub@abc123", False), ("fork/hub", False)],
+)
+def test_a_main_branch_brings_no_removed_name_back(index_server, stops, address, is_sure):
+    index_server.wheel("huggingface-hub", "0.30.0", {"huggingface_hub/__init__.py": ""})
+    files = runs(
+        "from huggingface_hub import cached_download", f"huggingface-hub @ git+https://github.com/{address}"
+    )
+    assert bool(stops(files)) == is_sure
+
+
+def test_a_package_that_skips_the_import_of_another_names_it(index_server, reviewed):
+    text = "from importlib.metadata import version\nif version('lib') != '1.0':\n    import lib\nlib.go()"
+    index_server.wheel("host", "1.0", {"host/__init__.py": text}, ["lib"])
+    starts = reviewed(runs("import host", "host"), python="3.11").answers.starts
+    assert starts.reason.text.startswith("host 1.0 does not accept lib 1.0")

@@ -113,16 +113,18 @@ class Budget:
     """The dry runs and the seconds that a search may take."""
 
     def __init__(self) -> None:
-        self.runs, self._deadline = 0, time.monotonic() + Limit.REPAIR_SECONDS.amount
+        self.runs, self._start = 0, time.monotonic()
+        #: The part of both that may be used for now.
+        self.share = 1.0
 
     def check(self) -> None:
         """Raise once the time is up."""
-        if time.monotonic() > self._deadline:
+        if time.monotonic() > self._start + self.share * Limit.REPAIR_SECONDS.amount:
             raise SpentError(Limit.REPAIR_SECONDS)
 
     def take_run(self) -> None:
         """Count one dry run."""
         self.check()
-        if self.runs >= Limit.REPAIR_RUNS.amount:
+        if self.runs >= self.share * Limit.REPAIR_RUNS.amount:
             raise SpentError(Limit.REPAIR_RUNS)
         self.runs += 1

@@ -1,6 +1,6 @@
 """The edits that may mend a problem, the smallest first. A dry run says whether one does."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from functools import partial
 
@@ -26,7 +26,7 @@ from valhalla.program.installs.wheels import matching
 from valhalla.records.packages import Package, PackageIndex
 
 Remedy = tuple[Edit, ...]
-PYTHONS = tuple(f"3.{minor}" for minor in range(8, 14))
+PYTHONS = tuple(f"3.{minor}" for minor in range(7, 14))
 # Authors keep up with the packages around them for about this long.
 _GRACE = timedelta(days=180)
 # A name that the tables lack is trusted only with a past, which one that was put up as bait has not.
@@ -126,9 +126,22 @@ class Remedies:
             if patches and has(patches[0]) and (patch := releases.nearest(patches[::-1], has)):
                 yield (Edit(Act.LIMIT, owner.name, f"<={patch.version}"),)  # it went within a series
             yield from self._capped(last, python)
+            yield from () if last else self._under_older_python(owner, has, python)
         elif not culprit:
             yield from self._back_to(owner, python, self._repo.snapshot.committed)
         yield from self._without_mention(failure, python)
+
+    def _under_older_python(
+        self, owner: Package, has: Callable[[Package], bool], python: str
+    ) -> Iterator[Remedy]:
+        """The releases that have a name may all be older than this Python."""
+        releases, here = self._releases, self._releases.series(owner.name, python)
+        for edit in (each for each in self.pythons(python) if Version(each.value) < Version(python)):
+            first = Version(here[0].version) if here else Version(owner.version)
+            here = releases.series(owner.name, edit.value)
+            if last := releases.nearest([p for p in reversed(here) if Version(p.version) < first], has):
+                yield from ((edit, *capped) for capped in self._capped(last, edit.value))
+                return
 
     def _without_mention(self, failure: Failure, python: str) -> Iterator[Remedy]:
         """The last release of the failing package whose file does not have the name yet."""
@@ -210,6 +223,12 @@ class Remedies:
         elif failure.kind is Kind.NO_MODULE:
             for provider in self._providers(failure, python):
                 yield (*in_place, Edit(Act.IN_PLACE, name, provider))
+        elif failure.is_lack and (owner := failure.owner) and owner != source:
+            last = self._releases.nearest(
+                self._releases.older(owner, python), lambda p: self._releases.has(p, failure.name, python)
+            )
+            needed = Edit(Act.IN_PLACE, name, owner.name)
+            yield from ((*in_place, needed, *capped) for capped in self._capped(last, python))
         elif failure.is_lack and not failure.owner:
             yield from (
                 (e,) for e in self.pythons(python) if not self._releases.python_lacks(e.value, failure.name)

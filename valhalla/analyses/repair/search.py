@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from valhalla.analyses.repair.environments import Candidate, Environments
 from valhalla.analyses.repair.judge import Judge, Trial, asked_at
@@ -18,11 +19,14 @@ from valhalla.analyses.repo import Repo
 from valhalla.analyses.startup.failures import Failure, Kind
 from valhalla.knowledge.packages import providers
 from valhalla.program.conditions.machine import Machine
+from valhalla.program.installs.pythons import newest_on
 from valhalla.records.facts.script import Scripts
 from valhalla.records.packages import PackageIndex, Unsolved
 
 # A step back is taken for the first problems of a run alone, and for few of their other remedies.
 _PROBLEMS_RETRIED, _OTHER_REMEDIES = 2, 2
+# The rest of the budget is kept for the packages of the authors' day.
+_SHARE_OF_EDITS = 0.7
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Search:
         self._seen: set[Hashable] = set()
         self._ends: list[Found] = []
         self._blocked: dict[Problem, Stuck] = {}
-        self._first: set[Hashable] = set()
+        self._first: dict[Hashable, Problem] = {}
 
     def run(self) -> Found:
         """The first environment with no problem, or else the one that gets furthest."""
@@ -77,12 +81,17 @@ class Search:
             starts = islice(self._loosening.of(Plan(), root, problem), _OTHER_REMEDIES)
         else:
             starts = iter([root])
-        try:
-            if found := next(filter(None, map(self._explore, chain(starts, self._of_last_commit()))), None):
-                return found
-        except SpentError:
-            if not any(end.trial and all(s.problem.is_later for s in end.stuck) for end in self._ends):
-                raise
+        spent = None
+        first_share = _SHARE_OF_EDITS if self._repo.snapshot.committed else 1.0
+        for share, candidates in ((first_share, starts), (1.0, self._of_last_commit())):
+            self.budget.share = share
+            try:
+                if found := next(filter(None, map(self._explore, candidates)), None):
+                    return found
+            except SpentError as error:
+                spent = error
+        if spent and not any(end.trial and all(s.problem.is_later for s in end.stuck) for end in self._ends):
+            raise spent
         return min(
             self._ends,
             key=lambda end: (not end.trial, sum(not s.problem.is_later for s in end.stuck), len(end.stuck)),
@@ -91,9 +100,24 @@ class Search:
     def _of_last_commit(self) -> Iterator[Candidate]:
         """Where single edits lead nowhere, everything goes back to the authors' day."""
         day, stuck = self._repo.snapshot.committed, [s for end in self._ends for s in end.stuck]
-        if day and stuck and not any(isinstance(each.against, Problem) for each in stuck):
-            answer = self.environments.of(Plan((Edit(Act.DAY, "", str(day), stuck[0].problem),)))
-            yield from [answer] if isinstance(answer, Candidate) else []
+        problem = stuck[0].problem if stuck else next(iter(self._first.values()), None)
+        if not (day and problem) or any(isinstance(each.against, Problem) for each in stuck):
+            return
+        # The Python that is assumed today may be later than any release of that day.
+        plan, base = Plan((Edit(Act.DAY, "", str(day), problem),)), self.environments.base(None)
+        is_late = (
+            not self._repo.installs.python
+            and base.is_python_assumed
+            and Version(base.python) > Version(newest_on(day))
+        )
+        plans = [plan.but(Edit(Act.PYTHON, "", newest_on(day), problem)), plan] if is_late else [plan]
+        for each in plans:
+            answer = self.environments.of(each)
+            yield from (
+                [answer]
+                if isinstance(answer, Candidate)
+                else islice(self._loosening.of(each, answer, problem), 1)
+            )
 
     def _explore(self, candidate: Candidate) -> Found | None:
         """None where some other way may do better."""
@@ -102,7 +126,7 @@ class Search:
         self._seen.add(candidate.key)
         self._progress(f"Trying environment {len(self._seen)}")
         trial = self._judge.trial(candidate)
-        self._first = self._first or {problem.key for problem in trial.problems}
+        self._first = self._first or {problem.key: problem for problem in trial.problems}
         if not trial.problems:
             matched = self._loosening.matched(candidate) if candidate.plan.edits else candidate
             return (matched is not candidate and self._explore(matched)) or Found(self._pruned(trial), ())

@@ -16,6 +16,7 @@ from valhalla.analyses.startup.operators import elements
 from valhalla.analyses.startup.shelf import Place, Shelf
 from valhalla.analyses.startup.values import UNKNOWN, Table, Value, truth
 from valhalla.analyses.startup.world import Home, World
+from valhalla.knowledge.installers import ISOLATES_ALL_FROM
 from valhalla.program.files import folder_of
 from valhalla.program.installs.declarations import Environment
 from valhalla.program.installs.installed import Build, Installed
@@ -28,8 +29,6 @@ from valhalla.records.packages import Package, PackageIndex, Request, Resolved
 _DEFAULT_TOOLS = ("setuptools>=40.8.0", "wheel")
 # From setuptools' changelog: the releases that began to refuse old version spellings, and 2to3.
 _STRICT_FROM, _NO_2TO3_FROM = Version("67"), Version("58")
-# An earlier pip runs a setup.py with no pyproject.toml in place, where setuptools and wheel are installed.
-_ISOLATES_ALL_FROM = Version("25.3")
 
 
 class Tool(Enum):
@@ -131,7 +130,7 @@ class Builder:
     ) -> Mapping[str, Package] | None:
         pip, before = build.before.get("pip"), build.before
         is_old_pip = (
-            pip and Version(pip.version) < _ISOLATES_ALL_FROM and {"setuptools", "wheel"} <= before.keys()
+            pip and Version(pip.version) < ISOLATES_ALL_FROM and {"setuptools", "wheel"} <= before.keys()
         )
         is_in_place = not build.is_isolated or (declared is None and is_old_pip)
         added = (

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 _STEPS_PER_CALL = 12_000
 _DEEPEST_CALL = 8
 _ALWAYS_FOLLOWED = Effect.IMPORTS | Effect.EDITS
+# Each calls the one function that it is given, with arguments from the command line.
+_LAUNCHERS = frozenset({"absl.app.run", "fire.core.Fire", "typer.main.run", "tyro._cli.cli"})
 
 
 class Calls:
@@ -68,6 +70,9 @@ class Calls:
             world.clashes.check_call(callee)
             if keywords and not self._state.unsure and not self._is_neighbour(callee):
                 self.check_keywords(callee, keywords)
+            if not self._state.unsure and (started := self._started(callee, arguments, keywords)):
+                self.enter(*started)
+                return Instance(callee, tuple(arguments)) if kind is Class else UNKNOWN
         if kind is Function and not callee.is_wrapped:
             effects = callee.node.effects
             is_wanted = effects & _ALWAYS_FOLLOWED or (
@@ -79,6 +84,29 @@ class Calls:
         if kind is Class and "__new__" not in callee.names:
             return Instance(callee, tuple(arguments))
         return Pending(callee, arguments, keywords) if kind is Function and not callee.is_wrapped else UNKNOWN
+
+    def _started(
+        self, callee: Function | Class, arguments: list[Value], keywords: dict[str, Value]
+    ) -> tuple[Function, list[Value], dict[str, Value]] | None:
+        """The call that the entry's own code makes through a constructor, a launcher or a decorator."""
+        stack = self._state.stack
+        if not all(scope.is_call for scope in stack[1:]) or stack[-1].module.package:
+            return None
+        if isinstance(callee, Class):
+            made = constructor_of(callee)
+            if not (made and made.node.effects & Effect.IMPORTS):
+                return None
+            self._lose_track(callee, [*arguments, *keywords.values()])  # the object keeps them
+            return made, [Instance(callee, tuple(arguments)), *arguments], keywords
+        if callee.name in _LAUNCHERS and len(arguments) == 1 and type(arguments[0]) is Function:
+            return arguments[0], [], {"": UNKNOWN}
+        is_main = callee.is_wrapped and len(stack) == 1 and not (arguments or keywords)
+        is_own = callee.scope.module is stack[0].module or not stack[0].module.name
+        return (
+            (callee, [], {"": UNKNOWN})
+            if is_main and is_own and callee.node.effects & Effect.IMPORTS
+            else None
+        )
 
     def _is_neighbour(self, callee: Function | Class) -> bool:
         """A release agrees with itself, so calls within one package need no check."""

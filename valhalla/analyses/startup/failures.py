@@ -15,7 +15,7 @@ class Kind(Enum):
     NO_MODULE = auto()  # no package has the top-level module
     NO_NAME = auto()  # a dotted name that its package, or the standard library, lacks
     NO_KEYWORD = auto()  # `callee(keyword=)`
-    UNBOUND = auto()  # a name that only a branch not taken binds
+    UNBOUND = auto()  # a name that only a branch not taken binds. The owner is the package that has it
     RAISES = auto()  # the exception's class; its message
     MUTABLE_DEFAULT = auto()  # `Class.field`; the default's type
     OLD_BINARY = auto()  # a module that was compiled for numpy 1

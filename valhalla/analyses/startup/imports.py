@@ -95,17 +95,18 @@ class Imports:
     def note_lost(self, block: Block, scope: Scope, failure: Failure) -> None:
         """Keep why the names that a block would have imported are not there."""
         if scope.outer is None:
-            scope.module.lost |= {name: failure for name in _imported(block) if name not in scope.names}
+            scope.module.lost |= {name: failure for name, _ in _imported(block) if name not in scope.names}
 
-    def would_bind(self, block: Block, name: str) -> bool:
-        """Whether some branch of the block imports the name."""
-        return name in _imported(block)
+    def source_of(self, block: Block, name: str) -> str | None:
+        """The module from which some branch of the block imports the name."""
+        return dict(_imported(block)).get(name)
 
 
-def _imported(block: Block) -> Iterator[str]:
+def _imported(block: Block) -> Iterator[tuple[str, str]]:
     pending = list(block)
     for node in pending:
         if isinstance(node, Import):
-            yield from [alias for _, alias in node.names] or [node.alias or node.module.partition(".")[0]]
+            names = [alias for _, alias in node.names] or [node.alias or node.module.partition(".")[0]]
+            yield from ((name, node.module) for name in names)
         elif isinstance(node, If | Try):
             pending += (*node.body, *node.otherwise)

@@ -194,6 +194,8 @@ class Library:
             )
         if type(owner) is Namespace:
             return self._of_namespace(owner.module, name, arguments, keywords)
+        if isinstance(owner, str) and keywords.keys() == {"maxsplit"} and len(arguments) == 1:
+            return method(owner, name, [*arguments, keywords["maxsplit"]], is_sure)
         if keywords and type(owner) is Table:
             for key, value in keywords.items():
                 store(owner, key or UNKNOWN, value, is_sure)

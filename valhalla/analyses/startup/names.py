@@ -73,8 +73,10 @@ class Names:
             return self._state.doubt()
         if cause := module.lost.get(name):
             return self._state.throw(replace(cause, errors=lineage_of("NameError")))
-        if self._world.imports.would_bind(module.script.body, name):
-            return self._state.fail(Kind.UNBOUND, name, "NameError")
+        if source := self._world.imports.source_of(module.script.body, name):
+            owners = self._world.shelf.owners(source.partition(".")[0]) if module.package else []
+            refused = owners[0] if len(owners) == 1 and owners[0] != module.package else None
+            return self._state.fail(Kind.UNBOUND, name, "NameError", refused)
         return self._state.doubt()
 
     def attribute(self, owner: Value, name: str) -> Value:

@@ -11,6 +11,7 @@ from valhalla.analyses.startup.failures import Failure, Kind
 from valhalla.analyses.startup.homes import RepoHome
 from valhalla.analyses.startup.shelf import Place, Shelf
 from valhalla.analyses.startup.stops import Stop, frame_of, met_at, met_by
+from valhalla.analyses.startup.trust import Trust
 from valhalla.analyses.startup.world import World
 from valhalla.knowledge import packages
 from valhalla.program.files import Site, locate
@@ -45,8 +46,7 @@ class Session:
         self.world = World(installed.python, shelf, self._home, scripts)
         own = (installed.packages[name] for name in program.environments.projects & installed.packages.keys())
         self._home.published = {top for package in own for top in shelf.tops(package)}
-        #: The packages that may bring any other.
-        self._unread = [*installed.unread, *shelf.unlisted, *shelf.with_computed_needs]
+        self._trust = Trust(self.world, installed, index)
         #: What the last recipe was taken to have, and why it cannot be told whether it starts.
         self.assumptions: list[Evidence] = []
         self.doubt: Message | None = None
@@ -72,13 +72,10 @@ class Session:
     def providers(self, module: str) -> list[Package] | None:
         """The installed packages that have a dotted module's top; None where something unread may have it."""
         owners = self.world.shelf.owners(module.partition(".")[0])
-        is_sure = not (self._may_have_more or self.installed.refusals or self.world.shelf.compiled_here)
-        is_shared = packages.top_package(module) != module.partition(".")[0]
-        return None if is_shared or not (owners or is_sure) else owners
-
-    @property
-    def _may_have_more(self) -> bool:
-        return bool(self._unread) or self.world.modules.runs_pip
+        is_sure = not (self._trust.may_have_more or self.installed.refusals or self.world.shelf.compiled_here)
+        if (inner := packages.top_package(module)) != module.partition(".")[0]:  # a namespace that many share
+            return [each for each in owners if self.world.shelf.holds(each, inner)] or None
+        return owners if owners or is_sure else None
 
     def start(self, recipe: Recipe) -> list[Stop]:
         """Follow a recipe's entry."""
@@ -114,7 +111,7 @@ class Session:
         is_published = dotted.partition(".")[0] in self._home.published and not recipe.is_script
         if dotted and (recipe.is_import or recipe.function or is_published):
             self._home.entry = recipe.entry, dotted
-            return "", Script((script.Import(0, dotted),))
+            return "", _importing(dotted, recipe.function)
         body = self._scripts.script(None, recipe.entry)
         if body and "." in dotted and not recipe.is_script:  # `python -m` loads the packages around it first
             package = dotted.rpartition(".")[0]
@@ -141,11 +138,11 @@ class Session:
 
     def _is_doubtful(self, failure: Failure) -> bool:
         """Whether it may be due to what was not read, to a stand-in, or to our own choice of the Python."""
-        may_be_averted = failure.kind in _FOR_WANT_OF_A_PACKAGE and self._may_have_more
-        is_of_stand_in = any(p and p.name in self.installed.stand_ins for p in (failure.owner, failure.user))
+        may_be_fetched = failure.kind in _FOR_WANT_OF_A_PACKAGE and self.world.modules.runs_pip
+        may_be_averted = may_be_fetched or bool(self._trust.bringers(failure))
         return (
             (may_be_averted and not self.takes_nothing_on_trust)
-            or is_of_stand_in
+            or bool(self._trust.stand_ins(failure))
             or self._is_our_python(failure)
         )
 
@@ -163,8 +160,7 @@ class Session:
         first = failures[0]
         if self._is_our_python(first):
             return say("`{name}` needs a newer Python than the one that is assumed", name=first.name)
-        involved = [p.name for p in (first.owner, first.user) if p and p.name in self.installed.stand_ins]
-        if unread := involved or [name for name in self._unread if name != "."]:
+        if unread := self._trust.stand_ins(first) or [n for n in self._trust.bringers(first) if n != "."]:
             return say(
                 "whether `{name}` is there depends on {packages}, whose real files were not read",
                 name=first.name,
@@ -232,6 +228,15 @@ class Session:
 
     def _usages(self) -> Iterator[UsageFacts]:
         return filter(None, (file.scanned.facts.usage for file in self._program.loaded.values()))
+
+
+def _importing(dotted: str, function: str | None) -> Script:
+    """A console command then calls its function, which a published release may spell otherwise."""
+    arguments = script.Name(("entry",), 0), script.Constant(function), script.Constant(None)
+    call = script.Call(script.Call(script.Name(("getattr",), 0), arguments, (), 0), (), (), 0)
+    return Script(
+        (script.Import(0, dotted, (), "entry"), *([script.Assign(0, (), call)] if function else ()))
+    )
 
 
 def _base(path: str) -> str:

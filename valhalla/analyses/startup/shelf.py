@@ -161,6 +161,11 @@ class Shelf:
             path.endswith(end) and f"{path.removesuffix(end)}/__init__.py" not in paths for path in paths
         )
 
+    def holds(self, package: Package, dotted: str) -> bool:
+        """Whether a wheel has a module."""
+        base = dotted.replace(".", "/")
+        return any(path.startswith((f"{base}/", f"{base}.")) for path in self._paths.get(package.name, ()))
+
     def has_inside(self, package: Package, top: str) -> bool:
         """Whether a module of this name lies in the package, where a longer search path finds it."""
         paths = self._paths.get(package.name, ())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Protocol
+from typing import Literal, Protocol
 
 from packaging.version import Version
 
@@ -108,10 +108,19 @@ class World:
 
     def is_unborn(self, name: str) -> bool:
         """Whether the history tables know a name, or `name(keyword=)`, to come with a later release."""
+        return self._is_in(name, "unborn")
+
+    def is_removed(self, name: str) -> bool:
+        """Whether they know it to have gone with an earlier one."""
+        return self._is_in(name, "removed")
+
+    def _is_in(self, name: str, period: Literal["unborn", "removed"]) -> bool:
         dotted, _, keyword = name.removesuffix("=)").partition("(")
         known = self._known(dotted)
         releases = known[0].releases.around(known[1]) if known else None
-        return bool(known and releases and releases.is_within(known[0].presence(dotted, keyword).unborn))
+        return bool(
+            known and releases and releases.is_within(getattr(known[0].presence(dotted, keyword), period))
+        )
 
     def has(self, dotted: str) -> bool | None:
         """Whether the installed release, or this Python, has a name; None where no table says."""

@@ -9,6 +9,7 @@ from packaging.specifiers import SpecifierSet
 from valhalla.knowledge import packages
 from valhalla.knowledge.installers import (
     TORCH_FAMILY,
+    is_main_branch,
     is_public_index,
     last_torch,
     marker_holds,
@@ -18,6 +19,7 @@ from valhalla.program.installs.declarations import Declaration, Role
 from valhalla.program.installs.installed import Installed
 from valhalla.program.installs.steps import Step
 from valhalla.program.installs.wheels import matching
+from valhalla.records.facts.manifests import Requirement
 from valhalla.records.facts.runs import Tool
 from valhalla.records.packages import Package, PackageIndex, Request, Resolved, Unsolved
 from valhalla.records.places import Evidence
@@ -40,6 +42,7 @@ class Ask:
     is_soft: bool = False  # the real step may have what this index lacks, so it never fails the install
     is_stand_in: bool = False
     is_conda: bool = False
+    is_ahead: bool = False  # it stands for its makers' main branch
 
     @property
     def name(self) -> str:
@@ -76,8 +79,22 @@ class Asks:
 
     def of(self, declarations: Iterable[Declaration]) -> list[Ask]:
         """Those that hold on Linux under this Python, and that the index may be asked for."""
-        applying = (d for d in declarations if marker_holds(d.requirement.marker, self._python))
-        return list(filter(None, map(self._ask, applying)))
+        applying = [d for d in declarations if marker_holds(d.requirement.marker, self._python)]
+        asks = list(filter(None, map(self._ask, applying)))
+        return [*asks, *(need for declaration in applying for need in self._needs_of_unread(declaration))]
+
+    def _needs_of_unread(self, declaration: Declaration) -> Iterator[Ask]:
+        """The tables know what the usual projects from git require."""
+        name, asked = declaration.name, declaration.requirement
+        needs = packages.requirements_of(name, frozenset(asked.extras))
+        is_left = asked.url and name in self._state.unread and name not in self._private
+        if needs is None or not is_left or self._step.run.has("no-deps", "no-dependencies"):
+            return
+        self._state.needs_known.add(name)
+        for need, extras in needs:
+            if need not in self._private and not packages.is_installed_from_git(need):
+                plain = Requirement(need, asked.line, extras=tuple(sorted(extras)), command=asked.command)
+                yield Ask(Declaration(need, plain, declaration.home), SpecifierSet(), is_soft=True)
 
     def _ask(self, declaration: Declaration) -> Ask | None:
         step, name, asked = self._step, declaration.name, declaration.requirement
@@ -135,7 +152,7 @@ class Asks:
             versions = SpecifierSet()
             message = say("`{name}` comes from an address; its newest release stands in", name=name)
         self._assume(declaration, message)
-        return Ask(declaration, versions, is_soft=True, is_stand_in=True)
+        return Ask(declaration, versions, True, is_stand_in=True, is_ahead=is_main_branch(name, address))
 
     def _or_stand_in(self, ask: Ask) -> Ask | None:
         """For what conda or another index serves."""

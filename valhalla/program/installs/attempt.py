@@ -180,6 +180,7 @@ class Attempt:
         state.stand_ins |= {
             name for name, ask in direct.items() if ask.is_stand_in and name in resolved.packages
         }
+        state.ahead |= {name for name, ask in direct.items() if ask.is_ahead}
         if by_conda := sorted(
             name for name, ask in direct.items() if ask.is_conda and not packages.is_tool(name)
         ):

@@ -84,7 +84,9 @@ class Declaration:
     @property
     def is_exact(self) -> bool:
         """Whether it names one release, or one series as conda's `=1.2` does."""
-        return self.requirement.url_is_pinned or any(s.operator in ("==", "===") for s in self.versions)
+        floors, caps = ({s.version for s in self.versions if s.operator == sign} for sign in (">=", "<="))
+        is_named = any(s.operator in ("==", "===") for s in self.versions)
+        return self.requirement.url_is_pinned or is_named or not floors.isdisjoint(caps)
 
     @property
     def is_capped(self) -> bool:

@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 from valhalla.knowledge import packages
 from valhalla.knowledge.installers import BUNDLED_SETUPTOOLS, companions_of
 from valhalla.program.files import folder_of, locate
+from valhalla.program.installs.addresses import built_without_torch
 from valhalla.program.installs.asks import Asks, Resolver
 from valhalla.program.installs.attempt import Attempt, build_of
 from valhalla.program.installs.declarations import Declaration, Role
@@ -79,12 +80,15 @@ class Follower:
         before, reader = dict(state.packages), Asks(step, self._resolver, state)
         is_published = self._is_published(step)
         state.projects |= set() if is_published else step.projects - {""}
-        asks = reader.of(_declared(step, is_published))
+        asks = reader.of(declared := _declared(step, is_published))
         self._note_unread(step, is_published)
         for by_conda in (True, False):
             if part := [ask for ask in asks if ask.is_conda is by_conda]:
                 hopes = [*self._hopes, *(self._companions() if by_conda else ())]
                 Attempt(step, reader, part, self._resolver, state, before).make(hopes)
+        state.torchless_builds += (
+            (step, d) for d in built_without_torch(step, declared, state.packages, state.python)
+        )
         self._build_projects(step, before)
 
     def _is_published(self, step: Step) -> bool:

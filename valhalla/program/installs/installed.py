@@ -45,11 +45,15 @@ class Installed:
     requests: list[Request] = field(default_factory=list)  # those that were met, in order
     refusals: list[Refusal] = field(default_factory=list)
     builds: list[Build] = field(default_factory=list)
+    #: Projects from an address that need torch for their build, and are built in isolation.
+    torchless_builds: list[tuple[Step, Declaration]] = field(default_factory=list)
     assumptions: list[Evidence] = field(default_factory=list)
     #: Installed with unknown contents and needs, as from an address. They may provide any module.
     unread: dict[str, Evidence] = field(default_factory=dict)
+    needs_known: set[str] = field(default_factory=set)  # those of them whose needs the tables give
     #: Their files are those of another release or channel, so a name that they lack proves nothing.
     stand_ins: set[str] = field(default_factory=set)
+    ahead: set[str] = field(default_factory=set)  # those of them that stand for their makers' main branch
     wrong_pythons: list[tuple[Step, PythonRange]] = field(default_factory=list)  # of projects that are built
     is_python_assumed: bool = False
     projects: set[str] = field(default_factory=set)  # those of the repo that are installed from it
@@ -65,3 +69,4 @@ class Installed:
             for held in (self.packages, self.needed_by, self.asked_by, self.cuda_builds):
                 held.pop(name, None)
             self.stand_ins.discard(name)
+            self.ahead.discard(name)

@@ -28,10 +28,15 @@ class Choice(NamedTuple):
 
     def on(self, day: date) -> "Choice":
         """Less those that no page names and that were not yet a year old."""
-        newest = day.year - 2013 + (day.month > 10)  # 3.8 came out in October 2019, then one a year
+        newest = int(newest_on(day)[2:])
         named = self.pythons[: bool(self.location)]
         old = [each for each in self.pythons if each in named or int(each[2:]) <= newest]
         return self._replace(pythons=tuple(old or [min(self.pythons, key=lambda each: int(each[2:]))]))
+
+
+def newest_on(day: date) -> str:
+    """The newest that was a year old, or else the oldest that is ever assumed."""
+    return f"3.{max(7, day.year - 2013 + (day.month > 10))}"  # 3.8 came out in October 2019, then one a year
 
 
 def admits(versions: SpecifierSet, python: str) -> bool:

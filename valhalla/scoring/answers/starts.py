@@ -126,8 +126,12 @@ def _unknown(repo: Repo, outcomes: Collection[Outcome]) -> tuple[Doubt, Message]
 
 def _cause(failure: Graded) -> Message:
     fault = failure.fault
-    if len(fault.observation.text) <= _LONGEST_REASON:
-        return fault.observation
+    told = fault.observation
+    # The cause is in the sentence that the others are wrapped around.
+    while len(told.text) > _LONGEST_REASON and isinstance(inner := told.args.get("message"), Message):
+        told = inner
+    if len(told.text) <= _LONGEST_REASON:
+        return told
     if fault.trace and (last := fault.trace[-1]).package:
         package = f"{last.package} {last.version}"
         return say("It stops at `{subject}`, inside {package}.", subject=fault.subject, package=package)
