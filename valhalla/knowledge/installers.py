@@ -1,6 +1,7 @@
 """What new environments hold, and what the indexes that repos name have. None of those is contacted."""
 
 import re
+from datetime import date
 from functools import cache
 
 from packaging.markers import Marker
@@ -13,6 +14,8 @@ BUNDLED_SETUPTOOLS = {"3.7": "47.1.0", "3.8": "56.0.0", "3.9": "79.0.1", "3.10":
 #: Names that refuse to install, by their pages on PyPI, and what is meant. sklearn 0.0 still installs.
 PLACEHOLDERS = {"pytorch": "torch", "sklearn": "scikit-learn"}
 TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
+#: Nothing could be compiled for numpy 2 before its first release candidate.
+FIRST_OF_NUMPY_2 = date(2024, 3, 30)
 #: An earlier pip runs a setup.py with no pyproject.toml in place, where setuptools and wheel are installed.
 ISOLATES_ALL_FROM = Version("25.3")
 # Each one's setup.py imports torch, and no pyproject.toml asks for it. nvdiffrast's tags are older.

@@ -43,6 +43,16 @@ HOOKED = """
             return 1
         raise AttributeError(f"no {name}")
 """
+MADE_HOOK = """
+    def hook(table):
+        def get(name):
+            if name in table:
+                return table[name]
+            raise AttributeError(name)
+        return get
+
+    __getattr__ = hook({"old": 1})
+"""
 AVAILABLE = """
     import importlib.metadata, importlib.util
 
@@ -226,6 +236,14 @@ LOADS = {
         "import lib.moves",
         "import sys, types\nsys.modules[__name__ + '.moves'] = types.ModuleType('m')",
         None,
+    ),
+    "a name that a made hook has": ("from lib import old", MADE_HOOK, None),
+    "a name that a made hook lacks": ("from lib import gone", MADE_HOOK, "lib.gone"),
+    "an object as a module": ("import lib.config", "class Config: ...\nconfig = Config()", "lib.config"),
+    "a version split by keyword": (
+        "import lib",
+        "import base\nif base.__version__.split('.', maxsplit=1)[0] == '2':\n    from base import gone",
+        "base.gone",
     ),
     "a patch": ("import base\nbase.gone = 1\nimport lib", "from base import gone", None),
     "a cycle": (

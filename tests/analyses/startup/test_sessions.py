@@ -175,3 +175,32 @@ def test_a_package_that_skips_the_import_of_another_names_it(index_server, revie
     index_server.wheel("host", "1.0", {"host/__init__.py": text}, ["lib"])
     starts = reviewed(runs("import host", "host"), python="3.11").answers.starts
     assert starts.reason.text.startswith("host 1.0 does not accept lib 1.0")
+
+
+@pytest.mark.parametrize(
+    ("code", "more", "found"),
+    [
+        ("import tensorflow.contrib", "", "tensorflow.contrib"),
+        ("from tensorflow.keras.layers import Dense", "", None),
+        ("from tensorflow.keras.layers import Gone", "", "keras._tf_keras.keras.layers.Gone"),
+        ("from tensorflow.keras.layers import Gone", "tf-keras", None),
+    ],
+)
+def test_a_tensorflow_later_than_the_tables(index_server, stops, code, more, found):
+    inner = "keras/_tf_keras/keras"
+    files = dict.fromkeys((f"{each}/__init__.py" for each in ("keras", "keras/_tf_keras", inner)), "")
+    index_server.wheel("keras", "3.99", files | {f"{inner}/layers.py": "class Dense: ..."})
+    index_server.wheel("tensorflow", "2.99", {"tensorflow/__init__.py": "__path__.append('x')"}, ["keras"])
+    index_server.wheel("tf-keras", "2.99")
+    assert stops(runs(code, f"tensorflow\n{more}"))[:1] == ([(found, True)] if found else [])
+
+
+@pytest.mark.parametrize(("tool", "version"), [("pip", "1.1"), ("uv pip", "1.0")])
+def test_pip_takes_a_cap_on_numpy_where_uv_goes_back(index_server, index, tool, version):
+    for each in ("1.26.4", "2.0.0"):
+        index_server.wheel("numpy", each)
+    tag = "cp311-cp311-manylinux2014_x86_64"
+    index_server.wheel("old", "1.0", None, ["numpy"], tag, uploaded="2023-01-01")
+    index_server.wheel("old", "1.1", None, ["numpy<2"], tag, uploaded="2023-06-01")
+    files = {"README.md": readme(f"{tool} install numpy 'old<2'", "python run.py"), "run.py": "import old"}
+    assert index(files, python="3.11").dry_run.main.installed.packages["old"].version == version

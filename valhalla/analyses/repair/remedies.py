@@ -15,6 +15,7 @@ from valhalla.analyses.repair.judge import WEIGHTS_ONLY_FROM, Judge
 from valhalla.analyses.repair.plan import Act, Edit, Problem, Trouble
 from valhalla.analyses.repair.releases import Releases
 from valhalla.analyses.repo import Repo
+from valhalla.analyses.startup.borrowed import BEFORE_KERAS_3, IN_KERAS_3
 from valhalla.analyses.startup.builds import Built
 from valhalla.analyses.startup.failures import Change, Failure, Kind
 from valhalla.knowledge import packages
@@ -87,6 +88,8 @@ class Remedies:
             yield from self._capped(self._last_without(owner, path, "dataclass(", python), python)
         elif failure.kind is Kind.MUTABLE_DEFAULT:
             yield from ((e,) for e in self.pythons(python) if Version(e.value) < Version("3.11"))
+        elif failure.is_lack and failure.name.startswith(IN_KERAS_3):
+            yield (Edit(Act.LIMIT, "tensorflow", BEFORE_KERAS_3),)
         elif failure.is_lack and owner:
             yield from self._of_lack(failure, owner, python)
         elif failure.is_lack and not failure.is_own:
@@ -110,8 +113,15 @@ class Remedies:
         releases, culprit = self._releases, failure.culprit
         newer = releases.newer(owner, python)
 
+        # An object of the same name does not do for a module that is imported.
+        is_module = failure.errors[0] == "ModuleNotFoundError" and releases.has(owner, failure.name, python)
+
         def has(release: Package) -> bool:
-            return releases.has(release, failure.name, python)
+            return (
+                releases.has_module(release, failure.name)
+                if is_module
+                else releases.has(release, failure.name, python)
+            )
 
         is_behind = bool(newer) and not releases.is_removed(owner, failure.name) and has(newer[-1])
         if is_behind:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from valhalla.analyses.startup.failures import Kind
-from valhalla.analyses.startup.values import ABSENT, Module, Value
+from valhalla.analyses.startup.values import ABSENT, Class, Instance, Module, Value
 from valhalla.knowledge import packages
 from valhalla.records.packages import Package
 
@@ -90,11 +90,10 @@ class Absences:
     def _may_be_made(self, parent: Module, name: str) -> bool:
         """Whether a build, or code that was loaded, may make a submodule that has no file."""
         place, owner = parent.place, parent.package
-        if (
-            not place
-            or parent.names.get(name, ABSENT) is not ABSENT
-            or (owner and not owner.archive.is_wheel)
-        ):
+        bound = parent.names.get(name, ABSENT)
+        # `from package.config import config` needs a module, and an object of that name is none.
+        is_object = type(bound) is Instance and type(bound.kind) is Class and not parent.script.edits_modules
+        if not place or not (bound is ABSENT or is_object) or (owner and not owner.archive.is_wheel):
             return True
         if place.is_package and any(name.endswith(".pyx") for name in place.tree.entries.get(place.base, ())):
             return True

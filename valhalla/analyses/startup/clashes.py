@@ -12,13 +12,14 @@ from packaging.version import Version
 from valhalla.analyses.startup.failures import Kind
 from valhalla.analyses.startup.values import Class, Function, Module, Pending
 from valhalla.knowledge.clashes import Clash, clashes
+from valhalla.knowledge.installers import FIRST_OF_NUMPY_2
 from valhalla.records.packages import Package
 
 if TYPE_CHECKING:
     from valhalla.analyses.startup.world import World
 
-# Nothing could be compiled for numpy 2 before its first release candidate, and nearly all was a year on.
-_FIRST_OF_NUMPY_2, _LAST_OF_NUMPY_1 = date(2024, 3, 30), date(2025, 6, 1)
+# A year after numpy 2, nearly all was compiled for it.
+_LAST_OF_NUMPY_1 = date(2025, 6, 1)
 # Texts that numpy's `import_array` and Cython's `cimport numpy` leave in a binary; the last from numpy 2 on.
 _USES_NUMPY, _KNOWS_NUMPY_2 = ("_ARRAY_API not found", "flatiter"), "numpy._core"
 # From these releases on, the import itself fails beside another series of torch. Each was tried beside 2.6.
@@ -66,7 +67,7 @@ class Clashes:
         if (
             marks
             and _KNOWS_NUMPY_2 not in marks
-            and (_USES_NUMPY[0] in marks or package.released < _FIRST_OF_NUMPY_2)
+            and (_USES_NUMPY[0] in marks or package.released < FIRST_OF_NUMPY_2)
         ):
             self._binaries_read[package] -= 1
             self._state.fail(Kind.OLD_BINARY, module.name, "ImportError", self._numpy, "", package)

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from valhalla.analyses.startup.borrowed import borrowed
 from valhalla.analyses.startup.failures import Failure, Kind, Raised
 from valhalla.analyses.startup.names import member_of
 from valhalla.analyses.startup.operators import VersionText, contains
@@ -41,7 +42,7 @@ class Lookup:
 
     def attribute(self, module: Module, name: str, is_import: bool = False) -> Value:
         """`module.name`, or `from module import name`."""
-        value = module.names.get(name, ABSENT)
+        value = borrowed(self._world, module, name) or module.names.get(name, ABSENT)
         if name == "__version__" and not isinstance(value, str) and (version := self._version(module, value)):
             return version
         if name in module.script.shared:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from valhalla.analyses.startup.absences import Absences
+from valhalla.analyses.startup.borrowed import borrowed
 from valhalla.analyses.startup.failures import Raised
 from valhalla.analyses.startup.library import MEANINGS
 from valhalla.analyses.startup.shelf import Place, Shelf
@@ -132,6 +133,8 @@ class Modules:
             return self._world.library.attribute(parent, name, "ModuleNotFoundError")
         if type(parent) is not Module or parent.place is None:
             return UNKNOWN
+        if lent := borrowed(self._world, parent, name):
+            return lent
         if not (parent.file or parent.place.is_namespace):  # a compiled module makes its own
             return self._state.doubt()
         dotted, (entry, place) = f"{parent.name}.{name}", parent.place.child(name)

@@ -118,7 +118,11 @@ class Names:
             if type(callee) is Name and callee.parts[-1] in _LOGS:
                 doubts.count = before
             return
-        value = self._world.values.at_once(node.value, scope)
+        is_hook = any(type(each) is Name and each.parts == ("__getattr__",) for each in node.targets)
+        if is_hook and type(node.value) is script.Call:  # left pending, it would lose track of its table
+            value = self._world.calls.follow(node.value, scope, is_statement=True)
+        else:
+            value = self._world.values.at_once(node.value, scope)
         for target in node.targets:
             self.bind_to(target, value, scope)
             if node.is_field and scope.fields is not None and type(target) is Name:

@@ -103,7 +103,12 @@ class World:
         """Whether the history tables know the installed release, or this Python, to lack a name."""
         if not (known := self._known(dotted)):
             return False
-        releases, step = known[0].releases.around(known[1]), known[0].steps(dotted)[-1]
+        table, version = known
+        step, last = table.steps(dotted)[-1], table.releases.versions[-1]
+        if version > last and not packages.is_standard_library(dotted.partition(".")[0]):
+            # A package's source is read first, so a name that has come back does not get here.
+            return bool(step.present) and table.releases.around(last).is_within(step.removed)
+        releases = table.releases.around(version)
         return bool(releases and step.present) and releases.is_within(step.absent)
 
     def is_unborn(self, name: str) -> bool:

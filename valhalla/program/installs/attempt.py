@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from valhalla.knowledge import packages
-from valhalla.knowledge.installers import TORCH_FAMILY, last_torch, marker_holds
+from valhalla.knowledge.installers import FIRST_OF_NUMPY_2, TORCH_FAMILY, last_torch, marker_holds
 from valhalla.program.installs.asks import Ask, Asks, Resolver
 from valhalla.program.installs.declarations import Declaration, Environment
 from valhalla.program.installs.installed import Build, Installed, Refusal
@@ -53,7 +53,7 @@ class Attempt:
         for _ in range(_MOST_ROUNDS):
             answer = self._resolver.resolve(request := self._request(hopes))
             if isinstance(answer, Resolved):
-                request, answer = self._as_pip_would(request, answer)
+                request, answer = self._with_numpy_1(*self._as_pip_would(request, answer))
                 self._state.requests.append(request)
                 self._keep(answer)
                 self._note_torch(answer, build)
@@ -87,6 +87,25 @@ class Attempt:
             Version(second.packages[u].version) < Version(first.packages[u].version) for u in users
         )
         return (request, first) if is_lowered else (raised, second)
+
+    def _with_numpy_1(self, request: Request, first: Resolved) -> tuple[Request, Resolved]:
+        """To keep numpy 2, uv also goes back to a release from before any cap on it. pip takes the cap."""
+        numpy = first.packages.get("numpy")
+        if self._step.run.tool is not Tool.PIP or not numpy or Version(numpy.version).major < 2:
+            return request, first
+        fixed = {*self._before, *(ask.name for ask in self._asks if ask.declaration.is_exact)}
+        users = (
+            first.packages[name]
+            for name in first.needed_by.get("numpy", ())
+            if name not in fixed and name in first.packages
+        )
+        old = [p for p in users if p.wheel_pythons and p.released and p.released < FIRST_OF_NUMPY_2]
+        capped = structs.replace(request, constraints=(*request.constraints, "numpy<2"))
+        second = self._resolver.resolve(capped) if old else None
+        if not isinstance(second, Resolved):
+            return request, first
+        rises = any(Version(second.packages.get(p.name, p).version) > Version(p.version) for p in old)
+        return (capped, second) if rises else (request, first)
 
     def _request(self, hopes: list[str]) -> Request:
         step, run, state = self._step, self._step.run, self._state
