@@ -99,3 +99,31 @@ def test_a_project_from_git_that_is_known_to_build_with_torch(index_server, revi
     page = f"# Use\n\n```sh\npip install numpy\npip install {command}\npython run.py\n```\n"
     starts = reviewed({"README.md": page, "run.py": "import numpy"}, python="3.11").answers.starts
     assert (starts.state == "install-fails") == fails
+
+
+@pytest.mark.parametrize(
+    ("setuptools", "verb", "before", "state"),
+    [
+        ("84.0", "develop", "import numpy", "install-fails"),
+        ("79.0", "develop", "import numpy", "starts"),
+        ("84.0", "develop", "", "starts"),
+        ("84.0", "install", "import numpy", "start-fails"),
+        ("79.0", "install", "", "starts"),
+    ],
+)
+def test_setup_py_as_a_command_without_easy_install(index_server, reviewed, setuptools, verb, before, state):
+    index_server.wheel("setuptools", "79.0", {"setuptools/__init__.py": "def setup(**options): ..."})
+    index_server.wheel("pyyaml", "6.0", {"yaml/__init__.py": ""})
+    steps = f"pip install numpy setuptools=={setuptools}\npython setup.py {verb}\npython run.py"
+    files = {"README.md": f"# Use\n\n```sh\n{steps}\n```\n", "run.py": "import yaml"}
+    files["setup.py"] = SETUP.format(before, ", install_requires=['pyyaml']")
+    assert reviewed(files, python="3.11").answers.starts.state == state
+
+
+@pytest.mark.parametrize(("cython", "state"), [("3.0", "install-fails"), ("0.29", "starts")])
+def test_a_build_that_is_known_to_fail_under_a_tool(index_server, reviewed, cython, state):
+    index_server.wheel("cython", cython)
+    tools = "[build-system]\nrequires = ['setuptools', 'Cython']"
+    files = {"setup.py": SETUP.format("", ""), "pyproject.toml": tools, "yaml/__init__.py": ""}
+    index_server.source("pyyaml", "5.4.1", files)
+    assert reviewed(runs("import yaml", "pyyaml"), python="3.11").answers.starts.state == state

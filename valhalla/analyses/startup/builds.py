@@ -1,7 +1,7 @@
 """Follows a build script on paper, in the environment that the installer gives it."""
 
 import posixpath
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -10,12 +10,14 @@ import tomli
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import Version
 
-from valhalla.analyses.startup.failures import Failure, Kind
+from valhalla.analyses.startup.failures import Failure, Kind, Step
 from valhalla.analyses.startup.homes import ArchiveHome, RepoHome
 from valhalla.analyses.startup.operators import elements
 from valhalla.analyses.startup.shelf import Place, Shelf
+from valhalla.analyses.startup.state import lineage_of
 from valhalla.analyses.startup.values import UNKNOWN, Table, Value, truth
 from valhalla.analyses.startup.world import Home, World
+from valhalla.knowledge.clashes import clashes
 from valhalla.knowledge.installers import ISOLATES_ALL_FROM
 from valhalla.program.files import folder_of
 from valhalla.program.installs.declarations import Environment
@@ -103,7 +105,7 @@ class Builder:
         world = World(installed.python, Shelf(self._index, packages), home, self._scripts)
         setup = _Setup(world)
         world.go_on_from(self.worlds)
-        failures = world.run("__main__", script_place, script)
+        failures = world.run("__main__", script_place, script) or list(_clashes(script_place, packages))
         self.worlds = self.worlds if failures else [*self.worlds[:1], world]
         tools = _tools(inside) if setup.compiles else []
         if tools and isinstance(source, Package) and self._scripts.marks(source, "setup.py", ["pkg-config"]):
@@ -144,6 +146,21 @@ class Builder:
         if not isinstance(resolved, Resolved):
             return None
         return resolved.packages | (build.before if is_in_place else {})
+
+
+def _clashes(script: Place, tools: Mapping[str, Package]) -> Iterator[Failure]:
+    """The known failures of a source archive under its build's tools."""
+    source = script.file and script.file.package
+    for name, row in clashes().items():
+        if (
+            script.file
+            and source
+            and row.is_build
+            and row.on == source.name
+            and row.holds({**tools, source.name: source})
+        ):
+            errors, tool = lineage_of(row.error.partition(":")[0]), tools[list(row.beside)[-1]]
+            yield Failure(Kind.KNOWN_CLASH, name, errors, (Step(script.file, 1),), tool, "", source)
 
 
 def _is_plain_requirement(text: str) -> bool:

@@ -31,15 +31,13 @@ class Clashes:
 
     def __init__(self, world: World) -> None:
         self._world, self._state, self._packages = world, world.state, world.shelf.packages
-        self._rows = {name: row for name, row in clashes().items() if self._holds(row)}
+        self._rows = {
+            name: row for name, row in clashes().items() if not row.is_build and row.holds(self._packages)
+        }
         self._on_calls = {name: row for name, row in self._rows.items() if row.is_call}
         numpy = self._packages.get("numpy")
         self._numpy = numpy if numpy and Version(numpy.version).major >= 2 else None
         self._binaries_read: dict[Package, int] = {}
-
-    def _holds(self, row: Clash) -> bool:
-        found = ((self._packages.get(name), SpecifierSet(versions)) for name, versions in row.beside.items())
-        return all(package and versions.contains(package.version, True) for package, versions in found)
 
     def check_call(self, callee: Function | Class) -> None:
         """Fail for a call that a row names."""

@@ -36,7 +36,7 @@ def failures_of(world: World, path: str, use: Use, item: Import | None) -> Seque
 
 def _check(world: World, user: Module, use: Use) -> None:
     top, *rest = use.name.split(".")
-    value = world.state.quietly(world.modules.load, top, user)
+    value = world.state.quietly(world.modules.load, top, user, next(iter(rest), ""))
     for position, part in enumerate(rest, 2):
         owner, value = value, world.names.attribute(value, part)
         if type(owner) is Class and value is UNKNOWN and _lacks(world, owner, part):

@@ -26,6 +26,7 @@ from valhalla.records.text import Message, listing, say
 # Each round gets past one obstacle of a step, and costs a run of the resolver.
 _MOST_ROUNDS = 8
 _STRICT_PIP = Version("24.1")  # from then on it refuses metadata that is not standard
+_WITHOUT_EASY_INSTALL = Version("80")
 
 
 class Attempt:
@@ -231,6 +232,17 @@ class Attempt:
         self._state.assumptions.append(Evidence(what, self._step.location))
 
 
+def script_verb(step: Step, before: Mapping[str, Package]) -> str:
+    """What `python setup.py` is told, if setuptools has lost easy_install; else "".
+
+    From then on `develop` runs `pip install -e . --use-pep517`, and `install` brings no dependencies.
+    """
+    tool, words = before.get("setuptools"), step.command.words if step.command else ()
+    if step.run.tool is not Tool.SETUP_PY or not tool or Version(tool.version) < _WITHOUT_EASY_INSTALL:
+        return ""
+    return next((verb for verb in ("develop", "install") if verb in words), "")
+
+
 def build_of(
     step: Step,
     source: Package | Environment,
@@ -242,7 +254,8 @@ def build_of(
     """uv builds the packages that its settings exempt from isolation after it has installed the rest."""
     exempt = (*step.settings.unisolated, *step.run.values("no-build-isolation-package"))
     is_exempt = name in exempt
-    is_in_place = step.run.has("no-build-isolation", "no-use-pep517") or step.run.tool is Tool.SETUP_PY
+    is_by_script = step.run.tool is Tool.SETUP_PY and script_verb(step, before) != "develop"
+    is_in_place = step.run.has("no-build-isolation", "no-use-pep517") or is_by_script
     held = {other: each for other, each in state.packages.items() if other != name} if is_exempt else before
     is_isolated = not (is_in_place or is_exempt or "*" in exempt)
     return Build(step, source, asked_by, is_isolated, held, step.settings.build_extras.get(name, ()))

@@ -11,7 +11,7 @@ from valhalla.knowledge.installers import BUNDLED_SETUPTOOLS, companions_of
 from valhalla.program.files import folder_of, locate
 from valhalla.program.installs.addresses import built_without_torch
 from valhalla.program.installs.asks import Asks, Resolver
-from valhalla.program.installs.attempt import Attempt, build_of
+from valhalla.program.installs.attempt import Attempt, build_of, script_verb
 from valhalla.program.installs.declarations import Declaration, Role
 from valhalla.program.installs.install import Install
 from valhalla.program.installs.installed import Installed
@@ -80,7 +80,8 @@ class Follower:
         before, reader = dict(state.packages), Asks(step, self._resolver, state)
         is_published = self._is_published(step)
         state.projects |= set() if is_published else step.projects - {""}
-        asks = reader.of(declared := _declared(step, is_published))
+        declared = [] if script_verb(step, before) == "install" else _declared(step, is_published)
+        asks = reader.of(declared)
         self._note_unread(step, is_published)
         for by_conda in (True, False):
             if part := [ask for ask in asks if ask.is_conda is by_conda]:
