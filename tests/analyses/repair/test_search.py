@@ -299,3 +299,10 @@ def test_a_name_that_only_an_older_python_can_have(repaired, index_server):
     index_server.wheel("base", "2.0")
     result = repaired("base\n", "from base import gone", python=None)
     assert (result.python, result.requirements) == ("3.7", ("base==1.0",))
+
+
+def test_what_was_compiled_before_a_break_gets_a_release_from_before_it(repaired, publish, index_server):
+    publish("protobuf", {"3.20.3": "", "4.21.0": ""})
+    publish("base", {"1.0": "gone = 1", "2.0": ""})
+    index_server.wheel("old", "1.0", None, ["protobuf"], CP(311), uploaded="2021-01-01")
+    assert "protobuf==3.20.3" in repaired("old\nbase\n", "from base import gone").requirements

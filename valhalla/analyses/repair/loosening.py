@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from datetime import date
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -11,8 +12,9 @@ from valhalla.analyses.repair.judge import asked_at
 from valhalla.analyses.repair.plan import Act, Edit, Plan, Problem, Trouble
 from valhalla.analyses.repair.releases import Releases
 from valhalla.analyses.repair.remedies import Remedies
-from valhalla.knowledge.installers import TORCH_FAMILY, companions_of
+from valhalla.knowledge.installers import FIRST_OF_NUMPY_2, TORCH_FAMILY, companions_of
 from valhalla.knowledge.torch_builds import series_of
+from valhalla.program.installs.installed import Installed
 from valhalla.records.packages import Obstacle, Package, Unsolved
 from valhalla.records.text import say
 
@@ -21,6 +23,8 @@ _MOST_PINS = 8
 _KNOWS_NUMPY_2 = (2, 3)
 # By its README, torchaudio works with every later torch from this release on.
 _AUDIO_SUITS_LATER = (2, 11)
+# What was compiled before the day needs a release under the cap. protobuf 4.21 came out on that day.
+_BREAKS = {"numpy": (FIRST_OF_NUMPY_2, "<2"), "protobuf": (date(2022, 5, 25), "<3.21")}
 
 
 class Loosening:
@@ -107,7 +111,7 @@ class Loosening:
     def matched(self, candidate: Candidate) -> Candidate:
         """With what was compiled together as a set, which their metadata does not always ask."""
         installed = candidate.installed
-        for edit, built, other in _mismatches(installed.packages):
+        for edit, built, other in (*_mismatches(installed.packages), *_outdated(installed)):
             message = say("{release} is not compiled for {other}.", release=str(built), other=str(other))
             problem = Problem(Trouble.MISMATCH, message, installed.python, asked_at(installed, built.name))
             plan = candidate.plan.but(replace(edit, problem=problem))
@@ -130,3 +134,13 @@ def _mismatches(packages: Mapping[str, Package]) -> Iterator[tuple[Edit, Package
         yield Edit(Act.LIMIT, "torch", f"<2.{last[1] + 1}"), audio, torch
     if (numpy := packages.get("numpy")) and series < _KNOWS_NUMPY_2 and Version(numpy.version).major >= 2:
         yield Edit(Act.LIMIT, "numpy", "<2"), torch, numpy
+
+
+def _outdated(installed: Installed) -> Iterator[tuple[Edit, Package, Package]]:
+    """The same, by dates: a load may not get to the binary or the generated file that shows it."""
+    for name, (day, cap) in _BREAKS.items():
+        base = installed.packages.get(name)
+        if base and not SpecifierSet(cap).contains(base.version, True):
+            users = filter(None, map(installed.packages.get, installed.needed_by.get(name, ())))
+            old = [each for each in users if each.wheel_pythons and each.released and each.released < day]
+            yield from ((Edit(Act.LIMIT, name, cap), each, base) for each in old[:1])
