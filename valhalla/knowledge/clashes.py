@@ -17,8 +17,8 @@ class Clash(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     on: str
     beside: dict[str, str]
     error: str
-    cap: str
     source: str
+    cap: str = ""
     is_call: bool = False
     is_later: bool = False
     is_build: bool = False

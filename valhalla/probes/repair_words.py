@@ -42,8 +42,8 @@ def changes_of(repo: Repo, candidate: Candidate, system: System) -> Iterator[Cha
         reason = Evidence(fault.observation, fault.site.location)
         yield Change(fault.subject, say("Use the commands below in place of this line."), (reason,))
     for _, asked in candidate.base.torchless_builds:
-        action = say("Build `{name}` without isolation, after what it needs.", name=asked.name)
-        yield Change(asked.name, action, (Evidence(isolated_from(asked.name, "torch"), asked.site.location),))
+        how = say("Build `{name}` without isolation, after what it needs.", name=asked.name)
+        yield Change(asked.name, how, (Evidence(isolated_from(asked.name, "torch"), asked.site.location),))
     groups: dict[tuple[Act, str], list[Edit]] = {}
     for edit in candidate.plan.edits:
         act = next((acts[0] for acts in (_OF_VERSION, _OF_BUILD) if edit.act in acts), edit.act)
