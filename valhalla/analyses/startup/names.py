@@ -73,8 +73,10 @@ class Names:
             return self._state.doubt()
         if cause := module.lost.get(name):
             return self._state.throw(replace(cause, errors=lineage_of("NameError")))
-        if self._world.imports.would_bind(module.script.body, name):
-            return self._state.fail(Kind.UNBOUND, name, "NameError")
+        if source := self._world.imports.source_of(module.script.body, name):
+            owners = self._world.shelf.owners(source.partition(".")[0]) if module.package else []
+            refused = owners[0] if len(owners) == 1 and owners[0] != module.package else None
+            return self._state.fail(Kind.UNBOUND, name, "NameError", refused)
         return self._state.doubt()
 
     def attribute(self, owner: Value, name: str) -> Value:
@@ -116,7 +118,11 @@ class Names:
             if type(callee) is Name and callee.parts[-1] in _LOGS:
                 doubts.count = before
             return
-        value = self._world.values.at_once(node.value, scope)
+        is_hook = any(type(each) is Name and each.parts == ("__getattr__",) for each in node.targets)
+        if is_hook and type(node.value) is script.Call:  # left pending, it would lose track of its table
+            value = self._world.calls.follow(node.value, scope, is_statement=True)
+        else:
+            value = self._world.values.at_once(node.value, scope)
         for target in node.targets:
             self.bind_to(target, value, scope)
             if node.is_field and scope.fields is not None and type(target) is Name:

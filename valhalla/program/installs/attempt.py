@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from valhalla.knowledge import packages
-from valhalla.knowledge.installers import TORCH_FAMILY, last_torch, marker_holds
+from valhalla.knowledge.installers import FIRST_OF_NUMPY_2, TORCH_FAMILY, last_torch, marker_holds
 from valhalla.program.installs.asks import Ask, Asks, Resolver
 from valhalla.program.installs.declarations import Declaration, Environment
 from valhalla.program.installs.installed import Build, Installed, Refusal
@@ -26,6 +26,7 @@ from valhalla.records.text import Message, listing, say
 # Each round gets past one obstacle of a step, and costs a run of the resolver.
 _MOST_ROUNDS = 8
 _STRICT_PIP = Version("24.1")  # from then on it refuses metadata that is not standard
+_WITHOUT_EASY_INSTALL = Version("80")
 
 
 class Attempt:
@@ -53,7 +54,7 @@ class Attempt:
         for _ in range(_MOST_ROUNDS):
             answer = self._resolver.resolve(request := self._request(hopes))
             if isinstance(answer, Resolved):
-                request, answer = self._as_pip_would(request, answer)
+                request, answer = self._with_numpy_1(*self._as_pip_would(request, answer))
                 self._state.requests.append(request)
                 self._keep(answer)
                 self._note_torch(answer, build)
@@ -87,6 +88,25 @@ class Attempt:
             Version(second.packages[u].version) < Version(first.packages[u].version) for u in users
         )
         return (request, first) if is_lowered else (raised, second)
+
+    def _with_numpy_1(self, request: Request, first: Resolved) -> tuple[Request, Resolved]:
+        """To keep numpy 2, uv also goes back to a release from before any cap on it. pip takes the cap."""
+        numpy = first.packages.get("numpy")
+        if self._step.run.tool is not Tool.PIP or not numpy or Version(numpy.version).major < 2:
+            return request, first
+        fixed = {*self._before, *(ask.name for ask in self._asks if ask.declaration.is_exact)}
+        users = (
+            first.packages[name]
+            for name in first.needed_by.get("numpy", ())
+            if name not in fixed and name in first.packages
+        )
+        old = [p for p in users if p.wheel_pythons and p.released and p.released < FIRST_OF_NUMPY_2]
+        capped = structs.replace(request, constraints=(*request.constraints, "numpy<2"))
+        second = self._resolver.resolve(capped) if old else None
+        if not isinstance(second, Resolved):
+            return request, first
+        rises = any(Version(second.packages.get(p.name, p).version) > Version(p.version) for p in old)
+        return (capped, second) if rises else (request, first)
 
     def _request(self, hopes: list[str]) -> Request:
         step, run, state = self._step, self._step.run, self._state
@@ -180,6 +200,7 @@ class Attempt:
         state.stand_ins |= {
             name for name, ask in direct.items() if ask.is_stand_in and name in resolved.packages
         }
+        state.ahead |= {name for name, ask in direct.items() if ask.is_ahead}
         if by_conda := sorted(
             name for name, ask in direct.items() if ask.is_conda and not packages.is_tool(name)
         ):
@@ -211,6 +232,17 @@ class Attempt:
         self._state.assumptions.append(Evidence(what, self._step.location))
 
 
+def script_verb(step: Step, before: Mapping[str, Package]) -> str:
+    """What `python setup.py` is told, if setuptools has lost easy_install; else "".
+
+    From then on `develop` runs `pip install -e . --use-pep517`, and `install` brings no dependencies.
+    """
+    tool, words = before.get("setuptools"), step.command.words if step.command else ()
+    if step.run.tool is not Tool.SETUP_PY or not tool or Version(tool.version) < _WITHOUT_EASY_INSTALL:
+        return ""
+    return next((verb for verb in ("develop", "install") if verb in words), "")
+
+
 def build_of(
     step: Step,
     source: Package | Environment,
@@ -222,7 +254,8 @@ def build_of(
     """uv builds the packages that its settings exempt from isolation after it has installed the rest."""
     exempt = (*step.settings.unisolated, *step.run.values("no-build-isolation-package"))
     is_exempt = name in exempt
-    is_in_place = step.run.has("no-build-isolation", "no-use-pep517") or step.run.tool is Tool.SETUP_PY
+    is_by_script = step.run.tool is Tool.SETUP_PY and script_verb(step, before) != "develop"
+    is_in_place = step.run.has("no-build-isolation", "no-use-pep517") or is_by_script
     held = {other: each for other, each in state.packages.items() if other != name} if is_exempt else before
     is_isolated = not (is_in_place or is_exempt or "*" in exempt)
     return Build(step, source, asked_by, is_isolated, held, step.settings.build_extras.get(name, ()))
