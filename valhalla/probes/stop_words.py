@@ -39,7 +39,9 @@ def fault_of(
     first = stops[0]
     if fix and fix == mending(first.failure):
         fix = _mending_all([stop.failure for stop in stops]) or fix
-    if others := list(dict.fromkeys(stop.failure.name for stop in stops))[1:]:
+    alike = (stop.failure.name for stop in stops if stop.failure.is_lack == first.failure.is_lack)
+    # A skipped import leaves many names unbound, and the first tells all.
+    if first.failure.kind is not Kind.UNBOUND and (others := list(dict.fromkeys(alike))[1:]):
         message = say("{message} The same goes for {names}.", message=message, names=listing(others, 3))
     return Fault(
         first.site,

@@ -46,7 +46,12 @@ def _cause_of(stop: Stop) -> tuple[object, ...]:
     """A package that is too new for several others is one fault."""
     failure = stop.failure
     culprit, owner = (package and package.name for package in (failure.culprit, failure.owner))
-    return culprit, None if stop.is_too_new else owner, failure.is_lack or failure.kind
+    return (culprit,) if _outgrew_others(stop) else (culprit, owner, failure.is_lack or failure.kind)
+
+
+def _outgrew_others(stop: Stop) -> bool:
+    """It needs a name that another does not have yet, or it refuses that one's version."""
+    return stop.is_too_new or (stop.failure.kind is Kind.UNBOUND and stop.failure.owner is not None)
 
 
 def _fix(stop: Stop) -> Message | None:

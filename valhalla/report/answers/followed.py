@@ -46,7 +46,7 @@ def rows(review: Review) -> list[Row]:
             if rest
             else say("in {package}", package=first.package)
         )
-        found.append(Row("model path", say("Model takes"), word, tone, Evidence(where, first.loaded_at)))
+        found.append(Row("model path", say("Attention"), word, tone, Evidence(where, first.loaded_at)))
     return found
 
 

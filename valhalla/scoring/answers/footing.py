@@ -82,7 +82,7 @@ def _with_packaging(repo: Repo, footing: Footing) -> Footing:
     packaging = Packaging.FROM_CLONE if project is repo.profile.project else Packaging.PART
     by_name = (
         each
-        for guide in repo.environments.with_role(Role.GUIDE)
+        for guide in sorted(repo.environments.with_role(Role.GUIDE), key=lambda each: len(each.path))
         for each in guide.own
         if each.name == named.text and each.requirement.voice is Voice.COMMAND and not each.requirement.url
     )
