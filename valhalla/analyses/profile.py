@@ -1,5 +1,6 @@
 """What a repo is: its kind, its licence, and where its model code lives."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 from valhalla.analyses.licences import Licensing, licensing
 from valhalla.analyses.model_release.files import Release
 from valhalla.program.docs import Docs
-from valhalla.program.files import CodeFile, locate
+from valhalla.program.files import CodeFile, folder_of, locate
 from valhalla.program.installs.declarations import Declaration, Environment, Environments, Role
 from valhalla.program.main_model import Model
 from valhalla.program.zones.evidence import is_network, trains
@@ -15,7 +16,7 @@ from valhalla.records.facts.files import Format, ScannedFile
 from valhalla.records.facts.manifests import Voice
 from valhalla.records.review import Evidence
 from valhalla.records.terms import ModelHome, RepoKind, Zone
-from valhalla.records.text import say
+from valhalla.records.text import listing, say
 
 _PUBLISHES = re.compile(r"pypi-publish|twine upload|(?:uv|poetry|hatch|flit|pdm) publish")
 # Below this, the code outside examples is a few scripts rather than something to build on.
@@ -77,7 +78,8 @@ class Profile:
         layers = sum(is_network(each) for file in self._core for each in file.python.classes)
         has_model = self.model_home[0] is ModelHome.HERE or layers >= _FEWEST_LAYERS
         is_built_on = has_model or self.project or lines >= _SUBSTANTIAL_LINES
-        if trainer and share >= (_TRAINING_SHARE if is_built_on else 2 * _TRAINING_SHARE):
+        least = _TRAINING_SHARE if is_built_on else 2 * _TRAINING_SHARE
+        if trainer and share >= least and not self._leads_with_use:
             message = say("{share}% of its core code is for training", share=round(100 * share))
             return RepoKind.TRAINING, Evidence(message, trainer.at(trainer.python.main_guard or 1).location)
         if has_model:
@@ -92,6 +94,13 @@ class Profile:
         has_helpers = trainer and len(self._core) >= _FEWEST_TOOLKIT_FILES and "/" not in trainer.path
         is_mostly_code = len(self._code) > _FILES_PER_PAGE * len(self._docs.pages) and len(self._core) > 2
         return self._kind_without_model(bool((is_built_on or has_helpers or is_mostly_code) and self._core))
+
+    @property
+    def _leads_with_use(self) -> bool:
+        """Whether the docs first have the reader run a trained model, however much code trains it."""
+        entry = self._model.used_at if self._model else None
+        trainers = (file.path for file in self._code if file.zone is Zone.TRAINING or trains(file.python))
+        return entry is not None and entry not in trainers
 
     def _kind_without_model(self, is_built_on: bool) -> tuple[RepoKind, Evidence]:
         if is_built_on and self.project and self.project.facts.project:
@@ -144,6 +153,13 @@ class Profile:
         model = self._model
         if model and model.home is ModelHome.HERE:
             message = say("`{name}`, in this repo", name=model.name)
+            if len(model.peers) > 1:
+                paths = (model.location.path, *(peer.path for peer in model.peers))
+                message = say(
+                    "several networks in `{folder}/`, in this repo: {names}",
+                    folder=posixpath.commonpath(list(map(folder_of, paths))) or ".",
+                    names=listing(dict.fromkeys([model.name, *(peer.symbol for peer in model.peers)]), 3),
+                )
             if not model.is_built:
                 message = say(
                     "probably `{name}`, in this repo; no recipe is seen to build it", name=model.name

@@ -20,6 +20,7 @@ _PROMPT = re.compile(
 _PART_OF_WORD = re.compile(
     rb"""(?<![\w<])<(?!\d)[\w\x80-\xff][^<>\n"']{0,120}(?<!\s)(?<!\s2)>  # `<path to model>`
        | (?<=[\w\]*,])(?:[<>]=|<(?=\d)|(?<=[A-Za-z\]])>(?=\d))  # `torch>=2`, meant as a requirement
+       | (?<=[= ])\{\w[\w ]{0,60}\w\}  # `{GPU ID}`
        | \$\{\{[^}\n]{0,200}\}\}  # a CI workflow's expression
        | (?<=[A-Za-z])'(?=[a-z][^'\n]*$)(?<!-\w')  # an apostrophe in prose""",
     re.VERBOSE | re.MULTILINE,

@@ -2,18 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
 from valhalla.knowledge.packages import is_standard_library
-from valhalla.program.files import CodeFile, locate, words_in
+from valhalla.program.files import CodeFile, folder_of, locate
+from valhalla.program.network_names import NetworkNames, is_driver
 from valhalla.program.reach.definitions import Node
 from valhalla.program.reach.trail import Ground
 from valhalla.program.recipes.book import RecipeBook
 from valhalla.program.recipes.recipe import Recipe, Standing
-from valhalla.program.zones.evidence import NETWORK_BASE, builds_graph, is_network
+from valhalla.program.zones.evidence import NETWORK_BASE, builds_graph, defines_network, is_network
 from valhalla.records.facts.routines import LOAD, MAIN, RETURNED, Reference, Routine, Touch
 from valhalla.records.places import Location
 from valhalla.records.terms import ModelHome, Reach
@@ -30,10 +31,15 @@ _RUNS_SAVED_GRAPH = re.compile(
     r"[\w.]*\.(?:saved_model\.load|keras\.models\.load_model)|torch\.jit\.load|onnxruntime\.InferenceSession"
 )
 _FUNCTIONAL_MODEL = re.compile(r"(?:tensorflow\.)?keras\.(?:models\.)?Model")
-_LAYER = re.compile(r"[\w.]*\.(?:nn|linen|nnx|layers)\.[A-Z]\w*|[\w.]*\.from_pretrained")
+_LAYER = re.compile(r"[\w.]*\.(?:nn|linen|nnx|layers)\.(?!\w*(?:Loss|Parallel)|Module)[A-Z]\w*")
+_LOADS_PART = re.compile(r"[\w.]*\.from_pretrained")
 _PIPELINE = re.compile(r"diffusers\.[\w.]*Pipeline")
 # A class that is built from fewer of the repo's layers only patches a model from elsewhere.
 _FEWEST_PARTS = 2
+# A network of less than this share of the largest's lines is a detail beside it.
+_PEER_SHARE = 0.25
+# A namesake of fewer lines, with no parts, is a single layer.
+_FEWEST_LINES = 100
 # Each recipe that is tried costs a walk of the program, and a README gives the model within its first few.
 _MOST_TRIED = 12
 
@@ -46,55 +52,105 @@ class Model(NamedTuple):
     name: str = ""
     is_built: bool = True  # by some recipe
     loader: str = ""  # the call that takes it from a library
+    peers: tuple[Node, ...] = ()  # the networks that it works with, where no class holds them all
+    used_at: str | None = None  # the main recipe's entry, if the docs give that as a first use
 
 
 def main_route(
     book: RecipeBook, ground: Ground, own_names: Collection[str], borrowed: Collection[str]
 ) -> tuple[Recipe | None, Model | None]:
     """The first recipe that gets to a model. Those before it only prepare, as by converting weights."""
-    recipes = book.recipes
-    front = [recipe for recipe in recipes if recipe.standing is Standing.FRONT]
-    # A library that exports no model has none, whatever its examples build.
-    is_library = any(recipe.is_package for recipe in front)
-    side = [] if is_library else recipes[len(front) :]
-    doubtful: tuple[Recipe, Model] | None = None
-    runner: Recipe | None = None  # it runs a saved graph, whose code only a later recipe shows
-    for recipe in (*front[:_MOST_TRIED], *side[:_MOST_TRIED]):
-        if doubtful and recipe.standing is Standing.SIDE:
-            break
-        built = _Built(recipe, ground, own_names, borrowed)
-        if built.only_shows_result and any(
-            each.location.path == recipe.entry and not each.snippets for each in front
-        ):
-            continue
-        if model := built.own(Reach.CONDITIONAL, is_whole=True) or built.loaded():
-            return runner or (recipe if recipe in front else recipes[0]), model
-        if not runner and recipe in front and not recipe.is_assumed and built.runs_saved_graph():
-            runner = recipe
-        if not doubtful and (model := built.own(Reach.UNKNOWN, is_whole=False) or built.as_functions()):
-            doubtful = runner or (recipe if recipe in front else recipes[0]), model
-    if doubtful:
-        return doubtful
-    unbuilt = (
-        _Built(each, ground, own_names, borrowed)
-        for each in islice(book.network_modules(), 0 if is_library else _MOST_TRIED)
-    )
-    models = [
-        model for each in unbuilt if (model := each.own(Reach.UNKNOWN, is_whole=False) or each.as_functions())
-    ]
-    model = min(models, key=lambda model: model.location.path in borrowed, default=None)
-    return runner or next(iter(recipes), None), model._replace(is_built=False) if model else None
+    names = NetworkNames(own_names)
+    recipe, model = _Search(book, ground, names, borrowed).route()
+    is_used = bool(recipe and not (recipe.is_for_later or recipe.is_assumed))
+    return recipe, model._replace(used_at=recipe.entry) if recipe and model and is_used else model
+
+
+class _Search:
+    """Tries the recipes in order."""
+
+    def __init__(
+        self, book: RecipeBook, ground: Ground, names: NetworkNames, borrowed: Collection[str]
+    ) -> None:
+        self._book, self._names, self._borrowed = book, names, borrowed
+        self._built = partial(_Built, ground=ground, names=names, borrowed=borrowed)
+        self._front = [recipe for recipe in book.recipes if recipe.standing is Standing.FRONT]
+        # A library that exports no model has none, whatever its examples build.
+        self._is_library = any(recipe.is_package for recipe in self._front)
+
+    def route(self) -> tuple[Recipe | None, Model | None]:
+        recipes, front = self._book.recipes, self._front
+        side = [] if self._is_library else recipes[len(front) :]
+        doubtful: tuple[Recipe, Model] | None = None
+        runner: Recipe | None = None  # it runs a saved graph, whose code only a later recipe shows
+        user: Recipe | None = None  # it loads networks, and builds them in a way that is not followed
+        has_graph = False
+        for recipe in (*front[:_MOST_TRIED], *side[:_MOST_TRIED]):
+            if doubtful and recipe.standing is Standing.SIDE:
+                break
+            built, is_front = self._built(recipe), recipe in front
+            if built.only_shows_result and any(
+                each.location.path == recipe.entry and not each.snippets for each in front
+            ):
+                continue
+            is_first_use = is_front and not (recipe.is_for_later or recipe.is_assumed)
+            start = runner or (recipe if is_first_use else user or (recipe if is_front else self._first()))
+            if model := built.own(Reach.CONDITIONAL, is_whole=True):
+                return start, model
+            if model := built.loaded():
+                return (start is recipe and self._closer(recipe, built, model)) or (start, model)
+            has_graph |= built.runs_saved_graph(Reach.CONDITIONAL)
+            if not runner and is_front and not recipe.is_assumed and built.runs_saved_graph(Reach.ALWAYS):
+                runner = recipe
+            if not user and is_first_use and built.loads_networks:
+                user = recipe
+            if not doubtful and (model := built.own(Reach.UNKNOWN, is_whole=False) or built.as_functions()):
+                doubtful = runner or start, model
+        if doubtful:
+            return doubtful
+        model = self._unbuilt() if has_graph or not self._is_library else None
+        return runner or user or (self._first() if recipes else None), model
+
+    def _first(self) -> Recipe:
+        """An example that imports nothing of the repo, and loads no model, only fetches or shows something."""
+        told = (each for each in self._front[:_MOST_TRIED] if not (each.is_for_later or each.is_assumed))
+        return next((r for r in told if not (r.snippets and self._built(r).is_alone)), self._book.recipes[0])
+
+    def _closer(self, first: Recipe, built: "_Built", loaded: Model) -> tuple[Recipe, Model] | None:
+        """An example of a library's port, or of one component, gives way to a use of the repo's own model."""
+        if not (first.snippets and built.is_alone):
+            return None
+        rest = self._front[self._front.index(first) + 1 : _MOST_TRIED]
+        for recipe in (r for r in rest if not (r.is_for_later or r.is_assumed)):
+            if loaded.home is not ModelHome.HUB:
+                model = self._built(recipe).own(Reach.CONDITIONAL, is_whole=True)
+                if model and self._names.is_namesake(model.name):
+                    return recipe, model
+            elif self._has_release(recipe) and not self._has_release(first):
+                if recipe.entry == first.entry and (model := self._built(recipe).loaded()):
+                    return recipe, model
+        return None
+
+    def _has_release(self, recipe: Recipe) -> bool:
+        spelled = (r.name for each in recipe.snippets for r in each.references if r.touch is Touch.SPELLS)
+        return any(map(self._names.is_release, spelled))
+
+    def _unbuilt(self) -> Model | None:
+        modules = map(self._built, islice(self._book.network_modules(), _MOST_TRIED))
+        found = (each.own(Reach.UNKNOWN, is_whole=False) or each.as_functions() for each in modules)
+        model = min(filter(None, found), key=lambda each: each.location.path in self._borrowed, default=None)
+        return model._replace(is_built=False) if model else None
 
 
 def own_definition(core: Iterable[CodeFile], own_names: Collection[str]) -> tuple[str, Location] | None:
-    """A network that is named after the repo, for where the recipe loads a copy from elsewhere."""
-    stems = tuple(stem for name in own_names for stem in _stems(name))
+    """A network or pipeline that is named after the repo, for where the recipe loads from elsewhere."""
+    names = NetworkNames(own_names)
     found = [
         (each.symbol, file.at(each.line).location)
         for file in core
         for each in file.python.classes
-        if each.symbol.lower().startswith(stems) and not each.symbol.endswith("PreTrainedModel")
-        if is_network(each) or any(base.endswith("PreTrainedModel") for base in each.bases)
+        if names.is_namesake(each.symbol) and not each.symbol.endswith("PreTrainedModel")
+        if is_network(each) or any(b.endswith("PreTrainedModel") or _PIPELINE.fullmatch(b) for b in each.bases)
     ]
     # Its parts have longer names than the whole.
     return min(found, key=lambda pair: len(pair[0].removesuffix("Model")), default=None)
@@ -104,18 +160,38 @@ class _Built:
     """What one recipe builds."""
 
     def __init__(
-        self, recipe: Recipe, ground: Ground, own_names: Collection[str], borrowed: Collection[str]
+        self, recipe: Recipe, ground: Ground, names: NetworkNames, borrowed: Collection[str]
     ) -> None:
         self._recipe, self._ground, self._borrowed = recipe, ground, borrowed
-        self._stems = {stem for name in own_names for stem in _stems(name)}
+        self._names = names
         self._arrivals = ground.arrivals_of(recipe)
-        self._networks = dict.fromkeys(filter(self._is_network, self._arrivals))
+        networks = filter(self._is_network, self._arrivals)
+        self._networks = dict.fromkeys(n for n in networks if not is_driver(n) or self._has(_LAYER, n))
+
+    def _has(self, callee: re.Pattern[str], network: Node) -> bool:
+        """Whether a method of the class, or of its bases in the repo, makes such a call."""
+        return any(
+            callee.fullmatch(call.callee) and routine.first <= call.line <= routine.last
+            for each in self._ground.definitions.lineage(network)[0]
+            if (python := self._ground.resolver.python(each.path)) and (routine := self._routine(each))
+            for call in python.calls
+        )
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether it gets to no other file of the repo."""
+        return all(node.path == self._recipe.entry for node in self._arrivals)
+
+    @property
+    def loads_networks(self) -> bool:
+        """Whether it gets to a file that defines one."""
+        pythons = map(self._ground.resolver.python, {node.path for node in self._arrivals})
+        return any(python and defines_network(python) for python in pythons)
 
     @property
     def only_shows_result(self) -> bool:
         """Whether it is an example of loading, with none of the repo's code, what other recipes make."""
-        is_alone = all(node.path == self._recipe.entry for node in self._arrivals)
-        return is_alone and any(snippet.has_blank for snippet in self._recipe.snippets)
+        return self.is_alone and any(snippet.has_blank for snippet in self._recipe.snippets)
 
     def _is_network(self, node: Node) -> bool:
         definitions = self._ground.definitions
@@ -124,6 +200,7 @@ class _Built:
             return False
         outside = [base for base in definitions.lineage(node)[1] if not base.endswith("autograd.Function")]
         is_layer = any(NETWORK_BASE.search(base) or _LIBRARY_MODEL.match(base) for base in outside)
+        is_layer |= any(base.endswith(".Module") and not base.startswith(("ast.", "types.")) for base in outside)
         # Other frameworks' layers have a `forward` too, and so has a turtle.
         python = self._ground.resolver.python(node.path)
         has_library = python and any(
@@ -138,16 +215,33 @@ class _Built:
         for node in (node for node in self._networks if self._arrivals[node].reach.rank <= least.rank):
             members[self._whole_of(node)].append(node)
         whole = [n for n in members if len(members[n]) > _FEWEST_PARTS or self._extends_library(n)]
+        whole += [
+            n for n in members if whole and self._is_namesake(n) and self._size([n]) >= _FEWEST_LINES
+        ]
         candidates = whole or [node for node in members if not is_whole or self._is_namesake(node)]
         if not candidates:
             return None
         node = max(candidates, key=lambda node: self._claim(node, members[node]))
+        chosen, peers = node, tuple[Node, ...]()
         if not (self._is_namesake(node) or (self._extends_library(node) and len(members[node]) > 1)):
             node = self._collector(members[node]) or self._unwrapped(node, members[node])
+            peers = self._peers(node, members) if node == chosen else ()
         node = self._assembler(node) or node
-        return Model(
-            ModelHome.HERE, locate(self._ground.files[node.path], self._routine(node).first), node.symbol
-        )
+        location = locate(self._ground.files[node.path], self._routine(node).first)
+        return Model(ModelHome.HERE, location, node.symbol, peers=peers if node == chosen else ())
+
+    def _peers(self, chief: Node, members: Mapping[Node, list[Node]]) -> tuple[Node, ...]:
+        """The authors' other networks of some size, in its folder or one beside it, the largest first."""
+        home = folder_of(folder_of(chief.path)) or folder_of(chief.path)
+        sizes = {
+            node: self._size(parts)
+            for node, parts in members.items()
+            if home in (folder_of(node.path), folder_of(folder_of(node.path)))
+            if node != chief and node.path not in self._borrowed and not self._names.is_helper(node)
+            if self._arrivals[node].reach.rank <= self._arrivals[chief].reach.rank
+        }
+        least = _PEER_SHARE * self._size(members[chief])
+        return tuple(sorted((n for n in sizes if sizes[n] >= least), key=lambda n: -sizes[n]))
 
     def _collector(self, rival: list[Node]) -> Node | None:
         """The function that returns the largest container of networks, if that outweighs the rival."""
@@ -167,9 +261,8 @@ class _Built:
     def _unwrapped(self, whole: Node, members: list[Node]) -> Node:
         """A class with no layer of its own, which builds one network, only drives that network."""
         parts = [each for each in members if self._holder(each) == whole]
-        lineage = self._ground.definitions.lineage(whole)[0]
-        layered = {Node(node.path, node.symbol.rpartition(".")[0]) for node in self._callers(_LAYER)}
-        is_wrapper = len(parts) == 1 and self._builder(parts[0]) == whole and layered.isdisjoint(lineage)
+        is_layered = self._has(_LAYER, whole) or self._has(_LOADS_PART, whole)
+        is_wrapper = len(parts) == 1 and self._builder(parts[0]) == whole and not is_layered
         return parts[0] if is_wrapper and len(members) - 1 > _FEWEST_PARTS else whole
 
     def _assembler(self, layer: Node) -> Node | None:
@@ -181,10 +274,10 @@ class _Built:
             at = at.parent
         return None
 
-    def runs_saved_graph(self) -> bool:
-        """Whether it always loads a model that needs no code."""
+    def runs_saved_graph(self, least: Reach) -> bool:
+        """Whether it loads, at least so surely, a model that needs no code."""
         loaders = filter(None, map(self._arrivals.get, self._callers(_RUNS_SAVED_GRAPH)))
-        return any(at.reach is Reach.ALWAYS for at in loaders)
+        return any(at.reach.rank <= least.rank for at in loaders)
 
     def _callers(self, callee: re.Pattern[str]) -> set[Node]:
         return {
@@ -198,7 +291,9 @@ class _Built:
     def _claim(self, node: Node, members: list[Node]) -> tuple[int, ...]:
         """A pipeline also builds codecs and encoders, which are seldom named after it or published alone."""
         return (
+            not self._names.is_helper(node),
             self._is_namesake(node),
+            not is_driver(node),
             any(map(self._extends_library, members)),
             -self._arrivals[node].reach.rank,
             node.path not in self._borrowed,
@@ -249,7 +344,7 @@ class _Built:
         )
 
     def _is_namesake(self, node: Node) -> bool:
-        return node.symbol.lower().startswith(tuple(self._stems))
+        return self._names.is_namesake(node.symbol)
 
     def loaded(self) -> Model | None:
         """The first model that it takes from a library or from the Hub."""
@@ -300,9 +395,3 @@ class _Built:
                 lead = max(routines, key=lambda each: ("model" in each.symbol, each.last - each.first))
                 return Model(ModelHome.HERE, locate(self._ground.files[path], lead.first), lead.symbol)
         return None
-
-
-def _stems(name: str) -> set[str]:
-    """`Wan2.1` gives `wan`. Shorter stems would match by chance."""
-    words = (*words_in(name)[:1], *re.findall(r"[a-z\d]+", name.lower())[:1])
-    return {stem for word in words if len(stem := word.rstrip("0123456789")) > 2}

@@ -2,11 +2,12 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
 
 from valhalla.parse.text import line_at
 
@@ -16,6 +17,8 @@ _PRE = re.compile(r"<pre\b[^>\n]{,1000}>((?:(?!<pre\b|```).){,4000}?)</pre>", re
 # MyST puts prose in such fences, while Pandoc and R Markdown name a language so.
 _DIRECTIVE = re.compile(r":|\{(?!\.|(?:bash|sh|shell|python)\b)")
 _IMAGE = re.compile(r"(?<=;base64,)[\w+/=]+")
+_REFERENCE = re.compile(r"`[^`]{1,300}`|\[([^\[\]]{1,300})\](?:\[([^\[\]]{0,300})\]|(?![(\[]))")
+_LONGEST_TARGET = 300
 _PIECE = re.compile(r".{1,3999}(?:\s|$)|.{1,4000}")
 _UNDERLINE = re.compile(r"([=\-~^\"'`#*+])\1{2,}\s*")
 _RST_CODE = re.compile(r"\s*\.\. (?:code|code-block|sourcecode)::\s*(\w*)|(?!\s*\.\. ).*::\s*+$")
@@ -51,8 +54,10 @@ def markdown_blocks(text: str) -> Iterator[Block]:
         )
     text = _PRE.sub(lambda found: "\n" * found[0].count("\n"), text)
     lines = text.split("\n")
-    level = 0
-    for token in _PARSER.parse(text):
+    level, found_in_page = 0, dict[str, Any]()
+    tokens = _PARSER.parse(text, found_in_page)
+    targets = {label: each["href"] for label, each in found_in_page.get("references", {}).items()}
+    for token in tokens:
         first, last = token.map or (0, 0)
         if token.type == "fence" and not _DIRECTIVE.match(token.info):
             language = token.info.strip().lower().partition(" ")[0].strip("{}.=")
@@ -60,19 +65,30 @@ def markdown_blocks(text: str) -> Iterator[Block]:
         elif token.type == "code_block":
             yield Block(BlockKind.CODE, token.content, first + 1)
         elif token.type == "inline" and level:
-            yield Block(BlockKind.HEADING, token.content, first + 1, level=level)
+            yield Block(BlockKind.HEADING, _inlined(token.content, targets), first + 1, level=level)
         elif token.type in ("inline", "html_block", "fence"):
-            yield from _loose_blocks(lines[first:last], first + 1)
+            yield from _loose_blocks(lines[first:last], first + 1, targets)
         level = int(token.tag[1:]) if token.type == "heading_open" else 0
 
 
-def _loose_blocks(lines: list[str], first_line: int) -> Iterator[Block]:
+def _inlined(line: str, targets: Mapping[str, str]) -> str:
+    """`[text][label]` as `[text](target)`, the one form of link that readers of prose know."""
+
+    def link(found: re.Match[str]) -> str:
+        target = targets.get(normalizeReference(found[2] or found[1] or ""))
+        return f"[{found[1]}]({target[:_LONGEST_TARGET]})" if target else found[0]
+
+    return _REFERENCE.sub(link, line) if targets else line
+
+
+def _loose_blocks(lines: list[str], first_line: int, targets: Mapping[str, str]) -> Iterator[Block]:
     """Prose lines. A fence right under an HTML tag is no fence to CommonMark, but its author meant one."""
     code: list[str] | None = None
     for number, line in enumerate([*lines, "```"], first_line):
         if not re.match(r"\s*```(?:\w*\s*$)", line):
             if code is None:
-                yield from (Block(BlockKind.PROSE, piece, number) for piece in _pieces(line))
+                pieces = _pieces(_inlined(line, targets))
+                yield from (Block(BlockKind.PROSE, piece, number) for piece in pieces)
             else:
                 code.append(line)
         elif code is None:

@@ -7,7 +7,7 @@ from valhalla.records.facts.pages import Occasion
 _OTHER_SYSTEM = re.compile(
     r"(?i)(?<![a-z])(?:windows|mac(?:os)?|apple|amd|rocm|intel|npu|ascend|xpu|docker|jetson)(?![a-z])|昇腾"
 )
-_LINUX = re.compile(r"(?i)linux|ubuntu|nvidia|cuda")
+_LINUX = re.compile(r"(?i)linux|ubuntu|nvidia|cuda|\b(?:pip|conda),? (?:or|and) docker|docker,? or (?:pip|conda)")
 _OTHER_WAY = re.compile(
     r"(?i)(?:^|[.:!] )\W*(?:or\b|otherwise|option (?:[2-9]|b)\b|method [2-9]|或)|alternativ|\binstead\b|"
     r"(?:can|could|may) also|from (?:the )?source|bleeding|development version|to (?:update|upgrade)|"
@@ -28,12 +28,13 @@ _MARKUP = re.compile(r"`[^`]*`|\]\([^)]*\)|https?://\S+|<[^>]*>")
 def occasions_in(block: str, lead: str) -> list[Occasion]:
     """For each line of a block. A comment speaks for its own line, or for those up to the next blank one."""
     whole = held = occasion_of(lead)
-    found = []
+    found, is_in_comment = [], False
     for line in block.split("\n"):
         code, *comment = re.split(r"(?:^|\s)#", line, maxsplit=1)
         own = occasion_of(comment[0]) if comment else Occasion.ALWAYS
         if not code.strip():
-            held = whole if own is Occasion.ALWAYS else own
+            held = own if own is not Occasion.ALWAYS else held if comment and is_in_comment else whole
+        is_in_comment = bool(comment) and not code.strip()
         found.append(held if own is Occasion.ALWAYS else own)
     return found
 

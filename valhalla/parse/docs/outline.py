@@ -10,11 +10,12 @@ from valhalla.parse.bodies.bodies import flow_of
 from valhalla.parse.docs.markup import Block, BlockKind
 from valhalla.parse.docs.occasions import occasion_of
 from valhalla.parse.python.imports import imports_of
+from valhalla.parse.python.nodes import text_of
 from valhalla.parse.python.routines import routines_of
 from valhalla.parse.python.walk import Walk
 from valhalla.records.facts.manifests import Mention
 from valhalla.records.facts.pages import PageOutline, Section, Snippet
-from valhalla.records.facts.routines import unpacked
+from valhalla.records.facts.routines import Reference, Touch, unpacked
 
 _LINK = re.compile(r"""(?:\]\(|\]: |href=["']|`[^`<]{0,200}<)([^\s"'()<>#?]{1,300})""")
 _IMPORT = re.compile(
@@ -68,17 +69,26 @@ def _snippet(blocks: list[Block]) -> Snippet:
     walk = _walk(blocks)
     # With `<your image>` in it an example cannot run, but it still shows what is loaded.
     filled = [block._replace(text=_GAP.sub("None", block.text)) for block in blocks]
-    references = (reference for routine in unpacked(routines_of(walk)) for reference in routine.references)
+    whole = walk if filled == blocks else _walk(filled)
+    references = (reference for routine in unpacked(routines_of(whole)) for reference in routine.references)
     imports = imports_of(walk)
     return Snippet(
         imports[0].line if imports else blocks[0].line,
         imports,
-        tuple(sorted(references, key=lambda reference: reference.line)),
+        tuple(sorted((*references, *_hub_entries(whole)), key=lambda reference: reference.line)),
         any(_REMOTE_CODE.search(block.text) for block in blocks),
         blocks[0].line + blocks[0].text.count("\n"),
         any(_BLANK.search(block.text) for block in blocks),
-        flow_of(walk if filled == blocks else _walk(filled)),
+        flow_of(whole),
     )
+
+
+def _hub_entries(walk: Walk) -> Iterator[Reference]:
+    """`torch.hub.load(repo, "name")` calls that function of the repo's hubconf.py."""
+    for call, _ in walk.calls_to("torch.hub.load"):
+        given = [*call.args[1:2], *(each.value for each in call.keywords if each.arg == "model")]
+        for name in filter(None, map(text_of, given)):
+            yield Reference(f"hubconf.{name}", call.lineno, Touch.SPELLS)
 
 
 def _statements(block: Block) -> Iterator[ast.stmt]:

@@ -10,6 +10,7 @@ from valhalla.program.installs.steps import Step
 from valhalla.records.facts.files import Format
 from valhalla.records.facts.manifests import IncludeKind
 from valhalla.records.facts.pages import Occasion
+from valhalla.records.facts.runs import Tool
 
 _CUDA = re.compile(r"\bcu(\d\d?)(\d)\b|(?:pytorch-cuda|cudatoolkit)=+(\d\d?)\.(\d)")
 _ASIDE = (Occasion.OTHER_WAY, Occasion.OTHER_SYSTEM)
@@ -54,6 +55,8 @@ def one_way(offers: Sequence[Offer], is_for_later: bool) -> list[Step]:
     elsewhere = {o.section for o in rivals} - {main.section} | {o.block for o in rivals} - {main.block}
     for offer in offers:
         step, occasion = offer.step, offer.occasion
+        if step.run.makes_environment and not step.manifests and _has_environment(kept, step):
+            continue
         if offer is main or (offer.block == main.block and not (step.projects or occasion != main.occasion)):
             kept.append(step)
         elif offer in rivals or offer.section in elsewhere or offer.block in elsewhere:
@@ -72,6 +75,12 @@ def one_way(offers: Sequence[Offer], is_for_later: bool) -> list[Step]:
             )
             kept.append(step.optional if occasion is Occasion.OPTIONAL or is_extra else step)
     return without_repeats(kept)
+
+
+def _has_environment(kept: Sequence[Step], step: Step) -> bool:
+    """Two empty environments in a row are two ways to make one."""
+    is_bare = not step.run.python and step.run.tool is Tool.VENV
+    return is_bare and any(each.run.makes_environment and not each.is_optional for each in kept[-1:])
 
 
 def _is_other_way(offer: Offer, main: Offer) -> bool:

@@ -179,10 +179,11 @@ class RecipeBook:
         is_later = standing is Standing.SIDE or guide.is_for_later(entry.line)
         is_later |= bool(invocation and is_for_later(invocation.script or ""))
         steps = guide.steps_for(entry, is_later)
+        is_no_use = is_later or guide.is_set_up(entry.line)
         if not invocation:
             snippets = (entry.snippet,) if entry.snippet else ()
             install = self._install(steps, guide.file.path, is_later)
-            return Recipe(guide.file.path, entry.route, install, standing, snippets=snippets)
+            return Recipe(guide.file.path, entry.route, install, standing, snippets=snippets, is_for_later=is_no_use)
         script, arguments = invocation.script or "", tuple(word.text for word in invocation.arguments)
         install = self._install(steps, script, is_later)
         folder = working_folder(invocation)
@@ -196,6 +197,7 @@ class RecipeBook:
             invocation.function,
             arguments,
             is_script=is_script,
+            is_for_later=is_no_use,
         )
 
     def _undocumented(

@@ -17,9 +17,17 @@ _SET_UP = re.compile(
 )
 # A newcomer runs the model before training, measuring or converting it.
 _FOR_LATER = re.compile(
-    r"(?i)(?<!pre)(?<!pre-)train|fine-?tun|eval|benchmark|reproduc|\btest|develop|contribut|news|updates?\b|"
-    r"change ?log|faq|troublesh|export|convert|quantiz|训练|微调|评测|评估|测试|更新|常见问题|量化"
+    r"(?i)(?<!pre)(?<!pre-)train|fine-?tun|eval|benchmark|reproduc|\btest|develop|contribut|"
+    r"faq|troublesh|export|convert|quantiz|训练|微调|评测|评估|测试|常见问题|量化"
 )
+_NEWS = re.compile(r"(?i)news|updates?\b|change ?log|release notes|更新|新闻")
+_USE = r"(?:inference|usage|demo|sampling|推理|使用)"
+# "Training and inference" holds both, and a quick test is a first use.
+_ALSO_USE = re.compile(
+    rf"(?i)(?:\band|[&/,与和及、])\s*{_USE}\W*$|^\W*{_USE}\s*(?:and\b|[&/,与和及、])|quick test|快速测试|"
+    r"\btest\w* (?:on |with )?(?:your|custom|(?:an? )?single)"
+)
+_ON_USE = re.compile(rf"(?i){_USE}|quick ?start|get(?:ting)? started|install|\bapp\b|快速|安装")
 # Scripts that start scripts go no deeper in practice, and the limit ends a script that starts itself.
 _DEEPEST_SCRIPT = 4
 
@@ -33,6 +41,11 @@ class Entry:
     invocation: Invocation | None = None
     snippet: Snippet | None = None
     is_conditional: bool = False
+
+    @property
+    def script(self) -> str:
+        """The file that it runs; none for an example."""
+        return (self.invocation and self.invocation.script) or ""
 
 
 class Guide:
@@ -86,6 +99,7 @@ class Guide:
             if (
                 is_near
                 and not self.is_for_other_system(line)
+                and not self._serves_another(step, entry)
                 and (step not in self._offered or line == entry.line)
             ):
                 # A section beside the entry's may be about another use.
@@ -99,6 +113,11 @@ class Guide:
         set_up = [Offer(step, None, step.occasion) for step in self.set_up(is_for_later)]
         return without_repeats([offer.step for offer in by_environment([*set_up, *added])[-1]])
 
+    def _serves_another(self, step: Step, entry: Entry) -> bool:
+        """Whether it installs the list that lies beside another of the page's scripts."""
+        homes = tuple(f"{folder_of(each.path)}/" for each in step.manifests[:1])
+        return not entry.script.startswith(homes) and any(e.script.startswith(homes) for e in self.entries)
+
     def _titled(self, line: int) -> list[Section]:
         """The headings over a line, less the page's title."""
         sections = self._sections(line)
@@ -108,7 +127,11 @@ class Guide:
 
     def is_for_later(self, line: int) -> bool:
         """Whether the line stands under a heading on something other than first use."""
-        return any(is_for_later(section.title) for section in self._titled(line))
+        titles = [section.title for section in self._titled(line)]
+        # A heading on news at too high a level seems to hold the rest of the page.
+        if len(titles) > 1 and _NEWS.search(titles[0]) and _ON_USE.search(titles[1]):
+            titles = titles if re.search(r"\d", titles[1]) else titles[1:]
+        return any(map(is_for_later, titles))
 
     def is_set_up(self, line: int) -> bool:
         """Whether the line's own heading is about installing."""
@@ -149,9 +172,9 @@ class Guides:
             inner = self.of(script, depth + 1)
             yield from inner.set_up()
             # A script that runs one file many times leads nowhere new.
-            first: dict[str | None, Entry] = {}
+            first: dict[str, Entry] = {}
             for entry in inner.entries:
-                first.setdefault(entry.invocation.script if entry.invocation else None, entry)
+                first.setdefault(entry.script, entry)
             yield from first.values()
         elif script.lower().endswith((".py", ".pyw")) and stem_of(script) != "setup":
             yield Entry((), 0, invocation)
@@ -159,7 +182,7 @@ class Guides:
 
 def is_for_later(title: str) -> bool:
     """Whether a heading or a page's path is about something other than first use."""
-    return bool(_FOR_LATER.search(title))
+    return bool(_NEWS.search(title) or (_FOR_LATER.search(title) and not _ALSO_USE.search(title)))
 
 
 def working_folder(invocation: Invocation) -> str:

@@ -32,6 +32,7 @@ class Recipe:
     is_script: bool = False  # it is run by its path, so no package around it loads
     is_main: bool = False  # the first that a newcomer would try
     is_assumed: bool = False  # no page gives it
+    is_for_later: bool = False  # it trains, measures or converts the model, or is a part of installing
 
     @property
     def location(self) -> Location:
