@@ -1,6 +1,5 @@
 """Install commands, wherever they stand: images, scripts, notebooks and guides."""
 
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from valhalla.parse.manifests.builder import ManifestBuilder
 from valhalla.parse.manifests.runs import run_of
 from valhalla.parse.manifests.specifiers import parse_conda, split_extras
+from valhalla.parse.working_folder import WorkingFolder
 from valhalla.records.facts.files import Command
 from valhalla.records.facts.manifests import Include, IncludeKind, Index, Mention, Voice
 from valhalla.records.facts.runs import Run, Tool
@@ -24,33 +24,24 @@ INDEX_OPTIONS = {
 INCLUDE_OPTIONS = {"requirement": IncludeKind.REQUIREMENTS, "constraint": IncludeKind.CONSTRAINTS}
 _DEVICE_PACKAGES = re.compile(r"cudatoolkit(?:-dev)?|pytorch-cuda|cuda(?:-toolkit|-version|-nvcc)?|cudnn")
 _DEVICE_INDEX = re.compile(r"/(?:cu\d+|rocm[\d.]+)/?$")
-_TAG_OR_COMMIT = re.compile(r"v?\d+\.\d[\w.]*|[\da-f]{7,40}")
 _PROSE = re.compile(r"or|and|to|for|if|then|with|first|the|is|in|from|xxx+|\.\.\.|package(?:[-_]?name)?")
 
 
 def add_installs(commands: Iterable[Command], manifest: ManifestBuilder) -> tuple[Command, ...]:
     """Add what `commands` install, and give each its run. After `git clone X; cd X`, "." is X."""
-    commands = tuple(replace(command, run=run_of(command)) for command in commands)
-    clones: dict[str, str] = {}
-    folder = ""
-    for position, command in enumerate(commands):
+    folder, followed = WorkingFolder(), []
+    for position, command in enumerate(folder.follow(replace(each, run=run_of(each)) for each in commands)):
+        followed.append(command)
         words = command.words
-        if command.entered:
-            folder = posixpath.normpath(posixpath.join(folder, command.entered))
-        elif words[:2] == ("module", "load"):  # on a cluster
+        if words[:2] == ("module", "load"):  # on a cluster
             manifest.devices += [
                 Mention(w, command.lines[0]) for w in words if re.match(r"(?i)(?:cuda|rocm)/", w)
             ]
-        elif (clone := command.clone) and ":" in clone.address:
-            clones[clone.folder] = _at_revision(clone.address, clone.revision)
-        elif words[:2] in (("git", "checkout"), ("git", "reset")) and posixpath.basename(folder) in clones:
-            name = posixpath.basename(folder)
-            clones[name] = _at_revision(clones[name], words[-1])
         elif words[1:3] == ("config", "set") and words[-2].partition(".")[2] in INDEX_OPTIONS:
             manifest.indexes.append(Index(words[-1], command.lines[0]))
         elif (run := command.run) and run.verb != "uninstall":
-            _Install(manifest, command, position, folder, clones).add(run)
-    return commands
+            _Install(manifest, command, position, folder).add(run)
+    return tuple(followed)
 
 
 def add_conda(text: str, line: int, manifest: ManifestBuilder, voice: Voice = Voice.LISTED) -> None:
@@ -66,17 +57,11 @@ def add_conda(text: str, line: int, manifest: ManifestBuilder, voice: Voice = Vo
         manifest.requirements.append(replace(requirement, voice=voice))
 
 
-def _at_revision(url: str, revision: str) -> str:
-    """The address as pip would write it. A branch moves, so only a tag or a commit is kept."""
-    revision = revision.removeprefix("tags/")
-    return f"{url}@{revision}" if _TAG_OR_COMMIT.fullmatch(revision) else url
-
-
 class _Install:
     def __init__(
-        self, manifest: ManifestBuilder, command: Command, position: int, folder: str, clones: dict[str, str]
+        self, manifest: ManifestBuilder, command: Command, position: int, folder: WorkingFolder
     ) -> None:
-        self.manifest, self.command, self.folder, self.clones = manifest, command, folder, clones
+        self.manifest, self.command, self.folder = manifest, command, folder
         self.voice = Voice.ADVISED if command.is_commented else Voice.COMMAND
         self.position = position
 
@@ -134,14 +119,12 @@ class _Install:
                 added[start:] = [replace(r, is_unquoted=is_unquoted) for r in added[start:]]
 
     def _add_package(self, value: str, line: int) -> None:
-        path = posixpath.normpath(posixpath.join(self.folder, split_extras(value)[0]))
-        is_path = value.startswith((".", "/")) or value.partition("/")[0] in self.clones
-        clone = next((self.clones[part] for part in reversed(path.split("/")) if part in self.clones), None)
-        if clone and is_path:
+        if clone := self.folder.clone_at(split_extras(value)[0]):
+            address, inner = clone
             added, start = self.manifest.requirements, len(self.manifest.requirements)
-            self.manifest.require(clone, line, voice=self.voice)
-            if (inner := posixpath.basename(path)) not in self.clones:  # a project within the clone
-                self.manifest.require(f"{clone}#egg={inner}", line, voice=Voice.ADVISED)
+            self.manifest.require(address, line, voice=self.voice)
+            if inner:
+                self.manifest.require(f"{address}#egg={inner}", line, voice=Voice.ADVISED)
             added[start:] = [replace(r, from_clone=True) for r in added[start:]]
         if not self.manifest.require(value, line, voice=self.voice) and "$" in value:
             self.manifest.unread_lines.append(line)

@@ -1,15 +1,17 @@
 """The commands of docs and shell scripts that start something in the repo."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
-from valhalla.program.files import folder_of
+from valhalla.program.files import ancestors, folder_of
 from valhalla.program.installs.steps import Typed
 from valhalla.program.recipes.paths import Paths
-from valhalla.records.facts.files import Clone, Command, ScannedFile
+from valhalla.records.facts.files import Clone, Command, Folder, ScannedFile
+from valhalla.records.facts.pages import PageOutline
 
 _PYTHON = re.compile(r"(?:\S*/)?python[\d.]*(?:\.exe)?|\$\{?PYTHON\w*\}?|py")
 _LAUNCHERS = re.compile(
@@ -21,8 +23,6 @@ _LAUNCHER_MODULES = re.compile(
 _RUNNERS = ("uv", "poetry", "pdm", "pixi")
 _SHELLS = ("bash", "sh", "zsh", "sbatch", "source", ".")
 _RUNS_OWN_WAY = ("streamlit", "gradio", "modal")
-# A later command may assume the folder of an earlier block, but hardly one from further back than this.
-_FOLDERS_REMEMBERED = 30
 _FILE_ARGUMENT = re.compile(r"(?i)[\w./+-]+\.(?:ya?ml|json|toml|py|txt|gin)")
 
 
@@ -71,73 +71,100 @@ class Visit(NamedTuple):
     invocation: Invocation | None
 
 
+class _Place(NamedTuple):
+    """What the folders that the reader entered are in this repo."""
+
+    folders: tuple[str, ...]  # the likeliest first
+    away: tuple[int, ...]  # the last moves, if they led out of the repo's folders
+
+
 class Page:
-    """Reads one file's commands in order, following `cd` and `git clone` out of the repo and back."""
+    """Reads one file's commands in order, and tells which of them are typed in this repo."""
 
     def __init__(self, file: ScannedFile, paths: Paths) -> None:
         self.file, self._paths = file, paths
         self._commands = file.facts.commands
-        self._entered: list[str] = []
-        self._depth_away = 0
-        self._has_cloned, self._clone = False, ""
+        self._starts = (folder_of(file.path), "", *ancestors(file.path))
+        self._place = _Place(tuple(dict.fromkeys(self._starts)), ())
+        self._inside: tuple[Folder, ...] = ()
+        self._left: set[int] = set()  # the moves that the reader has come back from untold
+        self._is_ours: dict[str, bool] = {}  # for the folder of each clone
+        self._has_cloned = False
         #: Whether the page at some point works in another project.
         self.leaves_repo = False
         self.visits: list[Visit] = []
         for position, command in enumerate(self._commands):
             if not command.is_commented:
                 invocation = self._read(position)
-                is_away = self._has_cloned and self._depth_away > 0
+                is_away = self._has_cloned and bool(self._place.away)
                 self.visits.append(Visit(Typed(command, position, self.folders, is_away), invocation))
         self.invocations = [visit.invocation for visit in self.visits if visit.invocation]
 
     @property
     def folders(self) -> tuple[str, ...]:
         """Where the reader may be. Docs often assume a folder, and each block may start afresh."""
-        above = [folder_of(self.file.path)]
-        while above[-1]:
-            above.append(folder_of(above[-1]))
-        return tuple(dict.fromkeys([*reversed(self._entered), above[0], "", *above]))
+        return self._place.folders
 
     def _read(self, position: int) -> Invocation | None:
         command, found = self._commands[position], None
-        if command.entered:
-            self._enter(command.entered)
+        if command.inside != self._inside:
+            self._inside = command.inside
+            self._place = self._located()
         elif clone := _clone_of(command):
-            self._clone = clone.name
             # Nobody clones this repo into a folder that they have just made inside it.
-            is_nested = self._depth_away and self._entered and not self._paths.is_own_name(self._clone)
-            self._has_cloned = bool(is_nested) or not self._clones_this_repo(position)
-            self._depth_away = 0
-        elif found := self._invocation(command):
-            is_by_path = found.is_module or "/" in found.named.text.lstrip("./")
-            if found.script and is_by_path and not self._is_in_clone:
-                self._depth_away, self._has_cloned = 0, False
+            is_nested = bool(self._place.away) and self.folders[0] != self._starts[0]
+            is_other = is_nested and not self._paths.is_own_name(clone.name)
+            self._has_cloned = is_other or not self._clones_this_repo(clone.name, position)
+            self._is_ours[clone.folder] = not self._has_cloned
+            self._come_back()
+        elif (found := self._invocation(command)) and self._is_back(found, command):
+            self._has_cloned = False
+            self._come_back()
         self.leaves_repo |= self._has_cloned
-        return found if found and not self._depth_away and (found.script or not self._has_cloned) else None
+        return found if found and not self._place.away and (found.script or not self._has_cloned) else None
 
-    @property
-    def _is_in_clone(self) -> bool:
-        return self._has_cloned and self._depth_away > 0 and not self.file.format.is_document
+    def _is_back(self, found: Invocation, command: Command) -> bool:
+        """Whether a command for one of the repo's scripts shows the reader to be in the repo again."""
+        away = self._place.away
+        if not found.script or (self._has_cloned and away and not self.file.format.is_document):
+            return False
+        if found.is_module or found.function or "/" in found.named.text.lstrip("./"):
+            return True
+        if not away or found.named.text == "setup.py":
+            return False
+        # Any project may have a script of that name, so it takes a new section to leave a clone.
+        move, sections = self._commands[away[-1]], (self.file.facts.outline or PageOutline()).sections
+        if self._has_cloned:
+            return any(move.lines[0] < section.line < command.lines[0] for section in sections)
+        return move.block != command.block
 
-    def _enter(self, target: str) -> None:
-        parts = [part for part in target.split("/") if part not in ("", ".")]
-        if target == "-" or (parts and set(parts) == {".."}):
-            self._depth_away = max(0, self._depth_away - len(parts))
-            return
-        inner = "/".join(parts[1:]) if parts and self._paths.is_own_name(parts[0]) else None
-        folder = self._paths.folder(target, self.folders)
-        if folder is None and inner is not None:
-            folder = self._paths.folder(inner, ("",))
-        is_the_clone = self._has_cloned and parts[-1:] == [self._clone]
-        if folder is None or is_the_clone or (self._has_cloned and self._depth_away and inner is None):
-            self._depth_away += max(1, len(parts))
-        else:
-            self._depth_away = 0
-            self._entered = [*(f for f in self._entered if f != folder), folder][-_FOLDERS_REMEMBERED:]
+    def _come_back(self) -> None:
+        if self._place.away:
+            self._left.update(self._place.away)
+            self._place = self._located()
 
-    def _clones_this_repo(self, position: int) -> bool:
+    def _located(self) -> _Place:
+        folders, away, is_in_clone = self._starts, list[int](), False
+        for move, group in groupby(self._inside, key=lambda each: each.move):
+            parts = list(group)
+            names = [part.name for part in parts]
+            clones = [i for i, part in enumerate(parts) if part.is_clone and part.name in self._is_ours]
+            if clones:
+                is_ours, rest = self._is_ours[names[clones[-1]]], "/".join(names[clones[-1] + 1 :])
+                folder = self._paths.folder(rest, ("",)) if is_ours else None
+            elif is_in_clone and not self._paths.is_own_name(names[0]):
+                folder = None
+            else:
+                folder = self._paths.folder(posixpath.join(*names), folders)
+            if folder is not None:
+                folders, away, is_in_clone = (folder, *folders), [], False
+            elif move not in self._left:
+                away.append(move)
+                is_in_clone |= self._has_cloned
+        return _Place(tuple(dict.fromkeys(folders)), tuple(away))
+
+    def _clones_this_repo(self, name: str, position: int) -> bool:
         """By its name, or since most scripts that the page runs next are here."""
-        name = self._clone
         later: list[Invocation] = []
         for command in self._commands[position + 1 :]:
             if _clone_of(command):

@@ -109,6 +109,14 @@ class Clone(NamedTuple):
     revision: str
 
 
+class Folder(NamedTuple):
+    """One part of the path that `cd` has led to."""
+
+    name: str
+    move: int  # the position of that `cd` among the file's commands
+    is_clone: bool = False  # the file made it with `git clone`
+
+
 class Command(Struct, frozen=True, array_like=True):
     """One simple shell command, unquoted."""
 
@@ -121,6 +129,7 @@ class Command(Struct, frozen=True, array_like=True):
     occasion: Occasion = Occasion.ALWAYS
     block: int = 0  # the first line of the page's block that holds it
     run: Run | None = None  # where it changes an environment
+    inside: tuple[Folder, ...] = ()  # where it leaves the reader, from where the file began
 
     @property
     def clone(self) -> Clone | None:
