@@ -83,3 +83,53 @@ def test_a_function_that_returns_a_container_of_networks_is_the_model(index, res
 def test_a_wrapper_with_no_layer_of_its_own_gives_way_to_its_network(index, head, name):
     api = "import core\n" + network("Driver") + f"        self.model, self.head = core.Core(), {head}\n"
     assert model(index, "import api\napi.Driver()", api=api, core=network("Core", "A", "B")) == name
+
+
+@pytest.mark.parametrize("helper", ["VideoAutoencoder", "SafetyChecker", "ClipEmbedder"])
+def test_a_helper_loses_however_large(index, helper):
+    large = network(helper, "A", "B", base="ModelMixin", lines=50)
+    assert (
+        model(index, f"import a, b\na.{helper}()\nb.Core()", a=large, b=network("Core", "C", "D")) == "Core"
+    )
+
+
+def test_a_predictor_gives_way_to_the_largest_of_its_networks(index):
+    api = "import a, b\n" + network("Predictor") + "        self.net = a.Old() if part else b.New()\n"
+    nets = {"a": network("Old", "A", "B"), "b": network("New", "C", "D", lines=9)}
+    assert model(index, "import front\nfront.Predictor()", front=api, **nets) == "New"
+
+
+def test_networks_that_no_class_holds_are_named_together(index):
+    files = {f"nets/{name}.py": network(name.upper(), "P", "Q", lines=9 - i) for i, name in enumerate("abc")}
+    run = "from nets import a, b, c\na.A(), b.B(), c.C()"
+    evidence = index(README | files | {"run.py": run}).profile.model_home[1]
+    assert evidence.message.text == "several networks in `nets/`, in this repo: `A`, `B`, `C`"
+
+
+def test_a_module_of_any_framework_is_a_network(index):
+    nets = network("Core", "A", "B").replace("from torch import nn", "import ninjax as nn")
+    assert model(index, "import nets\nnets.Core()", nets=nets) == "Core"
+
+
+def test_torch_hub_leads_through_hubconf(index):
+    page = "```python\nimport torch\ntorch.hub.load(<your clone>, 'small')\n```\n" + guide("python run.py")
+    files = {
+        "hubconf.py": "from a import Core\ndef small(): return Core()",
+        "a.py": network("Core", "A", "B"),
+    }
+    recipe, found = index(files | {"README.md": page, "run.py": "import a\na.Core()"}).main_route
+    assert (recipe.entry, found.name) == ("README.md", "Core")
+
+
+@pytest.mark.parametrize(("name", "entry"), [("WrenNet", "run.py"), ("Other", "README.md")])
+def test_a_port_in_a_library_gives_way_to_the_repos_own_model(index, name, entry):
+    page = "```python\nfrom transformers import AutoModel\nAutoModel.from_pretrained('a/b')\n```\n"
+    files = {"wren/__init__.py": network(name, "A", "B"), "run.py": f"import wren\nwren.{name}()"}
+    assert index(files | {"README.md": page + guide("python run.py")}).main_route[0].entry == entry
+
+
+def test_training_code_does_not_define_a_repo_that_leads_with_use(index):
+    files = {"model.py": network("Core", "A", "B"), "run.py": "import model\nmodel.Core()"}
+    files["train.py"] = "import model\nmodel.Core()\n" + "optimizer.zero_grad()\n" * 40
+    kinds = [index(files | {"README.md": guide(f"python {n}.py")}).profile.kind for n in ("run", "train")]
+    assert kinds == ["reference implementation", "training code"]

@@ -112,7 +112,7 @@ class _Search:
         return runner or user or (self._first() if recipes else None), model
 
     def _first(self) -> Recipe:
-        """An example that imports nothing of the repo, and loads no model, only fetches or shows something."""
+        """An example that imports nothing of the repo, and loads no model, only prepares."""
         told = (each for each in self._front[:_MOST_TRIED] if not (each.is_for_later or each.is_assumed))
         return next((r for r in told if not (r.snippets and self._built(r).is_alone)), self._book.recipes[0])
 
@@ -126,9 +126,9 @@ class _Search:
                 model = self._built(recipe).own(Reach.CONDITIONAL, is_whole=True)
                 if model and self._names.is_namesake(model.name):
                     return recipe, model
-            elif self._has_release(recipe) and not self._has_release(first):
-                if recipe.entry == first.entry and (model := self._built(recipe).loaded()):
-                    return recipe, model
+            elif recipe.entry == first.entry and self._has_release(recipe) and not self._has_release(first):
+                model = self._built(recipe).loaded()
+                return (recipe, model) if model else None
         return None
 
     def _has_release(self, recipe: Recipe) -> bool:
@@ -150,7 +150,8 @@ def own_definition(core: Iterable[CodeFile], own_names: Collection[str]) -> tupl
         for file in core
         for each in file.python.classes
         if names.is_namesake(each.symbol) and not each.symbol.endswith("PreTrainedModel")
-        if is_network(each) or any(b.endswith("PreTrainedModel") or _PIPELINE.fullmatch(b) for b in each.bases)
+        if is_network(each)
+        or any(b.endswith("PreTrainedModel") or _PIPELINE.fullmatch(b) for b in each.bases)
     ]
     # Its parts have longer names than the whole.
     return min(found, key=lambda pair: len(pair[0].removesuffix("Model")), default=None)
@@ -200,7 +201,9 @@ class _Built:
             return False
         outside = [base for base in definitions.lineage(node)[1] if not base.endswith("autograd.Function")]
         is_layer = any(NETWORK_BASE.search(base) or _LIBRARY_MODEL.match(base) for base in outside)
-        is_layer |= any(base.endswith(".Module") and not base.startswith(("ast.", "types.")) for base in outside)
+        is_layer |= any(
+            base.endswith(".Module") and not base.startswith(("ast.", "types.")) for base in outside
+        )
         # Other frameworks' layers have a `forward` too, and so has a turtle.
         python = self._ground.resolver.python(node.path)
         has_library = python and any(
@@ -215,9 +218,8 @@ class _Built:
         for node in (node for node in self._networks if self._arrivals[node].reach.rank <= least.rank):
             members[self._whole_of(node)].append(node)
         whole = [n for n in members if len(members[n]) > _FEWEST_PARTS or self._extends_library(n)]
-        whole += [
-            n for n in members if whole and self._is_namesake(n) and self._size([n]) >= _FEWEST_LINES
-        ]
+        if (named := list(filter(self._is_namesake, whole))) and all(map(is_driver, named)):
+            whole += [n for n in members if self._is_namesake(n) and self._size([n]) >= _FEWEST_LINES]
         candidates = whole or [node for node in members if not is_whole or self._is_namesake(node)]
         if not candidates:
             return None
@@ -226,6 +228,10 @@ class _Built:
         if not (self._is_namesake(node) or (self._extends_library(node) and len(members[node]) > 1)):
             node = self._collector(members[node]) or self._unwrapped(node, members[node])
             peers = self._peers(node, members) if node == chosen else ()
+        elif self._arrivals[node].reach is not Reach.ALWAYS and not self._extends_library(node):
+            # An option picks one of several versions.
+            versions = filter(self._is_namesake, self._peers(node, members))
+            peers = tuple(each for each in versions if folder_of(each.path) == folder_of(node.path))
         node = self._assembler(node) or node
         location = locate(self._ground.files[node.path], self._routine(node).first)
         return Model(ModelHome.HERE, location, node.symbol, peers=peers if node == chosen else ())
@@ -272,7 +278,9 @@ class _Built:
             if at.node in makers and at.node.symbol.isidentifier() and at.node.symbol not in (LOAD, MAIN):
                 return at.node
             at = at.parent
-        return None
+        # A module that is only imported may get to the layer through a helper first.
+        own = (node for node in makers if node.path == self._recipe.entry and self._recipe.is_import)
+        return min((node for node in own if node.symbol.isidentifier() and node.symbol != MAIN), default=None)
 
     def runs_saved_graph(self, least: Reach) -> bool:
         """Whether it loads, at least so surely, a model that needs no code."""

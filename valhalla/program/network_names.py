@@ -9,7 +9,8 @@ from valhalla.program.reach.definitions import Node
 # These are built beside a model to encode, check or polish what it makes, or to train it.
 _HELPER = re.compile(
     r"vae|auto_?encoder|vocoder|codec|tokeni[sz]er|discriminator|loss(?:es)?\b|criterion|lpips|safety|nsfw|"
-    r"watermark|upsampler|upscaler|hifi_?gan|bigvgan|vocos|insightface|retinaface|matting"
+    r"watermark|upsampler|upscaler|hifi_?gan|bigvgan|vocos|insightface|retinaface|matting|"
+    r"(?<![a-z])(?:cl[ai]p|t5)|text_?encoder"
 )
 _DRIVER = re.compile(
     r"predictor|pipeline|infer(?:ence|encer|er)?|wrapper|engine|api|interface|lightning|lit|trainer|runner"

@@ -7,7 +7,9 @@ from valhalla.records.facts.pages import Occasion
 _OTHER_SYSTEM = re.compile(
     r"(?i)(?<![a-z])(?:windows|mac(?:os)?|apple|amd|rocm|intel|npu|ascend|xpu|docker|jetson)(?![a-z])|昇腾"
 )
-_LINUX = re.compile(r"(?i)linux|ubuntu|nvidia|cuda|\b(?:pip|conda),? (?:or|and) docker|docker,? or (?:pip|conda)")
+_LINUX = re.compile(
+    r"(?i)linux|ubuntu|nvidia|cuda|\b(?:pip|conda),? (?:or|and) docker|docker,? or (?:pip|conda)"
+)
 _OTHER_WAY = re.compile(
     r"(?i)(?:^|[.:!] )\W*(?:or\b|otherwise|option (?:[2-9]|b)\b|method [2-9]|或)|alternativ|\binstead\b|"
     r"(?:can|could|may) also|from (?:the )?source|bleeding|development version|to (?:update|upgrade)|"

@@ -85,7 +85,7 @@ def _snippet(blocks: list[Block]) -> Snippet:
 
 def _hub_entries(walk: Walk) -> Iterator[Reference]:
     """`torch.hub.load(repo, "name")` calls that function of the repo's hubconf.py."""
-    for call, _ in walk.calls_to("torch.hub.load"):
+    for call in (site.call for site in walk.sites if site.callee == "torch.hub.load"):
         given = [*call.args[1:2], *(each.value for each in call.keywords if each.arg == "model")]
         for name in filter(None, map(text_of, given)):
             yield Reference(f"hubconf.{name}", call.lineno, Touch.SPELLS)

@@ -72,10 +72,18 @@ class Places:
             path = site.location.path
             is_code = path in self._ground.files and self._ground.files[path].facts.python
             way = self._in_code(site) if is_code and path not in self._read else self._in_file(path)
+            if is_code and path in self._read and self._is_in_own_command(path, site.line):
+                way = Way(Reach.UNREACHED)
             if path in self._stand_ins and site.location.line not in self._stand_ins[path]:
                 way = way._replace(reach=Reach.weakest(way.reach, Reach.CONDITIONAL))
             self._ways[site] = way
         return self._ways[site]
+
+    def _is_in_own_command(self, path: str, line: int) -> bool:
+        """Whether a line of setup.py is in a command that it adds, such as `upload`, which pip never runs."""
+        definitions = self._ground.definitions
+        owner = Node(path, definitions.around(path, line).symbol.rpartition(".")[0])
+        return any(base.endswith(".Command") for base in definitions.lineage(owner)[1])
 
     def of_routine(self, path: str, line: int) -> Way:
         """The way to the function or module around a line, whatever the line's own condition."""

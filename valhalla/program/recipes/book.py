@@ -133,10 +133,10 @@ class RecipeBook:
         """What one manifest gives in a new environment."""
         return self._planner.alone(manifest, extras)
 
-    def _install(self, own: Sequence[Step], path: str, is_for_later: bool) -> Install:
+    def _install(self, own: Sequence[Step], path: str, is_for_later: bool, is_whole: bool = False) -> Install:
         """A page's steps come on top of the README's, unless they make an environment of their own."""
-        is_alone = any(step.run.makes_environment for step in own) and any(step.declarations for step in own)
-        first = self._set_up_page.set_up(is_for_later) if self._set_up_page and not is_alone else []
+        is_whole |= any(step.run.makes_environment for step in own) and any(step.declarations for step in own)
+        first = self._set_up_page.set_up(is_for_later) if self._set_up_page and not is_whole else []
         return self._planner.install(list(dict.fromkeys([*first, *own])), path)
 
     def _outside(self, paths: Iterable[str], shown: Iterable[Import] = ()) -> set[str]:
@@ -180,12 +180,14 @@ class RecipeBook:
         is_later |= bool(invocation and is_for_later(invocation.script or ""))
         steps = guide.steps_for(entry, is_later)
         is_no_use = is_later or guide.is_set_up(entry.line)
+        is_whole = guide is self._set_up_page
+        install = self._install(steps, entry.script or guide.file.path, is_later, is_whole)
         if not invocation:
             snippets = (entry.snippet,) if entry.snippet else ()
-            install = self._install(steps, guide.file.path, is_later)
-            return Recipe(guide.file.path, entry.route, install, standing, snippets=snippets, is_for_later=is_no_use)
+            return Recipe(
+                guide.file.path, entry.route, install, standing, snippets=snippets, is_for_later=is_no_use
+            )
         script, arguments = invocation.script or "", tuple(word.text for word in invocation.arguments)
-        install = self._install(steps, script, is_later)
         folder = working_folder(invocation)
         is_script = not (invocation.is_module or invocation.function)
         return Recipe(

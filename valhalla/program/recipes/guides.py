@@ -110,8 +110,22 @@ class Guide:
                         step if is_firm or step.run.makes_environment else step.optional, None, step.occasion
                     )
                 )
-        set_up = [Offer(step, None, step.occasion) for step in self.set_up(is_for_later)]
+        has_own = any(offer.step.manifests and not offer.step.is_optional for offer in added)
+        others = self._of_other_uses(around) if has_own else set()
+        set_up = [
+            Offer(step, None, step.occasion) for step in self.set_up(is_for_later) if step not in others
+        ]
         return without_repeats([offer.step for offer in by_environment([*set_up, *added])[-1]])
+
+    def _of_other_uses(self, around: set[Section]) -> set[Step]:
+        """The steps that only add packages for the example of another section."""
+        uses = {section for entry in self.entries for section in self._titled(entry.line)[-1:]} - around
+        return {
+            step
+            for line, step in self._steps
+            if not (step.manifests or step.run.makes_environment or self.is_set_up(line))
+            if uses.intersection(self._titled(line)[-1:])
+        }
 
     def _serves_another(self, step: Step, entry: Entry) -> bool:
         """Whether it installs the list that lies beside another of the page's scripts."""
