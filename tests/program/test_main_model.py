@@ -133,3 +133,10 @@ def test_training_code_does_not_define_a_repo_that_leads_with_use(index):
     files["train.py"] = "import model\nmodel.Core()\n" + "optimizer.zero_grad()\n" * 40
     kinds = [index(files | {"README.md": guide(f"python {n}.py")}).profile.kind for n in ("run", "train")]
     assert kinds == ["reference implementation", "training code"]
+
+
+@pytest.mark.parametrize(("first", "entry"), [("speak.py", "speak.py"), ("prepare.py", "run.py")])
+def test_a_script_that_builds_its_network_unseen_still_comes_first(index, first, entry):
+    files = {first: "import a\nbuild(a)", "run.py": "import a\na.Core()", "a.py": network("Core", "A", "B")}
+    recipe, found = index(files | {"README.md": guide(f"python {first}", "python run.py")}).main_route
+    assert (recipe.entry, found.name) == (entry, "Core")

@@ -34,6 +34,9 @@ _FUNCTIONAL_MODEL = re.compile(r"(?:tensorflow\.)?keras\.(?:models\.)?Model")
 _LAYER = re.compile(r"[\w.]*\.(?:nn|linen|nnx|layers)\.(?!\w*(?:Loss|Parallel)|Module)[A-Z]\w*")
 _LOADS_PART = re.compile(r"[\w.]*\.from_pretrained")
 _PIPELINE = re.compile(r"diffusers\.[\w.]*Pipeline")
+_PREPARES = re.compile(
+    r"(?i)download|prepar|process|extract|check|install|setup|merge|cast|weight|ckpt|data|tools?/|utils?/"
+)
 # A class that is built from fewer of the repo's layers only patches a model from elsewhere.
 _FEWEST_PARTS = 2
 # A network of less than this share of the largest's lines is a detail beside it.
@@ -94,7 +97,9 @@ class _Search:
             ):
                 continue
             is_first_use = is_front and not (recipe.is_for_later or recipe.is_assumed)
-            start = runner or (recipe if is_first_use else user or (recipe if is_front else self._first()))
+            # A script deep in a package is more often one stage than the whole use.
+            is_first = is_first_use and not (user and user.is_script and user.entry.count("/") < 2)
+            start = runner or (recipe if is_first else user or (recipe if is_front else self._first()))
             if model := built.own(Reach.CONDITIONAL, is_whole=True):
                 return start, model
             if model := built.loaded():
@@ -102,7 +107,7 @@ class _Search:
             has_graph |= built.runs_saved_graph(Reach.CONDITIONAL)
             if not runner and is_front and not recipe.is_assumed and built.runs_saved_graph(Reach.ALWAYS):
                 runner = recipe
-            if not user and is_first_use and built.loads_networks:
+            if not user and is_first_use and built.loads_networks and not _PREPARES.search(recipe.entry):
                 user = recipe
             if not doubtful and (model := built.own(Reach.UNKNOWN, is_whole=False) or built.as_functions()):
                 doubtful = runner or start, model
@@ -166,8 +171,10 @@ class _Built:
         self._recipe, self._ground, self._borrowed = recipe, ground, borrowed
         self._names = names
         self._arrivals = ground.arrivals_of(recipe)
-        networks = filter(self._is_network, self._arrivals)
+        networks = list(filter(self._is_network, self._arrivals))
         self._networks = dict.fromkeys(n for n in networks if not is_driver(n) or self._has(_LAYER, n))
+        # Inside another network, a wrapper is a part like any other.
+        self._networks |= dict.fromkeys([n for n in networks if n not in self._networks and self._builder(n)])
 
     def _has(self, callee: re.Pattern[str], network: Node) -> bool:
         """Whether a method of the class, or of its bases in the repo, makes such a call."""
