@@ -97,3 +97,9 @@ def test_a_command_that_setup_py_adds_is_not_run(index):
         "unreached",
         "always",
     ]
+
+
+@pytest.mark.parametrize(("heading", "entry"), [("Inference", "run.py"), ("Thanks", "other.py")])
+def test_a_file_that_the_section_on_use_names_comes_before_training(index, heading, entry):
+    page = f"# Wren\n## Training\n{block('python other.py')}## {heading}\nSee [this](run.py).\n"
+    assert index(SCRIPTS | {"README.md": page}).recipes[0].entry == entry

@@ -140,3 +140,19 @@ def test_a_script_that_builds_its_network_unseen_still_comes_first(index, first,
     files = {first: "import a\nbuild(a)", "run.py": "import a\na.Core()", "a.py": network("Core", "A", "B")}
     recipe, found = index(files | {"README.md": guide(f"python {first}", "python run.py")}).main_route
     assert (recipe.entry, found.name) == (entry, "Core")
+
+
+def test_a_hidden_network_of_the_repos_name_outranks_another(index):
+    nets = {"a": network("Finder", "A", "B"), "model": network("Repo0")}
+    assert model(index, "import a\na.Finder()", **nets) == "Repo0"
+
+
+def test_a_helper_alone_gives_way_to_a_model_from_a_library(index):
+    run = "from utils import mask\nmask.Parser()\nimport diffusers\ndiffusers.UNet2DModel.from_pretrained(a)"
+    assert model(index, run, **{"utils/mask": network("Parser", "A", "B")}) == "diffusers"
+
+
+@pytest.mark.parametrize("core", ["UNet2DModel(a)", "DiffusionPipeline.from_pretrained(a)"])
+def test_an_encoder_that_is_loaded_first_is_not_the_model(index, core):
+    run = f"import diffusers, transformers\ntransformers.CLIPTextModel.from_pretrained(a)\ndiffusers.{core}"
+    assert model(index, run) == "diffusers"

@@ -27,6 +27,10 @@ LOADS_MODEL = re.compile(
     r"(?:transformers|modelscope|diffusers)\.(?!\w*(?:Tokenizer|Processor|Config|Extractor|Scheduler))"
     r"\w+\.from_pretrained|transformers\.(?:pipeline|AutoModel\w*)"
 )
+_LOADS_HELPER = re.compile(
+    r"\.(?:Autoencoder|CLIP|Siglip|U?M?T5Encoder|WhisperModel|Wav2Vec2Model|HubertModel)"
+)
+_DENOISER = re.compile(r"diffusers\.[\w.]*(?:UNet|Transformer)\w*Model")
 _RUNS_SAVED_GRAPH = re.compile(
     r"[\w.]*\.(?:saved_model\.load|keras\.models\.load_model)|torch\.jit\.load|onnxruntime\.InferenceSession"
 )
@@ -65,8 +69,24 @@ def main_route(
     """The first recipe that gets to a model. Those before it only prepare, as by converting weights."""
     names = NetworkNames(own_names)
     recipe, model = _Search(book, ground, names, borrowed).route()
+    if not model or (model.home is ModelHome.HERE and not names.is_namesake(model.name)):
+        model = _by_name(book, ground, recipe, NetworkNames(ground.paths.repo_names), model)
     is_used = bool(recipe and not (recipe.is_for_later or recipe.is_assumed))
     return recipe, model._replace(used_at=recipe.entry) if recipe and model and is_used else model
+
+
+def _by_name(
+    book: RecipeBook, ground: Ground, recipe: Recipe | None, names: NetworkNames, found: Model | None
+) -> Model | None:
+    """A registry may hide the network of the repo's very name, and leave only its helpers to be seen."""
+    for file, each in book.classes():
+        node = Node(file.path, each.symbol)
+        if not names.is_exact(each.symbol) or (found and recipe and node in ground.arrivals_of(recipe)):
+            continue
+        is_layer = any(map(NETWORK_BASE.search, ground.definitions.lineage(node)[1]))
+        if (is_layer or not found) and not names.is_helper(Node(file.path)):
+            return Model(ModelHome.HERE, file.at(each.line).location, each.symbol, is_built=False)
+    return found
 
 
 class _Search:
@@ -101,7 +121,9 @@ class _Search:
             is_first = is_first_use and not (user and user.is_script and user.entry.count("/") < 2)
             start = runner or (recipe if is_first else user or (recipe if is_front else self._first()))
             if model := built.own(Reach.CONDITIONAL, is_whole=True):
-                return start, model
+                is_helper = self._names.is_helper(Node(model.location.path, model.name))
+                is_helper &= not self._names.is_namesake(model.name)
+                return start, (is_helper and built.loaded()) or model
             if model := built.loaded():
                 return (start is recipe and self._closer(recipe, built, model)) or (start, model)
             has_graph |= built.runs_saved_graph(Reach.CONDITIONAL)
@@ -362,17 +384,22 @@ class _Built:
         return self._names.is_namesake(node.symbol)
 
     def loaded(self) -> Model | None:
-        """The first model that it takes from a library or from the Hub."""
-        for (path, _), reference, is_remote in self._references():
-            if reference.touch is not Touch.SPELLS and LOADS_MODEL.fullmatch(reference.name):
-                home = (
-                    ModelHome.DIFFUSERS if reference.name.startswith("diffusers") else ModelHome.TRANSFORMERS
-                )
-                return Model(
-                    ModelHome.HUB if is_remote else home,
-                    locate(self._ground.files[path], reference.line),
-                    loader=reference.name,
-                )
+        """The first model that it takes from a library or from the Hub; encoders and codecs come last."""
+        uses = [
+            use
+            for use in self._references()
+            if use[1].touch is not Touch.SPELLS and LOADS_MODEL.fullmatch(use[1].name)
+        ]
+        chief = [use for use in uses if not _LOADS_HELPER.search(use[1].name)]
+        if uses and not chief and (made := self._made_by_library()):
+            return made
+        for (path, _), reference, is_remote in (chief or uses)[:1]:
+            home = ModelHome.DIFFUSERS if reference.name.startswith("diffusers") else ModelHome.TRANSFORMERS
+            return Model(
+                ModelHome.HUB if is_remote else home,
+                locate(self._ground.files[path], reference.line),
+                loader=reference.name,
+            )
         for node in (
             node for node, at in self._arrivals.items() if at.reach.is_met and node.symbol.isidentifier()
         ):
@@ -380,6 +407,12 @@ class _Built:
                 return Model(
                     ModelHome.DIFFUSERS, locate(self._ground.files[node.path], self._routine(node).first)
                 )
+        return None
+
+    def _made_by_library(self) -> Model | None:
+        for (path, _), reference, _ in self._references():
+            if reference.touch is Touch.CALLS and _DENOISER.fullmatch(reference.name):
+                return Model(ModelHome.DIFFUSERS, locate(self._ground.files[path], reference.line))
         return None
 
     def _references(self) -> Iterator[tuple[Node, Reference, bool]]:

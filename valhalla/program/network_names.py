@@ -12,6 +12,10 @@ _HELPER = re.compile(
     r"watermark|upsampler|upscaler|hifi_?gan|bigvgan|vocos|insightface|retinaface|matting|"
     r"(?<![a-z])(?:cl[ai]p|t5)|text_?encoder"
 )
+_ASIDE = re.compile(
+    r"(?:^|/)(utils?|third_?party|3rdparty|dependencies|annotators?|"
+    r"preprocess|dwpose|face_?(?:pars|detect|x?lib))\w*/"
+)
 _DRIVER = re.compile(
     r"predictor|pipeline|infer(?:ence|encer|er)?|wrapper|engine|api|interface|lightning|lit|trainer|runner"
 )
@@ -29,6 +33,10 @@ class NetworkNames:
         """Whether it starts as the repo's name does."""
         return name.lower().startswith(self.stems)
 
+    def is_exact(self, name: str) -> bool:
+        """Whether it is the repo's whole name, alone or with "Model" or "Net"."""
+        return not self._whole.isdisjoint(_letters(name).removesuffix(end) for end in ("", "model", "net"))
+
     def is_release(self, text: str) -> bool:
         """Whether a string is the Hub id of a model that has the repo's whole name."""
         return text.count("/") == 1 and _letters(text.partition("/")[2]).startswith(tuple(self._whole))
@@ -36,6 +44,7 @@ class NetworkNames:
     def is_helper(self, node: Node) -> bool:
         """Whether it is of a kind that serves another network, unless the repo is about that kind."""
         kinds = _HELPER.findall(f"{node.path} {node.symbol}".lower())
+        kinds += [] if self.is_namesake(node.symbol) else _ASIDE.findall(node.path.lower())
         return any(kind not in self._own for kind in kinds)
 
 

@@ -50,7 +50,7 @@ def one_way(offers: Sequence[Offer], is_for_later: bool) -> list[Step]:
     firsts += [o for o in offers if o.step.manifests] + [o for o in offers if o.step.names]
     if not firsts:
         return [offer.step for offer in offers]
-    main, kept = firsts[0], []
+    main, kept = firsts[0], list[Step]()
     rivals = [o for o in offers[offers.index(main) + 1 :] if _is_other_way(o, main)]
     elsewhere = {o.section for o in rivals} - {main.section} | {o.block for o in rivals} - {main.block}
     for offer in offers:

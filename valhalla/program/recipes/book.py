@@ -23,7 +23,7 @@ from valhalla.program.recipes.paths import Paths
 from valhalla.program.recipes.recipe import Recipe, Standing
 from valhalla.program.zones.evidence import defines_network, is_program
 from valhalla.records.facts.files import Format, ScannedFile
-from valhalla.records.facts.python import Import
+from valhalla.records.facts.python import Class, Import
 from valhalla.records.places import Location
 from valhalla.records.terms import Zone
 
@@ -161,6 +161,8 @@ class RecipeBook:
         entries = [(guide, entry) for guide in front for entry in guide.entries]
         entries.sort(key=lambda p: (p[0].is_for_later(p[1].line), p[0].is_set_up(p[1].line)))
         found = [self._documented(guide, entry, Standing.FRONT) for guide, entry in entries]
+        if not any(recipe.standing is Standing.FRONT and not recipe.is_for_later for recipe in found):
+            found[:0] = islice(self._pointed_to(), 1)
         is_told = any(recipe.standing is Standing.FRONT for recipe in found)
         found += () if is_told else self._assumed_scripts()
         found += self._libraries(has_recipe=bool(found))
@@ -171,6 +173,16 @@ class RecipeBook:
         for recipe in sorted(found, key=lambda recipe: recipe.standing):
             distinct.setdefault((recipe.entry, recipe.function, recipe.snippets and recipe.location), recipe)
         return list(map(self._narrowed, distinct.values()))
+
+    def _pointed_to(self) -> Iterator[Recipe]:
+        """The notebooks and scripts that the README's section on use names. Colab's need Colab."""
+        for path, place in sorted(self.linked, key=lambda pair: pair[1].line or 0):
+            file = self._code.get(path)
+            if not file or is_for_later(path) or "colab" in path.lower() or place.path not in self.pages:
+                continue
+            is_run = file.is_notebook or is_program(path, file.python)
+            if is_run and self._guides.of(place.path).is_on_use(place.line or 0):
+                yield self._undocumented(path, Standing.FRONT, place)
 
     def _documented(self, guide: Guide, entry: Entry, standing: Standing) -> Recipe:
         if entry.is_conditional or guide.is_for_other_system(entry.line):
@@ -250,6 +262,12 @@ class RecipeBook:
                 is_ours = self._paths.is_own_name(posixpath.basename(folder_of(path)).replace("_", "-"))
                 is_front = not has_recipe or (is_ours and path.removeprefix("src/").count("/") == 1)
                 yield self._undocumented(path, Standing.FRONT if is_front else Standing.SIDE, is_import=True)
+
+    def classes(self) -> Iterator[tuple[CodeFile, Class]]:
+        """Those of the model's code, nearest the top first."""
+        files = (file for file in self._code.values() if file.zone is Zone.MODEL)
+        for file in sorted(files, key=lambda file: file.path.count("/")):
+            yield from ((file, each) for each in file.python.classes)
 
     def network_modules(self) -> Iterator[Recipe]:
         """Imports that nobody suggests, for finding a model that no recipe is seen to build."""

@@ -28,6 +28,7 @@ _ALSO_USE = re.compile(
     r"\btest\w* (?:on |with )?(?:your|custom|(?:an? )?single)"
 )
 _ON_USE = re.compile(rf"(?i){_USE}|quick ?start|get(?:ting)? started|install|\bapp\b|快速|安装")
+_RUNNING = re.compile(rf"(?i){_USE}|how to (?:use|run)|quick ?start|get(?:ting)? started|快速")
 # Scripts that start scripts go no deeper in practice, and the limit ends a script that starts itself.
 _DEEPEST_SCRIPT = 4
 
@@ -146,6 +147,11 @@ class Guide:
         if len(titles) > 1 and _NEWS.search(titles[0]) and _ON_USE.search(titles[1]):
             titles = titles if re.search(r"\d", titles[1]) else titles[1:]
         return any(map(is_for_later, titles))
+
+    def is_on_use(self, line: int) -> bool:
+        """Whether the line's own heading is about running the model."""
+        titles = (section.title for section in self._titled(line)[-1:])
+        return any(map(_RUNNING.search, titles)) and not (self.is_for_later(line) or self.is_set_up(line))
 
     def is_set_up(self, line: int) -> bool:
         """Whether the line's own heading is about installing."""
