@@ -144,7 +144,7 @@ def test_a_script_that_builds_its_network_unseen_still_comes_first(index, first,
 
 def test_a_hidden_network_of_the_repos_name_outranks_another(index):
     nets = {"a": network("Finder", "A", "B"), "model": network("Repo0")}
-    assert model(index, "import a\na.Finder()", **nets) == "Repo0"
+    assert model(index, "import a\nif faces:\n    a.Finder()", **nets) == "Repo0"
 
 
 def test_a_helper_alone_gives_way_to_a_model_from_a_library(index):

@@ -79,9 +79,13 @@ def _by_name(
     book: RecipeBook, ground: Ground, recipe: Recipe | None, names: NetworkNames, found: Model | None
 ) -> Model | None:
     """A registry may hide the network of the repo's very name, and leave only its helpers to be seen."""
+    arrivals = ground.arrivals_of(recipe) if recipe and found else {}
+    at = arrivals.get(Node(found.location.path, found.name)) if found else None
+    if at and at.reach is Reach.ALWAYS and not names.is_helper(at.node):
+        return found
     for file, each in book.classes():
         node = Node(file.path, each.symbol)
-        if not names.is_exact(each.symbol) or (found and recipe and node in ground.arrivals_of(recipe)):
+        if not names.is_exact(each.symbol) or node in arrivals:
             continue
         is_layer = any(map(NETWORK_BASE.search, ground.definitions.lineage(node)[1]))
         if (is_layer or not found) and not names.is_helper(Node(file.path)):

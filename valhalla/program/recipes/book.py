@@ -181,7 +181,8 @@ class RecipeBook:
             if not file or is_for_later(path) or "colab" in path.lower() or place.path not in self.pages:
                 continue
             is_run = file.is_notebook or is_program(path, file.python)
-            if is_run and self._guides.of(place.path).is_on_use(place.line or 0):
+            depth = 2 if file.is_notebook else 1  # a script in a subsection may only prepare data
+            if is_run and self._guides.of(place.path).is_on_use(place.line or 0, depth):
                 yield self._undocumented(path, Standing.FRONT, place)
 
     def _documented(self, guide: Guide, entry: Entry, standing: Standing) -> Recipe:

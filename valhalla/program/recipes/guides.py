@@ -148,9 +148,9 @@ class Guide:
             titles = titles if re.search(r"\d", titles[1]) else titles[1:]
         return any(map(is_for_later, titles))
 
-    def is_on_use(self, line: int) -> bool:
-        """Whether the line's own heading is about running the model."""
-        titles = (section.title for section in self._titled(line)[-1:])
+    def is_on_use(self, line: int, depth: int) -> bool:
+        """Whether one of so many headings nearest above the line is about running the model."""
+        titles = (section.title for section in self._titled(line)[-depth:])
         return any(map(_RUNNING.search, titles)) and not (self.is_for_later(line) or self.is_set_up(line))
 
     def is_set_up(self, line: int) -> bool:
