@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from valhalla.program.files import folder_of, locate, stem_of
+from valhalla.program.files import ancestors, folder_of, is_within, locate, stem_of
 from valhalla.program.installs.steps import Step, Steps
 from valhalla.program.installs.ways import Offer, by_environment, one_way, without_repeats
 from valhalla.program.recipes.commands import Invocation, Page
@@ -58,6 +58,8 @@ class Guide:
         offered = by_environment([self._offer(line, step) for line, step in self._set_up_steps()])
         self._first_way = offered[0]
         self._offered = {offer.step for part in offered for offer in part}
+        self._script_folders = {folder for entry in entries for folder in ancestors(entry.script)}
+        self._sections_with_entries = {each for entry in entries for each in self._titled(entry.line)[-1:]}
         self.set_up = cache(self._set_up)
 
     def _set_up(self, is_for_later: bool = True) -> list[Step]:
@@ -120,7 +122,7 @@ class Guide:
 
     def _of_other_uses(self, around: set[Section]) -> set[Step]:
         """The steps that only add packages for the example of another section."""
-        uses = {section for entry in self.entries for section in self._titled(entry.line)[-1:]} - around
+        uses = self._sections_with_entries - around
         return {
             step
             for line, step in self._steps
@@ -130,8 +132,8 @@ class Guide:
 
     def _serves_another(self, step: Step, entry: Entry) -> bool:
         """Whether it installs the list that lies beside another of the page's scripts."""
-        homes = tuple(f"{folder_of(each.path)}/" for each in step.manifests[:1])
-        return not entry.script.startswith(homes) and any(e.script.startswith(homes) for e in self.entries)
+        home = folder_of(step.manifests[0].path) if step.manifests else ""
+        return home in self._script_folders and not is_within(entry.script, home)
 
     def _titled(self, line: int) -> list[Section]:
         """The headings over a line, less the page's title."""
