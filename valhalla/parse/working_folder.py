@@ -10,7 +10,7 @@ from valhalla.records.facts.files import Command, Folder
 
 _TAG_OR_COMMIT = re.compile(r"v?\d+\.\d[\w.]*|[\da-f]{7,40}")
 # A page that starts each block afresh seems to go ever deeper, and only its last moves matter.
-_DEEPEST = 30
+_DEEPEST = 16
 
 
 class WorkingFolder:

@@ -155,7 +155,7 @@ class Page:
             elif is_in_clone and not self._paths.is_own_name(names[0]):
                 folder = None
             else:
-                folder = self._paths.folder(posixpath.join(*names), folders)
+                folder = self._paths.folder(posixpath.join(*names), (*folders[:2], *self._starts))
             if folder is not None:
                 folders, away, is_in_clone = (folder, *folders), [], False
             elif move not in self._left:
