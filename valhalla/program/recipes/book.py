@@ -23,7 +23,7 @@ from valhalla.program.recipes.paths import Paths
 from valhalla.program.recipes.recipe import Recipe, Standing
 from valhalla.program.zones.evidence import defines_network, is_program
 from valhalla.records.facts.files import Format, ScannedFile
-from valhalla.records.facts.python import Import
+from valhalla.records.facts.python import Class, Import
 from valhalla.records.places import Location
 from valhalla.records.terms import Zone
 
@@ -133,10 +133,10 @@ class RecipeBook:
         """What one manifest gives in a new environment."""
         return self._planner.alone(manifest, extras)
 
-    def _install(self, own: Sequence[Step], path: str, is_for_later: bool) -> Install:
+    def _install(self, own: Sequence[Step], path: str, is_for_later: bool, is_whole: bool = False) -> Install:
         """A page's steps come on top of the README's, unless they make an environment of their own."""
-        is_alone = any(step.run.makes_environment for step in own) and any(step.declarations for step in own)
-        first = self._set_up_page.set_up(is_for_later) if self._set_up_page and not is_alone else []
+        is_whole |= any(step.run.makes_environment for step in own) and any(step.declarations for step in own)
+        first = self._set_up_page.set_up(is_for_later) if self._set_up_page and not is_whole else []
         return self._planner.install(list(dict.fromkeys([*first, *own])), path)
 
     def _outside(self, paths: Iterable[str], shown: Iterable[Import] = ()) -> set[str]:
@@ -161,6 +161,8 @@ class RecipeBook:
         entries = [(guide, entry) for guide in front for entry in guide.entries]
         entries.sort(key=lambda p: (p[0].is_for_later(p[1].line), p[0].is_set_up(p[1].line)))
         found = [self._documented(guide, entry, Standing.FRONT) for guide, entry in entries]
+        if not any(recipe.standing is Standing.FRONT and not recipe.is_for_later for recipe in found):
+            found[:0] = islice(self._pointed_to(), 1)
         is_told = any(recipe.standing is Standing.FRONT for recipe in found)
         found += () if is_told else self._assumed_scripts()
         found += self._libraries(has_recipe=bool(found))
@@ -172,6 +174,17 @@ class RecipeBook:
             distinct.setdefault((recipe.entry, recipe.function, recipe.snippets and recipe.location), recipe)
         return list(map(self._narrowed, distinct.values()))
 
+    def _pointed_to(self) -> Iterator[Recipe]:
+        """The notebooks and scripts that the README's section on use names. Colab's need Colab."""
+        for path, place in sorted(self.linked, key=lambda pair: pair[1].line or 0):
+            file = self._code.get(path)
+            if not file or is_for_later(path) or "colab" in path.lower() or place.path not in self.pages:
+                continue
+            is_run = file.is_notebook or is_program(path, file.python)
+            depth = 2 if file.is_notebook else 1  # a script in a subsection may only prepare data
+            if is_run and self._guides.of(place.path).is_on_use(place.line or 0, depth):
+                yield self._undocumented(path, Standing.FRONT, place)
+
     def _documented(self, guide: Guide, entry: Entry, standing: Standing) -> Recipe:
         if entry.is_conditional or guide.is_for_other_system(entry.line):
             standing = Standing.SIDE
@@ -179,12 +192,15 @@ class RecipeBook:
         is_later = standing is Standing.SIDE or guide.is_for_later(entry.line)
         is_later |= bool(invocation and is_for_later(invocation.script or ""))
         steps = guide.steps_for(entry, is_later)
+        is_no_use = is_later or guide.is_set_up(entry.line)
+        is_whole = guide is self._set_up_page
+        install = self._install(steps, entry.script or guide.file.path, is_later, is_whole)
         if not invocation:
             snippets = (entry.snippet,) if entry.snippet else ()
-            install = self._install(steps, guide.file.path, is_later)
-            return Recipe(guide.file.path, entry.route, install, standing, snippets=snippets)
+            return Recipe(
+                guide.file.path, entry.route, install, standing, snippets=snippets, is_for_later=is_no_use
+            )
         script, arguments = invocation.script or "", tuple(word.text for word in invocation.arguments)
-        install = self._install(steps, script, is_later)
         folder = working_folder(invocation)
         is_script = not (invocation.is_module or invocation.function)
         return Recipe(
@@ -196,6 +212,7 @@ class RecipeBook:
             invocation.function,
             arguments,
             is_script=is_script,
+            is_for_later=is_no_use,
         )
 
     def _undocumented(
@@ -246,6 +263,12 @@ class RecipeBook:
                 is_ours = self._paths.is_own_name(posixpath.basename(folder_of(path)).replace("_", "-"))
                 is_front = not has_recipe or (is_ours and path.removeprefix("src/").count("/") == 1)
                 yield self._undocumented(path, Standing.FRONT if is_front else Standing.SIDE, is_import=True)
+
+    def classes(self) -> Iterator[tuple[CodeFile, Class]]:
+        """Those of the model's code, nearest the top first."""
+        files = (file for file in self._code.values() if file.zone is Zone.MODEL)
+        for file in sorted(files, key=lambda file: file.path.count("/")):
+            yield from ((file, each) for each in file.python.classes)
 
     def network_modules(self) -> Iterator[Recipe]:
         """Imports that nobody suggests, for finding a model that no recipe is seen to build."""

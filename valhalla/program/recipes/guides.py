@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from valhalla.program.files import folder_of, locate, stem_of
+from valhalla.program.files import ancestors, folder_of, is_within, locate, stem_of
 from valhalla.program.installs.steps import Step, Steps
 from valhalla.program.installs.ways import Offer, by_environment, one_way, without_repeats
 from valhalla.program.recipes.commands import Invocation, Page
@@ -17,9 +17,18 @@ _SET_UP = re.compile(
 )
 # A newcomer runs the model before training, measuring or converting it.
 _FOR_LATER = re.compile(
-    r"(?i)(?<!pre)(?<!pre-)train|fine-?tun|eval|benchmark|reproduc|\btest|develop|contribut|news|updates?\b|"
-    r"change ?log|faq|troublesh|export|convert|quantiz|训练|微调|评测|评估|测试|更新|常见问题|量化"
+    r"(?i)(?<!pre)(?<!pre-)train|fine-?tun|eval|benchmark|reproduc|\btest|develop|contribut|"
+    r"faq|troublesh|export|convert|quantiz|训练|微调|评测|评估|测试|常见问题|量化"
 )
+_NEWS = re.compile(r"(?i)news|updates?\b|change ?log|release notes|更新|新闻")
+_USE = r"(?:inference|usage|demo|sampling|推理|使用)"
+# "Training and inference" holds both, and a quick test is a first use.
+_ALSO_USE = re.compile(
+    rf"(?i)(?:\band|[&/,与和及、])\s*{_USE}\W*$|^\W*{_USE}\s*(?:and\b|[&/,与和及、])|quick test|快速测试|"
+    r"\btest\w* (?:on |with )?(?:your|custom|(?:an? )?single)"
+)
+_ON_USE = re.compile(rf"(?i){_USE}|quick ?start|get(?:ting)? started|install|\bapp\b|快速|安装")
+_RUNNING = re.compile(rf"(?i){_USE}|how to (?:use|run)|quick ?start|get(?:ting)? started|快速")
 # Scripts that start scripts go no deeper in practice, and the limit ends a script that starts itself.
 _DEEPEST_SCRIPT = 4
 
@@ -34,6 +43,11 @@ class Entry:
     snippet: Snippet | None = None
     is_conditional: bool = False
 
+    @property
+    def script(self) -> str:
+        """The file that it runs; none for an example."""
+        return (self.invocation and self.invocation.script) or ""
+
 
 class Guide:
     """The steps and entries of one file, with those of the shell scripts that it starts."""
@@ -44,6 +58,8 @@ class Guide:
         offered = by_environment([self._offer(line, step) for line, step in self._set_up_steps()])
         self._first_way = offered[0]
         self._offered = {offer.step for part in offered for offer in part}
+        self._script_folders = {folder for entry in entries for folder in ancestors(entry.script)}
+        self._sections_with_entries = {each for entry in entries for each in self._titled(entry.line)[-1:]}
         self.set_up = cache(self._set_up)
 
     def _set_up(self, is_for_later: bool = True) -> list[Step]:
@@ -86,6 +102,7 @@ class Guide:
             if (
                 is_near
                 and not self.is_for_other_system(line)
+                and not self._serves_another(step, entry)
                 and (step not in self._offered or line == entry.line)
             ):
                 # A section beside the entry's may be about another use.
@@ -96,8 +113,27 @@ class Guide:
                         step if is_firm or step.run.makes_environment else step.optional, None, step.occasion
                     )
                 )
-        set_up = [Offer(step, None, step.occasion) for step in self.set_up(is_for_later)]
+        has_own = any(offer.step.manifests and not offer.step.is_optional for offer in added)
+        others = self._of_other_uses(around) if has_own else set()
+        set_up = [
+            Offer(step, None, step.occasion) for step in self.set_up(is_for_later) if step not in others
+        ]
         return without_repeats([offer.step for offer in by_environment([*set_up, *added])[-1]])
+
+    def _of_other_uses(self, around: set[Section]) -> set[Step]:
+        """The steps that only add packages for the example of another section."""
+        uses = self._sections_with_entries - around
+        return {
+            step
+            for line, step in self._steps
+            if not (step.manifests or step.run.makes_environment or self.is_set_up(line))
+            if uses.intersection(self._titled(line)[-1:])
+        }
+
+    def _serves_another(self, step: Step, entry: Entry) -> bool:
+        """Whether it installs the list that lies beside another of the page's scripts."""
+        home = folder_of(step.manifests[0].path) if step.manifests else ""
+        return home in self._script_folders and not is_within(entry.script, home)
 
     def _titled(self, line: int) -> list[Section]:
         """The headings over a line, less the page's title."""
@@ -108,7 +144,16 @@ class Guide:
 
     def is_for_later(self, line: int) -> bool:
         """Whether the line stands under a heading on something other than first use."""
-        return any(is_for_later(section.title) for section in self._titled(line))
+        titles = [section.title for section in self._titled(line)]
+        # A heading on news at too high a level seems to hold the rest of the page.
+        if len(titles) > 1 and _NEWS.search(titles[0]) and _ON_USE.search(titles[1]):
+            titles = titles if re.search(r"\d", titles[1]) else titles[1:]
+        return any(map(is_for_later, titles))
+
+    def is_on_use(self, line: int, depth: int) -> bool:
+        """Whether one of so many headings nearest above the line is about running the model."""
+        titles = (section.title for section in self._titled(line)[-depth:])
+        return any(map(_RUNNING.search, titles)) and not (self.is_for_later(line) or self.is_set_up(line))
 
     def is_set_up(self, line: int) -> bool:
         """Whether the line's own heading is about installing."""
@@ -149,9 +194,9 @@ class Guides:
             inner = self.of(script, depth + 1)
             yield from inner.set_up()
             # A script that runs one file many times leads nowhere new.
-            first: dict[str | None, Entry] = {}
+            first: dict[str, Entry] = {}
             for entry in inner.entries:
-                first.setdefault(entry.invocation.script if entry.invocation else None, entry)
+                first.setdefault(entry.script, entry)
             yield from first.values()
         elif script.lower().endswith((".py", ".pyw")) and stem_of(script) != "setup":
             yield Entry((), 0, invocation)
@@ -159,7 +204,7 @@ class Guides:
 
 def is_for_later(title: str) -> bool:
     """Whether a heading or a page's path is about something other than first use."""
-    return bool(_FOR_LATER.search(title))
+    return bool(_NEWS.search(title) or (_FOR_LATER.search(title) and not _ALSO_USE.search(title)))
 
 
 def working_folder(invocation: Invocation) -> str:
