@@ -177,6 +177,18 @@ def test_a_package_that_skips_the_import_of_another_names_it(index_server, revie
     assert starts.reason.text.startswith("host 1.0 does not accept lib 1.0")
 
 
+def test_the_names_that_a_skipped_import_leaves_unbound_are_one_finding(index_server, found):
+    skips = "from importlib.metadata import version\nif version('lib') != '1.0':\n    import lib\n"
+    files = {
+        "host/__init__.py": "",
+        "host/a.py": f"{skips}lib.go()",
+        "host/b.py": f"{skips}    from lib import go\ngo()",
+    }
+    index_server.wheel("host", "1.0", files, ["lib"])
+    (finding,) = found("dependency-skew", runs("import host.a\nimport host.b", "host"), python="3.11")
+    assert "The same goes" not in finding.observation
+
+
 @pytest.mark.parametrize(
     ("code", "more", "found"),
     [

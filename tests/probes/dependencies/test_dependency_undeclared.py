@@ -59,7 +59,7 @@ def test_a_near_miss(spared, files, twin):
 @pytest.mark.parametrize(
     ("module", "advice"),
     [
-        ("cv2", "`opencv-python` in the manifest"),
+        ("cv2", "Install `opencv-python` too"),
         *((m, f"`{m}` by its git address") for m in ("clip", "apex", "detectron2")),
     ],
 )

@@ -33,7 +33,7 @@ def test_each_way_to_start_one(found, code):
     (finding,) = found(RULE, repo(code))
     assert (finding.subject, finding.fix) == (
         "sox",
-        "Install it, as with `apt install sox`, and say so in the README.",
+        "Install it, as with `apt install sox`.",
     )
 
 
