@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from valhalla.pipeline import repair, review
     from valhalla.records.errors import TargetError, ValhallaError
+    from valhalla.records.places import Location
     from valhalla.records.repair import Repair
-    from valhalla.records.review import Finding, Location, Review
+    from valhalla.records.review import Finding, Review
     from valhalla.report.formats import render_report
     from valhalla.report.storage import write_reports
     from valhalla.team.saved import load_review
@@ -32,7 +33,7 @@ __all__ = [
 # Loaded on first use, so that `valhalla --help` and each worker start without the analysis.
 _HOMES = {
     "Finding": "records.review",
-    "Location": "records.review",
+    "Location": "records.places",
     "Repair": "records.repair",
     "Review": "records.review",
     "TargetError": "records.errors",

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from valhalla.records.review import WHOLE_REPO, Location
+from valhalla.records.places import WHOLE_REPO, Location
 from valhalla.report.links import link_to
 
 

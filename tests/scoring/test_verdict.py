@@ -6,7 +6,8 @@ from msgspec.structs import replace
 from tests.pieces import MAIN, NETWORK
 from valhalla.records.answers.commercial import Commercial, Permission
 from valhalla.records.answers.fit import Fit, FitState, GpuFit
-from valhalla.records.review import Advice, Answer, Evidence, Location, Verdict
+from valhalla.records.places import Evidence, Location
+from valhalla.records.review import Advice, Answer, Verdict
 from valhalla.records.terms import Confidence, Consequence, Reach, RepoKind, Severity, Zone
 from valhalla.records.text import verbatim
 from valhalla.scoring.advice import advised

@@ -8,7 +8,8 @@ from tests.conftest import ROOT
 from tests.team.repos import FILES, MODEL, SECOND_LOAD, finding_of
 from valhalla.records.errors import ValhallaError
 from valhalla.records.notes import Judgement, NoteState, Observation, Reply
-from valhalla.records.review import Evidence, Location, Review
+from valhalla.records.places import Evidence, Location
+from valhalla.records.review import Review
 from valhalla.records.terms import Dimension, Severity
 from valhalla.records.text import say
 from valhalla.report.formats import render_report

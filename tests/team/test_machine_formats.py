@@ -12,7 +12,7 @@ from tests.dry_runs import TRACE
 from tests.team.repos import FILES, MODEL, finding_of
 from valhalla.records.baseline import Baseline
 from valhalla.records.notes import Judgement
-from valhalla.records.review import Location
+from valhalla.records.places import Location
 from valhalla.report import sarif
 from valhalla.report.escaping import inert
 from valhalla.report.formats import render_report

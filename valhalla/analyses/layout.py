@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from valhalla.analyses.repo import Repo
 from valhalla.program.files import CodeFile, folder_of, stem_of
 from valhalla.program.zones.evidence import is_program, side_folder
-from valhalla.records.review import Folder, Layout, Location
+from valhalla.records.places import Location
+from valhalla.records.review import Folder, Layout
 from valhalla.records.terms import RepoKind, Zone
 
 _CONFIG_FOLDER = re.compile(r"(?i)(?:^|/)(?:\w+[_-])?(?:configs?|confs?|cfgs?|hparams)(?:[_-]\w+)?(?=/)")

@@ -14,7 +14,7 @@ from valhalla.program.main_model import Model
 from valhalla.program.zones.evidence import is_network, trains
 from valhalla.records.facts.files import Format, ScannedFile
 from valhalla.records.facts.manifests import Voice
-from valhalla.records.review import Evidence
+from valhalla.records.places import Evidence
 from valhalla.records.terms import ModelHome, RepoKind, Zone
 from valhalla.records.text import listing, say
 

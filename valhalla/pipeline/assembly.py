@@ -25,7 +25,8 @@ from valhalla.program.recipes.recipe import Recipe
 from valhalla.records.answers import Answers
 from valhalla.records.config import ConfigTable
 from valhalla.records.deployment import Deployment
-from valhalla.records.review import Coverage, Evidence, Layout, RecipeSummary, Review, SetAside, Target
+from valhalla.records.places import Evidence
+from valhalla.records.review import Coverage, Layout, RecipeSummary, Review, SetAside, Target
 from valhalla.records.secrets import masked_throughout
 from valhalla.records.terms import Dimension, ModelHome, RepoKind
 from valhalla.records.text import Message, say

@@ -10,7 +10,7 @@ from valhalla.probes.tally import Tally
 from valhalla.program.budget import OverBudgetError, within_budget
 from valhalla.program.conditions.machine import Machine
 from valhalla.records.packages import IndexUnavailableError
-from valhalla.records.review import WHOLE_REPO
+from valhalla.records.places import WHOLE_REPO
 from valhalla.records.text import say
 
 

@@ -10,7 +10,8 @@ from valhalla.program.conditions.machine import Machine
 from valhalla.program.files import Site
 from valhalla.program.reach.places import Way
 from valhalla.records.answers.starts import Frame
-from valhalla.records.review import Evidence, Location, Ratio
+from valhalla.records.places import Evidence, Location
+from valhalla.records.review import Ratio
 from valhalla.records.terms import Confidence, Consequence, Reach, Severity, Zone
 from valhalla.records.text import Message, say
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from valhalla.program.files import folder_of, is_for_agents, locate, stem_of
 from valhalla.records.facts.files import DocumentFacts, ScannedFile, Topic
-from valhalla.records.review import Location
+from valhalla.records.places import Location
 
 _NOT_FOR_USERS = re.compile(
     r"(?i)change[_-]?log|history|contributing|conduct|security|template|citation|notice|^\."

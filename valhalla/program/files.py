@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from valhalla.records.facts.files import Format, ScannedFile
 from valhalla.records.facts.python import PythonFacts, Slip, SlipKind
-from valhalla.records.review import WHOLE_REPO, Location
+from valhalla.records.places import WHOLE_REPO, Location
 from valhalla.records.terms import Zone
 
 

@@ -12,9 +12,7 @@ from valhalla.records.deployment import Deployment
 from valhalla.records.followed import Family, OnGpu, Unfollowed
 from valhalla.records.hardware import Branch, Hardware
 from valhalla.records.notes import Sighting, TeamLog
-from valhalla.records.places import WHOLE_REPO as WHOLE_REPO
-from valhalla.records.places import Evidence as Evidence
-from valhalla.records.places import Location as Location
+from valhalla.records.places import WHOLE_REPO, Evidence, Location
 from valhalla.records.settings import AppliedSettings
 from valhalla.records.terms import (
     Confidence,

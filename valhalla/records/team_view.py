@@ -5,7 +5,8 @@ from msgspec.structs import asdict, replace
 from valhalla.records.answers import Answers
 from valhalla.records.answers.starts import Doubt, StartState
 from valhalla.records.notes import Judgement, LoggedNote, NoteState, Observation, TeamLog
-from valhalla.records.review import WHOLE_REPO, Finding, Review, Wording
+from valhalla.records.places import WHOLE_REPO
+from valhalla.records.review import Finding, Review, Wording
 from valhalla.records.terms import Confidence, Dimension
 from valhalla.records.text import say
 

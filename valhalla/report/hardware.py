@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from valhalla.records.facts.gates import Effect
 from valhalla.records.hardware import Branch, Cell, GateRow, Hardware, Need
-from valhalla.records.review import Evidence, Review
+from valhalla.records.places import Evidence
+from valhalla.records.review import Review
 from valhalla.records.text import Message, joined, say, verbatim
 from valhalla.report.answers import fit
 

@@ -4,7 +4,8 @@ import posixpath
 import re
 from urllib.parse import quote
 
-from valhalla.records.review import WHOLE_REPO, Location, Target
+from valhalla.records.places import WHOLE_REPO, Location
+from valhalla.records.review import Target
 
 _HOSTED = re.compile(
     r"(?P<scheme>\w+://)?(?:[\w.-]+@)?(?:www\.)?"

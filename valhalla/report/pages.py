@@ -10,7 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from valhalla.records.capacity import Capacity
-from valhalla.records.review import WHOLE_REPO, Location, Review, Target
+from valhalla.records.places import WHOLE_REPO, Location
+from valhalla.records.review import Review, Target
 from valhalla.records.team_view import as_judged
 from valhalla.records.terms import Dimension, Zone
 from valhalla.records.text import Message, say, sentences

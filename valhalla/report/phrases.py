@@ -1,19 +1,8 @@
 """Sentences about a review that every report shares."""
 
 from valhalla.records.deployment import Standing
-from valhalla.records.review import (
-    WHOLE_REPO,
-    Evidence,
-    Finding,
-    Folder,
-    Location,
-    Measure,
-    Review,
-    RuleScore,
-    SetAside,
-    Skipped,
-    Target,
-)
+from valhalla.records.places import WHOLE_REPO, Evidence, Location
+from valhalla.records.review import Finding, Folder, Measure, Review, RuleScore, SetAside, Skipped, Target
 from valhalla.records.snapshot import IGNORED, alias_reason
 from valhalla.records.terms import Dimension, ModelHome, Severity, Zone
 from valhalla.records.text import Message, joined, listing, say

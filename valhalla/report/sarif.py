@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 import msgspec
 
-from valhalla.records.review import WHOLE_REPO, Finding, Location, Review, RuleState, SetAside, Skipped
+from valhalla.records.places import WHOLE_REPO, Location
+from valhalla.records.review import Finding, Review, RuleState, SetAside, Skipped
 from valhalla.records.snapshot import IGNORED
 from valhalla.records.terms import Severity
 from valhalla.records.text import Message, say

@@ -15,7 +15,8 @@ from valhalla.records.notes import (
     TeamLog,
     Withdrawal,
 )
-from valhalla.records.review import WHOLE_REPO, Finding, Location, Review
+from valhalla.records.places import WHOLE_REPO, Location
+from valhalla.records.review import Finding, Review
 from valhalla.records.settings import AppliedSettings
 from valhalla.records.team_view import TeamEntry
 from valhalla.records.text import Message, joined, listing, say

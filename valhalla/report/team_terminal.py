@@ -6,7 +6,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from valhalla.records.comparison import AnswerCell, Batch, Candidate, Change, Comparison, Diff
-from valhalla.records.review import Finding, Location, Review
+from valhalla.records.places import Location
+from valhalla.records.review import Finding, Review
 from valhalla.records.text import Message, say
 from valhalla.report import phrases, side_by_side, team_phrases
 from valhalla.report.escaping import plain

@@ -7,7 +7,8 @@ from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
 
-from valhalla.records.review import Evidence, Finding, Review
+from valhalla.records.places import Evidence
+from valhalla.records.review import Finding, Review
 from valhalla.records.rules import RuleText
 from valhalla.records.team_view import as_judged
 from valhalla.records.text import Message, say

@@ -7,7 +7,8 @@ from valhalla.records.answers import Answers
 from valhalla.records.answers.commercial import Permission
 from valhalla.records.answers.fit import FitState
 from valhalla.records.answers.starts import StartState
-from valhalla.records.review import Finding, Location, RecipeSummary, Score, Summary, Verdict
+from valhalla.records.places import Location
+from valhalla.records.review import Finding, RecipeSummary, Score, Summary, Verdict
 from valhalla.records.terms import Confidence, Consequence, Dimension, Reach, RepoKind, Severity, Zone
 from valhalla.records.text import Message, joined, say, sentences
 

@@ -7,7 +7,8 @@ from valhalla.probes.outcome import Outcome
 from valhalla.probes.tally import Tally
 from valhalla.program.files import folder_of
 from valhalla.records.answers import Answers
-from valhalla.records.review import Answer, Evidence, Finding, Folder, Layout, ScoutingPoint, Triage
+from valhalla.records.places import Evidence
+from valhalla.records.review import Answer, Finding, Folder, Layout, ScoutingPoint, Triage
 from valhalla.records.terms import Dimension, RepoKind, Zone
 from valhalla.records.text import Message, listing, say
 from valhalla.scoring.advice import advised

@@ -7,7 +7,8 @@ from itertools import repeat
 from operator import attrgetter
 from typing import NamedTuple
 
-from valhalla.records.review import Finding, Location, Mark, Review
+from valhalla.records.places import Location
+from valhalla.records.review import Finding, Mark, Review
 from valhalla.records.text import Message, listing, say
 
 

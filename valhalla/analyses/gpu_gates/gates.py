@@ -18,7 +18,7 @@ from valhalla.program.zones.evidence import zone_of
 from valhalla.records.facts.conditions import Fact, Kind, Term, facts_in
 from valhalla.records.facts.files import ScannedFile
 from valhalla.records.facts.gates import Effect, Form
-from valhalla.records.review import Location
+from valhalla.records.places import Location
 from valhalla.records.terms import Zone
 
 _Notice = tuple[str, Fact, str, Effect]  # a file, what it checks, in which function or "*", and how loudly

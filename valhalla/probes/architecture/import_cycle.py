@@ -6,7 +6,7 @@ from valhalla.probes.tally import Fault, Tally
 from valhalla.program.imports.graph import Edge
 from valhalla.program.imports.resolver import Origin
 from valhalla.records.facts.files import Unit
-from valhalla.records.review import WHOLE_REPO
+from valhalla.records.places import WHOLE_REPO
 from valhalla.records.terms import Consequence, Dimension
 from valhalla.records.text import say
 

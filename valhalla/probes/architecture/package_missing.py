@@ -5,7 +5,7 @@ from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally
 from valhalla.program.files import NOWHERE, Site, locate
 from valhalla.program.installs.declarations import Role
-from valhalla.records.review import Location
+from valhalla.records.places import Location
 from valhalla.records.terms import Consequence, Dimension, RepoKind
 from valhalla.records.text import say
 

@@ -27,7 +27,7 @@ from valhalla.program.installs.install import Install
 from valhalla.records.facts.files import Unit
 from valhalla.records.facts.python import Guard
 from valhalla.records.packages import Package
-from valhalla.records.review import Location
+from valhalla.records.places import Location
 from valhalla.records.terms import Confidence, Consequence, Dimension, Reach, Zone
 from valhalla.records.text import Message, say
 

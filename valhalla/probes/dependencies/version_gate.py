@@ -9,7 +9,7 @@ from valhalla.records.facts.conditions import Fact, Kind
 from valhalla.records.facts.files import Format
 from valhalla.records.facts.gates import Effect, Form
 from valhalla.records.facts.routines import unpacked
-from valhalla.records.review import Location
+from valhalla.records.places import Location
 from valhalla.records.terms import Consequence, Dimension
 from valhalla.records.text import Message, joined, say
 

@@ -6,7 +6,7 @@ from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally
 from valhalla.program.files import NOWHERE, Site
 from valhalla.records.facts.files import Topic
-from valhalla.records.review import Location
+from valhalla.records.places import Location
 from valhalla.records.terms import Confidence, Consequence, Dimension
 from valhalla.records.text import say
 

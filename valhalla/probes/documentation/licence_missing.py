@@ -6,7 +6,7 @@ from valhalla.analyses.repo import Repo
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally
 from valhalla.program.files import Site
-from valhalla.records.review import WHOLE_REPO
+from valhalla.records.places import WHOLE_REPO
 from valhalla.records.terms import Consequence, Dimension
 from valhalla.records.text import say
 

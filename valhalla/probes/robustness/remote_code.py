@@ -9,7 +9,7 @@ from valhalla.program.files import CodeFile, Site
 from valhalla.records.answers.fetches import Origin
 from valhalla.records.facts.files import Unit
 from valhalla.records.facts.python import Call
-from valhalla.records.review import Location
+from valhalla.records.places import Location
 from valhalla.records.terms import Consequence, Dimension, Reach
 from valhalla.records.text import say
 

@@ -6,7 +6,7 @@ from valhalla.probes.tally import Fault, Tally
 from valhalla.program.files import Site
 from valhalla.program.zones.evidence import zone_of
 from valhalla.records.facts.files import Format
-from valhalla.records.review import Location
+from valhalla.records.places import Location
 from valhalla.records.terms import Consequence, Dimension
 from valhalla.records.text import say
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from valhalla.records.answers.starts import Doubt, Frame, Starts, StartState
-from valhalla.records.review import WHOLE_REPO, Evidence, Finding, Review
+from valhalla.records.places import WHOLE_REPO, Evidence
+from valhalla.records.review import Finding, Review
 from valhalla.records.terms import RepoKind
 from valhalla.records.text import Message, joined, say
 

@@ -11,7 +11,8 @@ from valhalla.program.installs.declarations import Role
 from valhalla.program.recipes.recipe import Recipe
 from valhalla.records.answers.starts import Doubt, Starts, StartState
 from valhalla.records.deployment import RULES_ON_THE_JOIN
-from valhalla.records.review import Evidence, Finding
+from valhalla.records.places import Evidence
+from valhalla.records.review import Finding
 from valhalla.records.terms import Confidence, Consequence, Reach
 from valhalla.records.text import Message, listing, say
 
