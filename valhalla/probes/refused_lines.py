@@ -32,6 +32,7 @@ def refused_lines(repo: Repo, setup: Setup) -> Iterator[Fault]:
             *_lost_lists(repo, step),
             *_redirections(asked),
             *_no_packages(asked),
+            *_closed_protocol(asked),
             *_lost_builds(repo, setup.install, step, asked),
         )
         yield from (replace(fault, way=setup.way_to(step)) for fault in faults)
@@ -120,6 +121,17 @@ def _no_packages(asked: list[Declaration]) -> Iterator[Fault]:
             name=first.name,
         )
         fix = say("Write the list with `pip list --format=freeze`, which gives versions.")
+        yield Fault(first.site, first.name, message, [d.site for d in rest], fix=fix)
+
+
+def _closed_protocol(asked: list[Declaration]) -> Iterator[Fault]:
+    """GitHub turned the unencrypted git protocol off on 2022-03-15."""
+    if closed := [
+        d for d in asked if re.match(r"(?i)(?:git\+)?git://(?:www\.)?github\.com/", d.requirement.url)
+    ]:
+        first, *rest = closed
+        message = say("`{name}` is taken over `git://`, which GitHub no longer serves.", name=first.name)
+        fix = say("Write `git+https://` in its address.")
         yield Fault(first.site, first.name, message, [d.site for d in rest], fix=fix)
 
 

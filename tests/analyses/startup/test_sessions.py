@@ -53,12 +53,18 @@ def test_the_reader_brings_what_an_example_itself_imports(reviewed):
     )
 
 
+INSTALLER = "import os\ndef up():\n    os.system('pip install pyyaml')\n"
+
+
 @pytest.mark.parametrize(
     ("change", "state"),
     [
         ({}, "start-fails"),
         ({"requirements.txt": "lib\nother @ https://example.invalid/other.zip\n"}, "unknown"),
         ({"run.py": "import os\nos.system('pip install pyyaml')\nimport yaml"}, "unknown"),
+        ({"run.py": "import os\nimport yaml\nos.system('pip install pyyaml')"}, "start-fails"),
+        ({"run.py": "import fix\nfix.up()\nimport yaml", "fix.py": INSTALLER}, "unknown"),
+        ({"run.py": "import fix\nfix.up()", "fix.py": f"import yaml\n{INSTALLER}"}, "start-fails"),
     ],
 )
 def test_a_module_that_something_unread_may_bring_is_no_failure(reviewed, change, state):

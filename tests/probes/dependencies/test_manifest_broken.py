@@ -164,3 +164,8 @@ def test_a_project_that_rules_out_the_python(index_server, reviewed, python, exp
     review = reviewed({"README.md": readme, "run.py": MAIN, "pyproject.toml": project})
     assert [f.subject for f in review.findings if f.rule == "manifest-broken"] == expected
     assert (review.answers.starts.state == "install-fails") is bool(expected)
+
+
+def test_an_address_over_the_git_protocol_that_github_has_closed(spared):
+    files = {"requirements.txt": "git+https://github.com/lab/helper.git\n", "run.py": "import helper\n"}
+    spared("manifest-broken", files, ("git+https://", "git+git://"))

@@ -36,7 +36,6 @@ class Modules:
         self.absences = Absences(world)
         #: The top-level modules and distributions that each package has looked for.
         self.asked: dict[str, set[str]] = defaultdict(set)
-        self.runs_pip = False
 
     def unchanged_on(self, shelf: Shelf) -> dict[Place, Module]:
         """The modules of the packages to which another shelf would give all the same answers."""
@@ -184,7 +183,8 @@ class Modules:
             module.names["__package__"] = module.name if folder else module.name.rpartition(".")[0]
             module.names |= {"__path__": Items([f"{mount}/{folder}"], False)} if folder else {}
         self.absences.makers += [module] if script.edits_modules else []
-        self.runs_pip |= script.runs_pip and bool(place) and place.tree is world.home.tree  # type: ignore[union-attr]
+        if script.pip_line and place and place.tree is world.home.tree:
+            state.pip_users.append(module)
         before = state.steps, state.last_step, state.doubts, state.handled
         state.steps, state.last_step, state.doubts, state.handled = 0, None, Doubts(), []
         active, scope = world.calls.suspended(), Scope(module, module.names)

@@ -138,7 +138,7 @@ class Session:
 
     def _is_doubtful(self, failure: Failure) -> bool:
         """Whether it may be due to what was not read, to a stand-in, or to our own choice of the Python."""
-        may_be_fetched = failure.kind in _FOR_WANT_OF_A_PACKAGE and self.world.modules.runs_pip
+        may_be_fetched = failure.kind in _FOR_WANT_OF_A_PACKAGE and self.world.state.may_follow_pip(failure)
         may_be_averted = may_be_fetched or bool(self._trust.bringers(failure))
         return (
             (may_be_averted and not self.takes_nothing_on_trust)
@@ -155,7 +155,7 @@ class Session:
     def _doubt(self, failures: list[Failure]) -> Message | None:
         if not failures:
             return None
-        if self.world.modules.runs_pip:
+        if self.world.state.may_follow_pip(failures[0]):
             return say("the entry installs packages itself as it runs")
         first = failures[0]
         if self._is_our_python(first):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from valhalla.analyses.startup.failures import Failure, Kind, Raised, Step
-from valhalla.analyses.startup.values import UNKNOWN, Scope, Value
+from valhalla.analyses.startup.values import UNKNOWN, Module, Scope, Value
 from valhalla.records.packages import Package
 
 Catcher = Callable[[Failure], bool]
@@ -50,6 +50,9 @@ class State:
         #: Counts the statements that were followed, and the count at which the present call is given up.
         self.steps = 0
         self.last_step: int | None = None
+        #: The repo's modules that can run pip, and the failures that come before any has got that far.
+        self.pip_users: list[Module] = []
+        self.before_pip: set[Failure] = set()
 
     def doubt(self) -> Value:
         """Note that something was not followed."""
@@ -83,7 +86,17 @@ class State:
         if self.is_caught(failure):
             raise Raised(failure)
         self.failures.append(failure)
+        if not any(map(self._has_reached_pip, self.pip_users)):
+            self.before_pip.add(failure)
         return UNKNOWN
+
+    def _has_reached_pip(self, module: Module) -> bool:
+        lines = (scope.line for scope in self.stack if scope.module is module)
+        return not module.is_loading or any(line >= module.script.pip_line for line in lines)
+
+    def may_follow_pip(self, failure: Failure) -> bool:
+        """Whether the repo's own code may have installed something by then."""
+        return bool(self.pip_users) and failure not in self.before_pip
 
     def is_caught(self, failure: Failure) -> bool:
         """Whether something on the way here would catch it."""

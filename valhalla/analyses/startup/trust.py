@@ -25,7 +25,7 @@ class Trust:
     @property
     def may_have_more(self) -> bool:
         """Whether any package may be there that is not on the shelf."""
-        return bool(self._installed.unread or self._open or self._computing) or self._world.modules.runs_pip
+        return bool(self._installed.unread or self._open or self._computing or self._world.state.pip_users)
 
     def bringers(self, failure: Failure) -> list[str]:
         """The packages that may bring one which averts the failure."""

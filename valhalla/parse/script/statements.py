@@ -76,6 +76,7 @@ def script_of(tree: ast.Module, text: str) -> Script:
     edits_modules = (".modules" in text or "meta_path" in text) and bool(_EDITS_MODULES.search(text))
     is_lazy = edits_modules or "__getattr__" in text
     quoted = _QUOTED.findall(text) if is_lazy else ()
+    pip = "install" in text and ("subprocess" in text or "system(" in text) and _RUNS_PIP.search(text)
     return Script(
         body,
         frozenset(name.strip() for names in _GLOBAL.findall(text) for name in names.split(","))
@@ -83,7 +84,7 @@ def script_of(tree: ast.Module, text: str) -> Script:
         lowering.is_open,
         edits_modules,
         ("__path__" in text or "declare_namespace" in text) and bool(_MOVES_PATH.search(text)),
-        "install" in text and ("subprocess" in text or "system(" in text) and bool(_RUNS_PIP.search(text)),
+        text.count("\n", 0, pip.start()) + 1 if pip else 0,
         frozenset(word for word in re.findall(r"\w+", " ".join(quoted))),
     )
 

@@ -209,7 +209,7 @@ class Script(Struct, frozen=True, array_like=True):
     is_open: bool = False  # a function of it, or code that is not followed, may bind any name
     edits_modules: bool = False  # it puts something in `sys.modules`, or finds modules its own way
     moves_path: bool = False  # its submodules may lie in other folders
-    runs_pip: bool = False
+    pip_line: int = 0  # the first that may run pip
     words: frozenset[str] = frozenset()  # in its strings, where it makes modules or names at run time
 
 
