@@ -14,7 +14,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     version: int
     failing_recipe_at_most: int
-    never_first: frozenset[str]
+    first_only_as_blockers: frozenset[str]
     dimensions: dict[Dimension, float]
     zones: dict[Zone, float]
     severities: dict[Severity, float]

@@ -159,7 +159,7 @@ def _urgency(finding: Finding) -> tuple[bool, bool]:
 def _calls_for_action(finding: Finding, main: Location | None) -> bool:
     if finding.confidence is Confidence.LOW or finding.severity.rank < Severity.MEDIUM.rank:
         return False
-    if finding.rule in policy().never_first:
+    if finding.rule in policy().first_only_as_blockers and not finding.is_blocker:
         return False
     if finding.severity is not Severity.MEDIUM or finding.consequence in (None, Consequence.RESTRICTS_USE):
         return True

@@ -383,3 +383,10 @@ def test_a_module_that_its_package_has_dropped_is_one_finding(reviewed, index_se
         return [finding.rule for finding in review.findings if finding.id in review.starts.findings]
 
     assert rules("setuptools") == rules("six") == ["removed-api"]
+
+
+def test_a_script_may_import_its_own_class(spared):
+    script = "class Run:\n    pass\n\nif __name__ == '__main__':\n    from fit import Run as Own\n"
+    spared(
+        "dependency-undeclared", {"fit.py": script, "requirements.txt": "torch\n"}, ("from fit", "from other")
+    )

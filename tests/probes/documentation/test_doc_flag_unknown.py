@@ -105,3 +105,21 @@ def test_flags_inherited_from_training_arguments(found):
     """
     files = {"train.py": script, "go.sh": "python train.py --lora --learning_rate 1 --qlora"}
     assert [finding.subject for finding in found(RULE, files)] == ["qlora"]
+
+
+@pytest.mark.parametrize(
+    ("joins", "decorator"),
+    [("import draw\ncli.add_command(draw.run)", "@click.command()"), ("import draw", "@cli.command()")],
+)
+def test_a_click_group_may_have_its_commands_in_other_files(spared, joins, decorator):
+    command = "@click.option('--maps', is_flag=True)\ndef run(maps):\n    print(maps)\n"
+    group = (
+        "import click\n\n@click.group()\ndef cli():\n    pass\n\n{}\nif __name__ == '__main__':\n    cli()\n"
+    )
+    files = {
+        "README.md": "```sh\npython tool.py run --maps\n```\n",
+        "tool.py": group.format(joins),
+        "draw.py": f"import click\nfrom tool import cli\n\n{decorator}\n{command}",
+    }
+    alone = group.format(f"@cli.command()\n{command}".replace("--maps", "--map"))
+    spared("doc-flag-unknown", files, {"tool.py": alone, "draw.py": None})

@@ -79,3 +79,26 @@ def test_tests_and_whether_ci_runs_them(lines):
         "CI runs tests",
         ".github/workflows/ci.yml:4",
     )
+
+
+def test_the_tests_of_a_project_inside_the_repo_are_not_the_models(lines):
+    inner = {
+        "sim/setup.py": "from setuptools import setup\nsetup(name='sim')\n",
+        "sim/tests/test_sim.py": "def test_step():\n    assert abs(-1) == 1\n",
+    }
+    assert lines("pip install torch", inner)["tests"][:2] == (
+        "none",
+        "only another project inside the repo has tests",
+    )
+
+
+def test_a_published_release_is_judged_by_its_own_pins(index_server, lines):
+    index_server.wheel("lib", "1.0", {"lib/__init__.py": ""})
+    index_server.wheel("net", "0.1", {"net/__init__.py": "", "net/model.py": ""}, ["lib==1.0"])
+    project = {"pyproject.toml": '[project]\nname = "net"\ndependencies = ["lib"]\n'}
+    assert lines("pip install net", project)["dependencies"] == (
+        "1 of 1 pinned",
+        "holds you to `lib==1.0`",
+        "README.md:6",
+    )
+    assert lines("pip install .", project)["dependencies"][0] == "0 of 1 pinned"

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
@@ -17,6 +17,7 @@ from valhalla.program.spelling import MISTYPED, Vocabulary
 from valhalla.records.facts import flow
 
 _ALWAYS = ("--help",)
+_GROUPS = (Tool.CLICK, Tool.TYPER)
 _BUILT_IN = {
     Tool.JSONARGPARSE: ("--config", "--print_config", "--print_shtab"),
     Tool.TYPER: ("--install-completion", "--show-completion"),
@@ -110,12 +111,20 @@ class CommandChecker:
             found = [each for each in found if each.scope.path == path] or found  # it is met first
             if found:
                 paths = {path, *(each.scope.path for each in found)}
-                return found, is_borrowed or any(self._edits_arguments(each) for each in paths)
+                is_open = is_borrowed or self._has_commands_elsewhere(path, (each.path for each in modules))
+                return found, is_open or any(self._edits_arguments(each) for each in paths)
         return [], True
 
     def _edits_arguments(self, path: str) -> bool:
         python = self._resolver.python(path)
         return bool(python and any(name.startswith("sys.argv") for name in python.references))
+
+    def _has_commands_elsewhere(self, path: str, loaded: Iterable[str]) -> bool:
+        """A group of click or Typer may be given its commands, or be decorated with them, in other files."""
+        python = self._resolver.python(path)
+        homes = {home for home in (path, *loaded) for _, each in self._by_file[home] if each.tool in _GROUPS}
+        is_given = bool(python and not python.methods_called.keys().isdisjoint(("add_command", "add_typer")))
+        return path in homes and (is_given or len(homes) > 1)
 
     def accepted(self, invocation: Invocation) -> Accepted | None:
         """None where the script's flags cannot be told."""

@@ -40,6 +40,7 @@ class _Gap(NamedTuple):
     confidence: Confidence
     cause: Message
     is_likely_there: bool = False  # something else probably brings it
+    bringer: str = ""  # the declared package that is known to
 
 
 @probe(
@@ -185,7 +186,7 @@ class _Judge:
             )
             return _Gap(edge, Confidence.MEDIUM, cause)
         cause = say("it is only an indirect requirement, of `{bringer}`", bringer=asker.name)
-        return _Gap(edge, Confidence.LOW, cause, is_likely_there=True)
+        return _Gap(edge, Confidence.LOW, cause, True, asker.name)
 
     def is_unknowable(self, edge: Edge) -> bool:
         """Whether a submodule, a base image or the computed part of a manifest may provide the module."""
@@ -221,7 +222,7 @@ class _Judge:
                 "it is only an indirect requirement, of at least some releases of `{bringer}`",
                 bringer=bringer,
             )
-            return _Gap(edge, Confidence.LOW, cause, is_likely_there=True)
+            return _Gap(edge, Confidence.LOW, cause, True, bringer)
         names = (*packages.providers(module), _top(edge).lower().replace("_", "-"))
         other, cause = not self._declarers.keys().isdisjoint(names), self._absence(module)
         # A notebook is often run where much is installed already.
@@ -322,7 +323,9 @@ def _fault(repo: Repo, top: str, gaps: list[_Gap]) -> Fault:
         cause=first.cause,
     )
     impact = None
-    if first.confidence is not Confidence.HIGH:
+    if first.bringer:
+        impact = say("It works for as long as `{bringer}` requires it.", bringer=first.bringer)
+    elif first.confidence is not Confidence.HIGH:
         impact = say("Unless something else provides it, this code stops with ModuleNotFoundError.")
     related = repo.places.first(gap.edge.site for gap in gaps)
     # An import inside a function or a branch that may never run serves one feature.

@@ -12,7 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 from valhalla.knowledge import packages
-from valhalla.program.files import folder_of, is_within, join
+from valhalla.program.files import folder_of, is_within, join, stem_of
 from valhalla.program.imports.module_tree import Entry, Found, ModuleTree
 from valhalla.program.imports.search_path import SearchPath
 from valhalla.program.imports.stars import starred
@@ -100,9 +100,17 @@ class Resolver:
             for found, result in attempts:
                 if result.origin is wanted and (not is_foreign or self._convinces(importer, found, result)):
                     return result
+        if not is_foreign and self._takes_from_itself(importer, module, name):
+            return Resolution(Origin.LOCAL, importer, name)
         if self.tree.is_built(top) or self.tree.is_built(module.rpartition(".")[2]):
             return Resolution(Origin.OPAQUE)
         return self._last_resort(importer, module, name, [] if is_foreign else attempts, is_foreign)
+
+    def _takes_from_itself(self, importer: str, module: str, name: str | None) -> bool:
+        """A script may import its own class by the file's name, so that a pickle of it loads elsewhere."""
+        python = self.python(importer)
+        is_own = bool(python and python.is_script and name in python.bindings)
+        return is_own and module == stem_of(importer) and name not in self._imported(importer)
 
     def _resolve_dotted(self, importer: str, dotted: str) -> Resolution:
         bare = dotted.lstrip(".")

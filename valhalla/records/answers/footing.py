@@ -47,6 +47,7 @@ class Footing(Struct, frozen=True, kw_only=True):
     package_at: Location | None = None
     python: str = ""  # the range that the package enforces
     tests: int | None = None  # those that check something; None where none are expected
+    other_tests: int = 0  # those of other projects inside the repo
     tests_at: Location | None = None
     tested_at: Location | None = None  # the CI step that runs them
     has_ci: bool | None = None  # None where only a subfolder was read

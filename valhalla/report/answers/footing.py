@@ -90,7 +90,9 @@ def _tests(footing: Footing) -> Row | None:
         return None
     if not footing.tests:
         why = say("no test checks anything")
-        if footing.has_ci is False:
+        if footing.other_tests:
+            why = say("only another project inside the repo has tests")
+        elif footing.has_ci is False:
             why = say("no test checks anything, and there is no CI")
         return Row("tests", say("Tests"), say("none"), Tone.CARE, Evidence(why))
     word = say("{count:test/tests}", count=footing.tests)

@@ -1,18 +1,22 @@
 """The main recipe's requirements, the repo's packaging and its tests, as an answer."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from valhalla.analyses.repo import Repo
 from valhalla.analyses.startup.builds import Tool
 from valhalla.knowledge.history import has_table
-from valhalla.program.files import locate
+from valhalla.knowledge.installers import marker_holds
+from valhalla.program.files import is_within, locate
 from valhalla.program.installs.declarations import Declaration, Role
 from valhalla.program.installs.install import Install
 from valhalla.records.answers.footing import Bound, Footing, Packaging, Required
 from valhalla.records.facts.manifests import Voice
-from valhalla.records.packages import Package
+from valhalla.records.packages import IndexUnavailableError, Package
 from valhalla.records.places import Location
 from valhalla.records.terms import RepoKind
 
@@ -28,7 +32,7 @@ def footing_of(repo: Repo) -> Footing | None:
     read = [source for step in install.steps if not step.is_optional for source in step.sources]
     locks = [each for each in (*read, *install.beside) if each.role is Role.LOCK]
     footing = Footing(
-        required=tuple(sorted(_required(repo, install), key=_weight)),
+        required=tuple(sorted(_as_published(repo, install, _required(repo, install)), key=_weight)),
         is_whole=all(source.is_complete and not source.has_hidden_include for source in read),
         lock=Location(locks[0].path, None) if locks else None,
         is_locked=bool(locks) and locks[0] in read,
@@ -52,6 +56,32 @@ def _required(repo: Repo, install: Install) -> Iterator[Required]:
         if name not in ("pip", "setuptools", "wheel") or any(each.is_capped for each in declarations):
             in_force = [each for each in install.asked[name] if each in declarations]
             yield _tightest(in_force or declarations, with_nvcc)
+
+
+def _as_published(repo: Repo, install: Install, required: Iterable[Required]) -> Iterable[Required]:
+    """Where the docs install the project by name, its release may ask for other versions than the clone."""
+    index, found = repo.installs.index, {each.name: each for each in required}
+    installed = repo.installs.of(install)
+    for project in (each for step in install.steps if not step.is_optional for each in step.published):
+        if index is None or (release := installed.packages.get(project.name)) is None:
+            continue
+        try:
+            needs = [Requirement(text) for text in index.metadata(release).requires]
+        except (IndexUnavailableError, InvalidRequirement):
+            continue
+        for need in needs:
+            name, versions, marker = canonicalize_name(need.name), str(need.specifier), str(need.marker or "")
+            is_needed = "extra" not in marker and marker_holds(marker, installed.python)
+            was = found.get(name)
+            is_by_docs = was and was.location.path == project.home.path
+            if is_needed and not is_by_docs and not (was and was.versions == versions):
+                found[name] = Required(name, versions, _bound_of(need.specifier), project.site.location)
+    return found.values()
+
+
+def _bound_of(versions: SpecifierSet) -> Bound:
+    signs = {each.operator for each in versions}
+    return Bound.EXACT if signs & {"==", "==="} else Bound.CAPPED if signs & {"<", "<=", "~="} else Bound.OPEN
 
 
 def _tightest(declarations: Sequence[Declaration], with_nvcc: Collection[str]) -> Required:
@@ -97,10 +127,16 @@ def _with_tests(repo: Repo, footing: Footing) -> Footing:
     suite = repo.suite
     if repo.profile.kind is RepoKind.DOCS:
         return footing
+    # A project inside the repo is mostly a copy, whose tests say nothing of the model.
+    scopes = (each.scope for each in repo.environments.with_role(Role.MANIFEST) if each.facts.project)
+    model = repo.profile.model_home[1].location.path
+    others = [scope for scope in scopes if scope and model and not is_within(model, scope)]
+    own = [case for case in suite.real if not any(is_within(case.file.path, scope) for scope in others)]
     return replace(
         footing,
-        tests=len(suite.real),
-        tests_at=suite.real[0].site.location if suite.real else None,
+        tests=len(own),
+        tests_at=own[0].site.location if own else None,
+        other_tests=len(suite.real) - len(own),
         tested_at=suite.ci_run.location if suite.ci_run else None,
         has_ci=None if repo.snapshot.subfolder else bool(suite.workflows),
     )
