@@ -12,7 +12,7 @@ from valhalla.report import repair
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = ROOT / "sample_repos" / "stale"
 _AS_OF = "2026-12-30"
-_OUTPUT = re.compile(r"```text\n.*?```", re.DOTALL)
+_OUTPUT = re.compile(r"```output\n.*?```", re.DOTALL)
 
 
 def _opening(text: str, paragraphs: int) -> str:
@@ -27,7 +27,7 @@ def main() -> None:
     mended = repair.as_text(pipeline.repair(str(SAMPLE), as_of=_AS_OF))
     blocks = iter((_opening(valhalla.render_report(review, "text"), 2), _opening(mended, 4)))
     readme = ROOT / "README.md"
-    text = _OUTPUT.sub(lambda _: f"```text\n{next(blocks)}```", readme.read_text(encoding="utf-8"))
+    text = _OUTPUT.sub(lambda _: f"```output\n{next(blocks)}```", readme.read_text(encoding="utf-8"))
     readme.write_text(text, encoding="utf-8")
 
 

@@ -390,3 +390,9 @@ def test_a_script_may_import_its_own_class(spared):
     spared(
         "dependency-undeclared", {"fit.py": script, "requirements.txt": "torch\n"}, ("from fit", "from other")
     )
+
+
+def test_a_sentence_about_pip_in_a_block_installs_nothing(spared):
+    page = "```text\npip --cache-dir /data install pyyaml\n```\n\n```sh\npython run.py\n```\n"
+    files = {"README.md": page, "run.py": "import yaml\n", "requirements.txt": "torch\n"}
+    spared("dependency-undeclared", files, ("--cache-dir /data", "cannot"))

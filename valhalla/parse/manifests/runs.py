@@ -85,7 +85,7 @@ def _tool_of(words: tuple[str, ...]) -> tuple[Tool, str, int] | None:
         return None
     for position, word in enumerate(words[:8]):
         before = words[:position]
-        if word in ("install", "uninstall", "sync") and any(map(_PIP.fullmatch, before)):
+        if word in ("install", "uninstall", "sync") and _ends_with_pip(before):
             is_uv = ("uv", "pip") in pairwise(before)
             return Tool.UV_PIP if is_uv else Tool.PIP, word.replace("sync", "install"), position + 1
         if word in ("install", "create", "update") and any(map(_CONDA.fullmatch, before)):
@@ -97,6 +97,13 @@ def _tool_of(words: tuple[str, ...]) -> tuple[Tool, str, int] | None:
     if words[0] in LOCKS and words[1:2] and words[1] in ("add", *LOCKS[Tool(words[0])][1]):
         return Tool(words[0]), words[1], 2
     return None
+
+
+def _ends_with_pip(words: tuple[str, ...]) -> bool:
+    """Only options and their values may stand between pip and its verb. Other words make it a sentence."""
+    last = max((position for position, word in enumerate(words) if _PIP.fullmatch(word)), default=None)
+    after = () if last is None else pairwise(words[last:])
+    return last is not None and all(one.startswith("-") or two.startswith(("-", "$")) for one, two in after)
 
 
 def _arguments(command: Command, start: int, tool: Tool, verb: str) -> Iterator[Argument]:
