@@ -36,7 +36,7 @@ def judged(review, total=90, kind=RepoKind.REFERENCE, findings=(), **answers):
         ({"commercial": Commercial(YES, NO)}, Verdict.RISKY, "No commercial use of the weights."),
         ({"commercial": Commercial(NO, NO)}, Verdict.RISKY, "No commercial use of the code or the weights."),
         ({"commercial": Commercial(YES, YES, NO)}, Verdict.CARE, "No commercial use of another model"),
-        ({"fit": fit(T4=FitState.DOES_NOT_FIT, L4=FitState.FITS)}, Verdict.CARE, "It does not fit the T4."),
+        ({"fit": fit(T4=FitState.DOES_NOT_FIT, L4=FitState.FITS)}, Verdict.CARE, "It does not fit on T4."),
     ],
 )
 def test_a_failing_answer_leads_and_rules_out_the_best_verdict(reviewed, failing, verdict, lead):

@@ -41,7 +41,7 @@ def summary(review: Review) -> RenderableType:
         gaps = Text(plain(say("Not analysed: {what}.", what=phrases.not_analysed(review))))
         above = Group(_title(review), *_starts(review), head, "")
         below = Group("", _grid(*_scores(review)), _identity(review), gaps)
-        room, count = _SCREEN_LINES - _height(above), len(known)
+        room, count = _SCREEN_LINES - 1 - _height(above), len(known)  # the last line names the report
         if _height(_first(review, count)) + _height(below) > room:
             below = Group("", _in_brief(review), gaps)
         while count > _FEWEST_FIRST and _height(_first(review, count)) + _height(below) > room:

@@ -70,7 +70,7 @@ def bars(answers: Answers) -> Iterator[Message]:
             yield say("No commercial use of {parts}.", parts=_any_of(barred))
     gpus = answers.fit.gpus if answers.fit else ()
     if unfit := [say("{name}", name=each.gpu) for each in gpus if each.state is FitState.DOES_NOT_FIT]:
-        yield say("It does not fit the {gpus}.", gpus=_any_of(unfit))
+        yield say("It does not fit on {gpus}.", gpus=_any_of(unfit))
 
 
 def _any_of(names: Sequence[Message]) -> Message:
