@@ -377,3 +377,35 @@ def test_a_long_table_of_addresses_is_not_what_the_main_recipe_fetches(index):
     code = f'{LOADS}TABLE = {table}\nAutoModel.from_pretrained("acme/lark")'
     found = index(repo(code)).fetches
     assert (by_main(found), len(found.all)) == (["acme/lark"], 10)
+
+
+def test_what_an_example_only_shows_as_a_variant_is_not_its_download(index):
+    loads = 'net = AutoModel.from_pretrained("wren/base")\nnet()\nnet = AutoModel.from_pretrained("wren/small")\n'
+    for end, expected in (("", ["wren/base"]), ("net()\n", ["wren/base", "wren/small"])):
+        example = f"# Lark\n\n```python\nimport lark\n{LOADS}{loads}{end}```\n"
+        assert by_main(index({"README.md": example, "lark/__init__.py": ""}).fetches) == expected
+
+
+def test_each_file_that_one_helper_is_always_asked_for_is_fetched(index):
+    code = (
+        "import os, torch\ndef get(name):\n  if not os.path.exists(name):\n"
+        '    torch.hub.download_url_to_file(f"https://acme.org/lark/{name}", name)\n'
+        'get("lark.pth")\nget("flow.pth")'
+    )
+    assert len(by_main(index(repo(code)).fetches)) == 2
+
+
+def test_an_address_that_is_all_a_callers_choice_is_no_download(index):
+    code = 'def page(name):\n  return f"https://wren.org/models/{name}"\npage("lark.pt")'
+    assert not index(repo(code)).fetches.all
+
+
+def test_a_strangers_classifier_is_not_the_main_release(index):
+    steps = "wget https://wren.org/song-to-lark/pose_recognition.pth\npython run.py"
+    assert index(repo("print(1)", steps)).fetches.main is None
+
+
+def test_an_archive_that_is_linked_as_weights_and_fetched_is_the_main_release(index):
+    links = "## Checkpoints\n\n[a](https://acme.org/lark-d3.zip) [b](https://acme.org/lark-20.zip)"
+    found = index(repo("print(1)", "wget https://acme.org/lark-20.zip\npython run.py", links)).fetches
+    assert found.main.name == "https://acme.org/lark-20.zip"

@@ -98,3 +98,16 @@ def test_what_the_main_recipe_runs_leads(reviewed):
 def test_a_restricted_load_is_told_and_calls_for_no_care(reviewed):
     row = rows(reviewed(started("import torch\ntorch.load('a.pt', weights_only=True)")))[0]
     assert (row.word.text, row.tone) == ("pickle files", "plain")
+
+
+def test_a_side_server_is_marked(reviewed):
+    first = {"infer.py": "import torch\nprint(torch)", "README.md": "```sh\npython infer.py\n```"}
+    review = reviewed(OPEN | first | {"docs/ui.md": OPEN["README.md"]})
+    assert str(rows(review)[1].evidence.message).startswith("outside the main recipe, ")
+
+
+@pytest.mark.parametrize("option", ["", ", weights_only=False"])
+def test_the_main_recipes_own_load_is_told_beside_a_side_scripts(reviewed, option):
+    files = started("import torch\nif torch.rand(1):\n  torch.load(path)", "python run.py\npython export.py")
+    found = rows(reviewed(files | {"export.py": f"import torch\ntorch.load(path{option})"}))[0].evidence
+    assert "run.py" in f"{found.message} {found.location}"

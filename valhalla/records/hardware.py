@@ -137,7 +137,7 @@ class Need(Struct, frozen=True):
     location: Location
     capability: Capability | None
     generation: str | None
-    is_firm: bool  # on the main path, with no way around it
+    is_firm: bool  # on the main recipe, with no way around it
     newest: Capability | None = None
     gaps: tuple[Capability, ...] = ()
     degrades: bool = False  # other GPUs emulate the feature, which `cause` then only names

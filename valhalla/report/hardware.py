@@ -76,7 +76,7 @@ def needs(found: Hardware) -> list[Evidence]:
 
 def _need_line(need: Need) -> Message:
     if need.is_firm:
-        return say("The main path needs {least}: {cause}.", least=need.in_words, cause=need.cause)
+        return say("The main recipe needs {least}: {cause}.", least=need.in_words, cause=need.cause)
     return say("Some paths need {least}: {cause}.", least=need.in_words, cause=need.cause)
 
 

@@ -26,7 +26,10 @@ def package(*lines, exported=True):
 
 @pytest.mark.parametrize(
     ("move", "words", "line"),
-    [("x.cuda()", "The main path needs a CUDA GPU", 6), ("if x: x.cuda()", "Some paths need a CUDA GPU", 6)],
+    [
+        ("x.cuda()", "The main recipe needs a CUDA GPU", 6),
+        ("if x: x.cuda()", "Some paths need a CUDA GPU", 6),
+    ],
 )
 def test_the_main_recipe_leads_the_other_recipes(matrix, move, words, line):
     found = matrix(
@@ -51,13 +54,13 @@ def test_a_check_that_nothing_calls_is_no_need(matrix):
 @pytest.mark.parametrize(
     ("lines", "words"),
     [
-        (["assert torch.cuda.get_device_capability() >= (8, 9)"], "The main path needs Ada or later"),
+        (["assert torch.cuda.get_device_capability() >= (8, 9)"], "The main recipe needs Ada or later"),
         (
             ["assert torch.cuda.get_device_capability() == (9, 0)"],
-            "The main path needs compute capability 9.0 exactly",
+            "The main recipe needs compute capability 9.0 exactly",
         ),
         (["if self.fp8:", "    assert torch.cuda.get_device_capability()[0] >= 9"], "Some paths need Hopper"),
-        (["if not torch.cuda.is_available():", "    raise RuntimeError"], "The main path needs a CUDA GPU"),
+        (["if not torch.cuda.is_available():", "    raise RuntimeError"], "The main recipe needs a CUDA GPU"),
     ],
 )
 def test_raising_gates_set_the_least_hardware(matrix, lines, words):

@@ -282,3 +282,37 @@ def test_weights_in_the_repo_are_under_its_licence(said):
 def test_a_package_limits_the_models_that_it_downloads(answer):
     code = "from insightface.app import FaceAnalysis\nFaceAnalysis()\n"
     assert answer({"LICENSE": MIT, "run.py": code, **page("MIT")}).other_models == "no"
+
+
+PROPRIETARY = "# Copyright Wren Ltd. Any use without a valid\n# licence is prohibited.\nSIZE = 1\n"
+
+
+@pytest.mark.parametrize(
+    ("part", "code", "expected"),
+    [
+        ({"mesh/prior.py": PROPRIETARY}, "import mesh.prior", "conditional"),
+        ({"mesh/prior.py": "SIZE = 1", "mesh/LICENSE": RESEARCH}, "import mesh.prior", "conditional"),
+        ({"mesh/prior.py": PROPRIETARY}, "print(1)", "yes"),
+    ],
+)
+def test_a_stricter_part_counts_where_a_recipe_runs_it(answer, part, code, expected):
+    found = answer(page("") | part | {"LICENSE": MIT, "run.py": code})
+    assert found.code == expected
+    assert ("third-party" in conditions(found, "code")) == (expected == "conditional")
+
+
+@pytest.mark.parametrize(("name", "expected"), [("Wre Otter", "no"), ("Finch Otter", "unknown")])
+def test_a_model_may_be_named_with_its_maker(answer, name, expected):
+    assert answer(LOADS | page(f"{name} is for non-commercial use.", "Notes")).other_models == expected
+
+
+def test_a_link_to_another_models_licence_is_terms_that_were_not_read(answer):
+    text = "Finch follows it as well but Otter follows [another licence](https://wren.org/LICENSE)."
+    assert conditions(answer(LOADS | page(text)), "other model") == {"unread": "README.md:9"}
+
+
+def test_a_ban_on_the_weights_covers_the_files_beside_them(answer):
+    code = "".join(f'torch.hub.download_url_to_file("https://acme.org/v1/{n}.pth")\n' for n in ("heron", "flow"))
+    files = {"run.py": f"import torch\n{code}"}
+    assert answer(files | page("The weights are for research only.")).other_models == "no"
+    assert answer(files | page("The weights are under the MIT licence.")).other_models == "unknown"

@@ -68,7 +68,7 @@ def test_an_unavoidable_kernel_sets_the_least_hardware(reviewed, lines):
     review = reviewed(package(*lines) | {"README.md": USE})
     (finding,) = (f for f in review.findings if f.rule == "hardware-unguarded")
     assert (finding.subject, finding.severity) == ("FlashAttention 2", "medium")
-    assert needs(review.hardware)[0].message.text.startswith("The main path needs Ampere or later")
+    assert needs(review.hardware)[0].message.text.startswith("The main recipe needs Ampere or later")
     assert [t.name for t in review.hardware.targets if not t.meets_needs] == ["V100", "T4"]
 
 
@@ -76,7 +76,7 @@ def test_the_main_model_sets_the_least_hardware_whichever_task_builds_it(reviewe
     script = "import sys\nfrom toy import Net\nif sys.argv[1] == 'video':\n    Net(3)\nelse:\n    Net(2)"
     files = package("return flash_attn_func(q)") | {"model.py": script, "README.md": RUN}
     review = reviewed(files)
-    assert needs(review.hardware)[0].message.text.startswith("The main path needs Ampere or later")
+    assert needs(review.hardware)[0].message.text.startswith("The main recipe needs Ampere or later")
     assert [f.subject for f in review.findings if f.rule == "hardware-unguarded"] == ["FlashAttention 2"]
 
 

@@ -126,3 +126,16 @@ def test_a_tool_that_reads_back_its_own_cache_is_quiet(spared):
 def test_weights_only_is_no_safeguard_and_no_advice_before_torch_2_6(found, options):
     (finding,) = found(RULE, loading(options, "torch==2.5.1"))
     assert "is no safeguard (CVE-2025-32434)" in finding.fix
+
+
+@pytest.mark.parametrize(("options", "count"), [("", 1), (", weights_only=True", 0), (", check_hash=True", 0)])
+def test_torchs_own_download_is_unrestricted_in_every_version(reviewed, options, count):
+    files = started(f"import torch\ntorch.hub.load_state_dict_from_url(url{options})") | {R: "torch>=2.6"}
+    assert sum(each.rule == RULE for each in reviewed(files).findings) == count
+
+
+@pytest.mark.parametrize(("call", "count"), [("io.read()", 1), ("", 0)])
+def test_vendored_code_counts_where_the_main_recipe_calls_it(reviewed, call, count):
+    files = started(f"from third_party.wren import io\n{call}")
+    files["third_party/wren/io.py"] = "import pickle\ndef read():\n  return pickle.load(theirs)"
+    assert sum(each.rule == RULE for each in reviewed(files).findings) == count

@@ -204,3 +204,35 @@ def test_what_comes_nearest_to_a_need(index, text, least, reason):
         index({"README.md": f"# Wren\n\n```sh\npython run.py\n```\n\n{text}\n", "run.py": "x = 1"}), []
     )
     assert (fit.least and fit.least.text) == least and reason in fit.reason.message.text
+
+
+@pytest.mark.parametrize(
+    ("text", "least"),
+    [
+        ("### Docker\n\nYou need a machine with an NVIDIA GPU.", None),
+        ("### GPU speed-up (optional)\n\nIt needs 40GB VRAM.", None),
+        ("It runs in JAX.\n\nAverage time in seconds. The GPU is an A100 40GB.", None),
+        ("Set-up: non-GPU.\n\n| Model | Memory usage |\n|-|-|\n| deep | 6.2GB |", None),
+        ("It was tested on Linux and requires:\n\n* a CUDA GPU", "needs a GPU"),
+        ("When running on CPU, pass `--threads`.", "can run on a CPU"),
+        ("It is compatible with CPU and TPU.", "can run on a CPU"),
+    ],
+)
+def test_only_what_is_said_of_the_code_itself_is_its_need(fit, text, least):
+    found = fit(project(text), "T4")
+    assert (found.least and found.least.text, states(found)) == (least, [UNKNOWN])
+
+
+def test_a_translation_that_is_not_read_gives_no_figure(fit):
+    assert fit(project("[JP](README_JP.md)") | {"README_JP.md": "16GB VRAM"}).least is None
+
+
+def test_a_page_of_the_manual_is_quoted_and_decides_nothing(fit):
+    found = fit(project() | {"docs/usage.md": "You need 40 GB of GPU memory."}, "T4")
+    assert (str(found.reason.location), states(found)) == ("docs/usage.md:1", [UNKNOWN])
+
+
+def test_a_card_with_no_room_to_spare_that_may_lack_a_kernel_is_unknown(fit):
+    code = "from flash_attn import flash_attn_func\nif torch.rand(1):\n  flash_attn_func()"
+    assert states(fit(project("It runs within 16GB VRAM.", code=code), "T4")) == [UNKNOWN]
+    assert states(fit(project("It runs within 16GB VRAM."), "T4")) == [YES]

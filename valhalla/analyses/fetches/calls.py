@@ -20,6 +20,9 @@ from valhalla.records.facts import flow
 from valhalla.records.facts.files import Command
 from valhalla.records.terms import Reach
 
+_ANY = re.compile("")
+# With a blank for its whole file name, an address is one of weights only by what a caller might pass.
+_ADDRESS = re.compile(r"://(?!.*/\*$)")
 _STARTS_PROGRAM = ("system", "run", "call", "check_call", "check_output", "Popen")
 
 
@@ -49,7 +52,8 @@ class Calls:
         for frame, reach, by_main in self._texts.entries(at.scope):
             way = here.under(reach, by_main)
             named = list(self._fetched(frame, way, at.call, loader, dotted, library)) if loader else []
-            yield from named
+            is_sole = reach is Reach.ALWAYS and by_main and len(named) == 1
+            yield from (each._replace(is_sole=is_sole) for each in named)
             if row and not named:
                 load = Load(dotted, library, way.location, builds=True, is_call=True)
                 for address, text in packaged_models(self._texts, frame, at.call, row, dotted, way):
@@ -158,17 +162,17 @@ class Calls:
         code = self._code
         yield from (word.rpartition("=")[2] for word in (code.main.arguments if code.main else ()))
         for scope in (scope for scope in code.bodies.shown_by if code.way(scope, 0)[1]):
-            yield from (text.text for text in self._spelled(scope, ""))
+            yield from (text.text for text in self._spelled(scope, _ANY))
         for at in code.calls(("load", "load_file")):
             if self._dotted(at)[1] in ("torch", "safetensors") and code.way(at.scope, at.line)[1]:
                 found = self._texts.argument(self._texts.frame(at.scope), at.call, 0)
                 yield from (text.text for text in found if text.by_main)
 
-    def _spelled(self, scope: Scope, part: str) -> Iterator[Text]:
-        """The strings that a body writes or builds, which have a part."""
+    def _spelled(self, scope: Scope, form: re.Pattern[str]) -> Iterator[Text]:
+        """The strings that a body writes or builds in some form."""
         for step in scope.steps:
             for expr in flow.within(step.value):
-                if isinstance(expr, flow.Const | flow.Pattern) and part in expr.text:
+                if isinstance(expr, flow.Const | flow.Pattern) and form.search(expr.text):
                     found = self._texts.of(self._texts.frame(scope), expr, step.line)
                     yield from (text.under(*self._code.way(scope, step.line)) for text in found)
 
@@ -195,7 +199,7 @@ class Calls:
     def _written_out(self, given: Given) -> Iterator[Mention]:
         """An address of weights has one use, even where the way to the download is not seen."""
         texts = [text for each in given.keys.values() for text in each if "://" in text.text]
-        texts += (text for scope in self._code.naming("://") for text in self._spelled(scope, "://"))
+        texts += (text for scope in self._code.naming("://") for text in self._spelled(scope, _ADDRESS))
         followed = {mention.address.name for mention in self.mentions}
         for text in (text.under(Reach.CONDITIONAL, True) for text in texts if text.reach.may_run):
             address = address_in(text.text)

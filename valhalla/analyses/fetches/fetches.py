@@ -39,6 +39,14 @@ class Fetches:
         linked = [link.mention for link in links if not link.is_page]
         owners = {each.address.name.partition("/")[0].lower() for each in linked}
         typed = [*typed_downloads(repo), *typed_ids(repo, given, owners), *from_addresses(repo)]
+        # An archive's address does not tell what it holds, and the heading above a link to it does.
+        weights = {k.mention.address.name for k in links if k.mention.address.content is Content.MODEL}
+        typed = [
+            each._replace(address=each.address._replace(content=Content.MODEL))
+            if each.address.content is Content.UNKNOWN and each.address.name in weights
+            else each
+            for each in typed
+        ]
         read = list(calls.paths_read())
         opened = {posixpath.basename(path) for path in read} - {""}
         by_hand = [
@@ -134,7 +142,9 @@ def _for_main(
         is_sibling = address.content is Content.MODEL and kinship.of(address) and not kinship.is_part(address)
         is_copy = address.origin is Origin.MODELSCOPE and address.name.lower().rpartition("/")[2] in on_hub
         is_needed = load and (
-            load.builds if each.step else load.location not in calls or each.reach is Reach.ALWAYS
+            load.builds
+            if each.step
+            else load.location not in calls or each.reach is Reach.ALWAYS or each.is_sole
         )
         is_alternative = own not in (None, _key(each)) and (is_copy or (is_sibling and not is_needed))
         is_step = not is_sibling and _comes_before(each.step, main)

@@ -53,7 +53,11 @@ class Kinship:
         if any(own in squeezed(name) or (len(last) >= _TELLING and last in own) for own in self._names):
             is_hosted = address.origin is Origin.URL and not any(own in last for own in self._names)
             return Kin.FAMILY if is_hosted else Kin.NAMESAKE
-        if any(word.startswith(stem) for word in re.findall(r"[a-z]+", name.lower()) for stem in self._stems):
+        words = re.findall(r"[a-z]+", name.lower())
+        if address.origin is Origin.URL:  # a word inside a folder's name may be another project's
+            folders, _, file = name.lower().rpartition("/")
+            words = [*re.findall(r"(?:^|/)([a-z]+)", folders), *re.findall(r"[a-z]+", file)]
+        if any(word.startswith(stem) for word in words for stem in self._stems):
             return Kin.FAMILY
         return Kin.OWNER if squeezed(name.partition("/")[0]) == self._owner else Kin.STRANGER
 
@@ -75,6 +79,12 @@ class Kinship:
 def main_release(kinship: Kinship, mentions: Sequence[Mention], linked: Sequence[Mention]) -> Mention | None:
     """The repo's own first; then what the main recipe loads, what the README fetches, and its links."""
     shown = {each.address.name.lower() for each in linked}
+    built = [each for each in mentions if each.load and each.load.builds and each.reach is Reach.ALWAYS]
+    if any(each.by_main and not kinship.is_part(each.address) for each in built):
+        # The main recipe has its model, and what only other examples build is theirs.
+        used = {each.address.name for each in mentions if each.by_main or each.is_set_up}
+        others = {each.address.name for each in built} - used
+        mentions, linked = ([m for m in some if m.address.name not in others] for some in (mentions, linked))
     ranked = []
     for position, each in enumerate((*mentions, *linked)):
         address, is_link = each.address, position >= len(mentions)

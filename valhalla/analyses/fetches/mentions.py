@@ -30,6 +30,7 @@ class Mention(NamedTuple):
     folder: str = ""  # where it is put
     is_checked: bool = False  # against a digest
     step: Location | None = None  # the README's line, where it is a step by itself and no part of a recipe
+    is_sole: bool = False  # the main recipe always calls the loader's function, with this and no other choice
 
     @property
     def is_set_up(self) -> bool:

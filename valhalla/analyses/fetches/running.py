@@ -29,12 +29,13 @@ class Running(Search):
         self.arrivals: dict[Node, Arrival] = repo.ground.arrivals_of(self.main) if self.main else {}
         self._own_calls: dict[Scope, dict[str, list[At]]] = {}
         self.callers, self.way = cache(self._callers), cache(self._way)
-        self._entering = cache(self._by_body_entered)
+        self._entering, self._variants = cache(self._by_body_entered), cache(_variants)
 
     def _way(self, scope: Scope, line: int) -> tuple[Reach, bool]:
         """How surely a line runs, for the main recipe where that may run it, and whether it may."""
         if recipe := self.bodies.shown_by.get(scope):
-            return recipe.reach, recipe.is_main
+            is_variant = line in self._variants(scope)
+            return (Reach.CONDITIONAL, False) if is_variant else (recipe.reach, recipe.is_main)
         at = self.arrivals.get(self.repo.ground.definitions.around(scope.path, line))
         reach = self.repo.places.of(self.site(scope, line)).reach
         return (Reach.weakest(reach, at.reach), True) if at and at.reach.is_met else (reach, False)
@@ -109,6 +110,21 @@ class Running(Search):
         """The body that takes a call's arguments: for a class, its `__init__` or else its fields."""
         cell = self.bodies.class_attribute(called, "__init__") if called.body.is_class else None
         return next((v.scope for v in (cell.values if cell else ()) if isinstance(v, Function)), called)
+
+
+def _variants(example: Scope) -> set[int]:
+    """The lines of calls that an example only shows: each makes a variable anew, and nothing then reads it."""
+    made: set[tuple[str, str]] = set()
+    unread: dict[str, set[int]] = {}
+    for step in example.steps:
+        for name in (each for each in flow.within(step.value) if isinstance(each, str)):
+            unread.pop(name, None)
+        if isinstance(step.value, flow.Invoke) and step.targets and isinstance(step.targets[0], str):
+            key = step.targets[0], flow.written(step.value.callee)
+            if key in made:
+                unread.setdefault(key[0], set()).update((step.line, step.value.line))
+            made.add(key)
+    return set().union(*unread.values())
 
 
 def owner_of(scope: Scope) -> Scope | None:

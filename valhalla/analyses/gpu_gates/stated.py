@@ -18,6 +18,11 @@ from valhalla.records.places import Location
 _WORD = re.compile(r"\d+(?:\.\d+)?[bm]\b|[a-z][a-z\d]+(?:\.\d+)?|\d+(?:\.\d+)?p?", re.ASCII)
 _VERSION = re.compile(r"\d\.\d+(?![\dbg]| ?g)")
 _DOCS_FOLDER = re.compile(r"(?i)|docs?(?:/.*)?|\.github")
+_MANUAL = re.compile(
+    r"(?i)docs?/(?:source/)?(?:en/)?[\w-]*(?:usage|start|install|inference|hardware|requirement)[\w-]*\.\w+"
+)
+# A translation's figures would be read without the words that qualify them.
+_UNREAD_LANGUAGE = re.compile(r"(?i)readme[._-](?:ja|jp|ko|kr|ru|de|fr|es|pt|vi|tr)(?:[_-][a-z]{2})?\.\w+")
 _ON_TRAINING = re.compile(r"(?i)train|fine-?_?tun|lora")
 _ON_FIRST_USE = re.compile(
     r"(?i)readme|hardware|requirement|memory|vram|gpu|faq|model|deploy|perf|speed|bench"
@@ -63,6 +68,19 @@ class Stated:
         """The memory that the README's news gives."""
         return [f for f in self._said if f.said.option == ANNOUNCED and f.standing is Standing.FRONT]
 
+    @cached_property
+    def unlinked(self) -> list[Figure]:
+        """The needs on pages of the manual that the README does not link to, and so ties to no recipe."""
+        seen = {file.path for file, _ in self._pages()}
+        return [
+            figure
+            for file, _ in self._repo.docs.pages
+            if file.path not in seen and _MANUAL.fullmatch(file.path) and not _ON_TRAINING.search(file.path)
+            for said in _statements(file)
+            if _is_need(figure := Figure(said, locate(file, said.line), Standing.ASIDE))
+            if not (said.is_training or said.option)
+        ]
+
     def on_device(self, kind: str) -> Figure | None:
         """Where the README asks for `ANY_GPU`, or offers `NO_GPU`, for inference."""
         front = (f for f in self._said if f.standing is Standing.FRONT and not f.said.is_training)
@@ -87,7 +105,7 @@ class Stated:
             is_near = _DOCS_FOLDER.fullmatch(folder_of(path)) or folder_of(path) in homes
             is_own = is_near and _ON_FIRST_USE.search(path.rpartition("/")[2])
             standing = Standing.LINKED if is_own and not _ON_TRAINING.search(path) else Standing.ASIDE
-            if path in pages:
+            if path in pages and not _UNREAD_LANGUAGE.fullmatch(path.rpartition("/")[2]):
                 yield pages[path], Standing.FRONT if path in book.front_pages else standing
 
     @cached_property
@@ -233,7 +251,8 @@ class Stated:
         """What the main recipe says of the model that it loads."""
         if not (main := self._main):
             return ""
-        spelled = [each.name for each in self._shown if each.touch is Touch.SPELLS]
+        others = {each.name for each in self._repo.fetches.all if not each.by_main}
+        spelled = [e.name for e in self._shown if e.touch is Touch.SPELLS and e.name not in others]
         fetched, joined = self._repo.fetches.main, self._repo.joined
         release = fetched.name if fetched and not fetched.is_linked else ""
         release = joined.snapshot.name if joined and not fetched else release

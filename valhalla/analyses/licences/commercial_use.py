@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace as changed
 
+from valhalla.analyses.licences.parts import strict_parts
 from valhalla.analyses.licences.sources import COPYLEFT, Source, Stated, by_its_name, words_in
 from valhalla.analyses.repo import Repo
 from valhalla.knowledge import downloads
@@ -19,6 +20,7 @@ from valhalla.records.text import Message, say
 
 _GENERATIONS = 3  # a quantised copy of a tuned model of a base; each costs a round trip
 _MOST_BASES = 4  # a merge lists many
+_MOST_PARTS = 3  # the rule `licence-mixed` lists them all
 _LEAST_WEIGHTS = 100_000  # bytes; a smaller file holds statistics or a vocabulary
 _NO_WEIGHTS = re.compile(
     r"(?i)test|data|example|asset|sample|demo|third|stat|\.(?:pkl|pickle|bin|h5|joblib)$"
@@ -66,6 +68,7 @@ class CommercialUse:
             self.weights = Reading(
                 Part.WEIGHTS, path, self.code.sources, [], Location(path, None), is_shipped=True
             )
+        self.code = _with_parts(repo, self.code)
         self.others = self._others(loaded, stated.pointed_out)
 
     def _weights(self, release: Repo | None, main: Fetch | None) -> Reading:
@@ -82,7 +85,13 @@ class CommercialUse:
         stated = self._stated[Part.WEIGHTS]
         general = [source for source in stated if not source.names]
         variants = [source for source in stated if source.names]
-        named = _naming(variants, name or "") or _naming(self._stated[Part.OTHER_MODEL], name or "")
+        # A file may be named after the model that it goes with, so a bare link to that one's terms yields.
+        theirs = [
+            s
+            for s in self._stated[Part.OTHER_MODEL]
+            if s.licence or not (general and s.has(Condition.UNREAD))
+        ]
+        named = _naming(variants, name or "") or _naming(theirs, name or "")
         # The reader chose the model, or it is our guess among several.
         is_chosen = release is not None and (main is None or main.name.lower() != (name or "").lower())
         if own or named or (general and (is_chosen or (main and main.origin is Origin.HUB))):
@@ -173,6 +182,9 @@ class CommercialUse:
                 # A company's other models are not under the licence file of this one.
                 is_family = words_in(fetch.name.partition("/")[2])[:2] == family
                 named = [s for s in ours if not s.names and (is_family or s.quote)]
+            elif not named and fetch.origin is Origin.URL and fetch.name.rpartition("/")[0] == owner:
+                # It may be a copy of someone else's, which the repo can limit and cannot free.
+                named = [s for s in ours if not s.names and s.permission is Permission.NO]
             told += named
             sources = _weighed([*sources, *named])
             readings.append(Reading(Part.OTHER_MODEL, fetch.name, sources, beside, fetch.location, unasked))
@@ -182,6 +194,17 @@ class CommercialUse:
                 unmatched.setdefault(", ".join(source.names), []).append(source)
         readings += [Reading(Part.OTHER_MODEL, name, _weighed(each), []) for name, each in unmatched.items()]
         return sorted(readings, key=lambda reading: -reading.permission.strictness)
+
+
+def _with_parts(repo: Repo, code: Reading) -> Reading:
+    """A free licence for the whole does not free a stricter part that a recipe runs."""
+    if code.permission is not Permission.YES:
+        return code
+    run = {part.site: part.words for part in strict_parts(repo) if part.is_run(repo)}
+    sites = repo.places.first(run)[:_MOST_PARTS]
+    first, *rest = code.sources
+    clauses = (*first.clauses, *(Clause(Condition.THIRD_PARTY, site.location, run[site]) for site in sites))
+    return code._replace(sources=[replace(first, clauses=clauses), *rest])
 
 
 def _shipped(repo: Repo) -> str | None:

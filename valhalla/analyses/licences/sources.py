@@ -60,8 +60,12 @@ class Source:
     def likeness(self, model: str) -> int:
         """How many words of a model's name it gives, if it gives no others."""
         whole = set(words_in(model))
+        owner = model.rpartition("/")[0].lower()
         given = (set(words_in(name.rpartition("/")[2])) for name in self.names)
-        return max((len(words) for words in given if words <= whole), default=0)
+        # Prose shortens the maker's name: "Acme Heron" for `acmeai/heron`.
+        return max(
+            (len(words & whole) for words in given if all(map(owner.startswith, words - whole))), default=0
+        )
 
 
 def by_its_name(kind: ReadIn, name: str, location: Location) -> Source:
@@ -171,7 +175,8 @@ class Stated:
         if not (target := self._target(statement)):
             if statement.licence or clauses or statement.allows_commerce:
                 return [said]
-            is_elsewhere = "://" in (statement.link or "") and Subject.WEIGHTS in statement.subjects
+            is_of_model = Subject.WEIGHTS in statement.subjects or not self._is_own(statement)
+            is_elsewhere = "://" in (statement.link or "") and is_of_model
             return [replace(said, clauses=(Clause(Condition.UNREAD, place),))] if is_elsewhere else []
         self._linked.add(target)
         text = self._of_file(target)

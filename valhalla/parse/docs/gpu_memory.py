@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from valhalla.parse.docs.markup import Block
 from valhalla.parse.docs.passages import Cell, Paragraph, Setting, passages
 from valhalla.records.answers.fit import ANNOUNCED, ANY_GPU, NO_GPU
-from valhalla.records.facts.hardware import SIZE, SUPPOSED, Force, Statement
+from valhalla.records.facts.hardware import OPTIONAL, SIZE, SUPPOSED, Force, Statement
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -29,7 +29,9 @@ _NAMES_CARD = _words(
     r"\b[2-5]0(?:XX|00.series)"
 )
 _OR_LATER = _words(r"or (?:newer|later|higher|above)|\bonly\b|及?以上")
-_ON_NEEDS = _words(r"requirement|prerequisite|要求")
+_ON_NEEDS = _words(r"requirement|prerequisite|\brequires:|要求")
+_SKIPPABLE = _words(r"\boptional\b|可选")
+_ON_IMAGES = _words(r"docker|container|容器|镜像")
 _OF_EXTRA = _words(r"\bif\b|option|flash|\bFA\d|fp8|如果|可选")
 _MAY_SAY = _words(rf"[CG]PU|VRAM|显存|显卡|memory|{_CARD}")
 _NUMBER = r"\d{1,3},\d{3}|\d{1,6}(?:\.\d{1,3})?"
@@ -48,7 +50,7 @@ _NOUN = _words(
     r"(?P<gpu>\bV-?RAM|\b(?:GPU|video|graphics?|CUDA|device)[ -]?(?:mem\w*|RAM|内存)|显存|"
     r"\b(?:RAM|memory) (?:on|of|per|in) (?:\w+ )?GPU|GPU usage)|"
     r"(?P<host>\b(?:system|host|CPU|main|unified|shared)[ -](?:RAM|mem\w*)|\bCPUs?\b|内存|\bswap|\bshm|"
-    r"\bRSS\b)|"
+    r"\bRSS\b|\b(?:non?|without)[ -]GPU|非GPU)|"
     r"(?P<ram>\bD?RAM\b)|"
     r"(?P<disk>\b(?:disk|storage|space|SSD|download\w*|files?|(?<!batch )(?<!batch_)size|datasets?|data)\b|"
     r"硬盘|磁盘|空间|存储|大小|文件|下载|数据|体积)|"
@@ -138,11 +140,14 @@ _ADVISES = _words(
     r"\b(?:no|not|without|or|recommend\w*|may|can|multi\w*|more|\w*docker\d?)\b|n't|[不无]需|推荐|建议"
 )
 _OFFERS_CPU = _words(
-    r"\b(?:runs?|running|works?|supports?|inference)\b[^.]{,40}\bCPUs?\b|\bCPU[- ](?:only|inference|support)|"
+    r"\b(?:runs?|running|works?|supports?|compatible|inference)\b[^.]{,40}\bCPUs?\b|\bCPU[- ](?:only|inference|support)|"
     r"\bswitch to CPU|\bCPU or (?:an? )?(?:NVIDIA )?GPU|\bGPU or CPU|"
     r"支持[^，。]{,8}CPU"
 )
-_DENIES = _words(r"\b(?:no|not|cannot|never)\b|n't|offload|thread|core|memory|RAM|tested|\bif\b|不")
+_DENIES = _words(
+    r"\b(?:no|not|cannot|never)\b|n't|offload|CPUs?[ -](?:thread|core)|\d[ -](?:thread|core)|memory|\bRAM|"
+    r"tested|\bif\b|不"
+)
 _LARGEST_GB = 2000  # several nodes; a larger number is of something else
 _CONTEXT = 150  # characters, about one long clause
 _LONGEST_QUOTE = 100
@@ -187,10 +192,12 @@ def _on_devices(blocks: Sequence[Block]) -> Iterator[Statement]:
             paragraph.raw
         ):
             continue
+        # What an image or an optional step needs, the code itself may not.
+        is_aside = any(_ON_IMAGES.search(each) or _SKIPPABLE.search(each) for each in above[1:2])
         for start, end in _pieces(_SENTENCE_END, text):
             sentence = text[start:end]
             is_listed = len(sentence) < _LONGEST_QUOTE and any(map(_ON_NEEDS.search, above[:2]))
-            is_extra = _OF_EXTRA.search(sentence) and "must have" not in sentence
+            is_extra = is_aside or (_OF_EXTRA.search(sentence) and "must have" not in sentence)
             asked = _ASKS_GPU.search(sentence) or (_LISTS_GPU.search(sentence) if is_listed else None)
             if asked and not (_ADVISES.search(sentence) or is_extra or _TIMED.search(sentence)):
                 found, force, card = asked, Force.MINIMUM, ANY_GPU
@@ -225,7 +232,12 @@ def _in_prose(paragraph: Paragraph, text: str) -> Iterator[Statement]:
             if noun in ("gpu", "card") and (gb := _gb(amount, amount[3])):
                 is_said = True
                 before = sentence[max(0, amount.start() - _CONTEXT) : amount.start()]
-                force, option = _qualified(_force(scope, sentence, *above[:2]), noun, scope, before, setting)
+                # A caption may tell what was timed in one sentence, and on which card in the next.
+                is_rig = _NAMES_CARD.search(scope) and noun == "card" and _TIMED.search(around[1])
+                told = _force(scope, sentence)
+                if told is None:
+                    told = Force.OWN_CARD if is_rig else _force(*above[:2])
+                force, option = _qualified(told, noun, scope, before, setting)
                 yield Statement(
                     paragraph.line_at(start + amount.start()),
                     _quote(written, amount.start()),
@@ -399,7 +411,8 @@ def _option(text: str, setting: Setting) -> str:
     if _NO_OPTION.search(text):
         return ""
     texts = (text,) if _FULL_PRECISION.search(text) else (text, *setting.headings[:1])
-    return next((found[0].lower() for found in map(_OPTION.search, texts) if found), "")
+    otherwise = OPTIONAL if any(map(_SKIPPABLE.search, setting.headings[:1])) else ""
+    return next((found[0].lower() for found in map(_OPTION.search, texts) if found), otherwise)
 
 
 def _about(own: str, around: str, setting: Setting) -> str:

@@ -54,6 +54,7 @@ _FILE_NAME = re.compile(r"(?<![\w/-])(?:[A-Z]+[_-])?LICEN[SC]E(?:[_-]\w+)*(?:\.(
 _HUB_ID = re.compile(r"(?:huggingface|hf)\.co/(?!datasets|spaces|collections|papers)([\w.-]+/[\w.-]+)")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bInc)(?<!\bLtd)(?<!\betc)[.!?](?=\s|$)|。")
 _JOINT = re.compile(r"(?i)[;；，—]|,(?= )(?! Version)|\s(?=(?:and|but|while|whereas)\s)")
+_CONTRAST = re.compile(r"(?i)\s(?:but|while|whereas)\s")
 _VERB = re.compile(r"(?i)licen[sc]|\bunder\b|subject to|governed|follow|released|许可|协议|开源|遵[循守]")
 _PRONOUN = re.compile(r"\s*(?:They|These|Both|All)\b")
 _OF_WEIGHTS = re.compile(r"(?i)model|.{0,30}模型|.{1,14}[ -]licen[sc]ed weights")
@@ -352,6 +353,9 @@ def _terms_in(clause: str, line: int, is_formal: bool) -> tuple[Stipulation, int
 def _topic(clause: str, at: int, statement: Stipulation) -> Topic:
     """By the words before the terms, or else by those after them."""
     head, tail = _bare(clause[:at]), _bare(clause[at:])
+    # In "A has the same licence but B has another", the terms are B's.
+    last = _CONTRAST.split(head)[-1]
+    head = last if topic_of(last).names and _VERB.search(last) else head
     label, colon, rest = head.rpartition(":")
     if colon:  # either "Note: the weights are" or "Weights: the"
         after_colon = topic_of(rest)

@@ -1,13 +1,12 @@
 """Code under stricter terms than the repo's own licence."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
-from valhalla.analyses.licences import is_strict
+from valhalla.analyses.licences.parts import strict_parts
 from valhalla.analyses.repo import Repo
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally, repeated
-from valhalla.program.files import Site, ancestors, folder_of, locate
+from valhalla.program.files import Site
 from valhalla.records.terms import Consequence, Dimension
 from valhalla.records.text import say
 
@@ -26,8 +25,8 @@ def check(repo: Repo, tally: Tally) -> None:
     if not (licence.name and licence.has_permissive_basis):
         return
     by_terms: dict[str, list[Site]] = defaultdict(list)
-    for words, site in _restrictions(repo):
-        by_terms[words].append(site)
+    for part in strict_parts(repo):
+        by_terms[part.words].append(part.site)
     for words, found in by_terms.items():
         sites = repo.places.first(found)
         message = say(
@@ -37,15 +36,3 @@ def check(repo: Repo, tally: Tally) -> None:
         )
         related = [*sites[1:], Site(licence.evidence.location)]
         tally.report(Fault(sites[0], words, repeated(message, sites), related))
-
-
-def _restrictions(repo: Repo) -> Iterator[tuple[str, Site]]:
-    files = repo.files | repo.vendored
-    with_code = {folder for path, file in files.items() if file.facts.python for folder in ancestors(path)}
-    for path, file in files.items():
-        python, licence = file.facts.python, file.facts.licence
-        if python and (terms := python.restriction):
-            zone = repo.code[path].zone if path in repo.code else None
-            yield terms.text, Site(locate(file, terms.line), zone=zone)
-        elif licence and "/" in path and folder_of(path) in with_code and is_strict(licence):
-            yield licence.name, Site(locate(file, licence.line))

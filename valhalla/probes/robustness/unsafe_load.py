@@ -8,6 +8,7 @@ from typing import NamedTuple
 from packaging.specifiers import SpecifierSet
 
 from valhalla.analyses.exposure.flows import Flow, Flows, Sink
+from valhalla.analyses.exposure.main_recipe import is_met_by_main, vendored_on_main
 from valhalla.analyses.exposure.sources import Source
 from valhalla.analyses.gpu_gates.kernels import installed_build
 from valhalla.analyses.repo import Repo
@@ -35,6 +36,9 @@ _UNPICKLES = re.compile(
     r"(?:_?pickle|cPickle|pickle5|dill|cloudpickle)\.(?:loads?|Unpickler)|joblib\.load|pandas\.read_pickle|"
     r"yaml\.unsafe_load(?:_all)?"
 )
+# These pass `weights_only=False` to `torch.load` unless told otherwise, in every version of torch.
+_FETCHES_PICKLE = re.compile(r"torch(?:vision)?\.(?:\w+\.)+(?:load_state_dict_from_url|load_url)")
+_RESTRICT = say("Pass `weights_only=True`, or check the file with `check_hash=True`.")
 _YAML_LOAD = re.compile(r"(?:ruamel[._])?yaml\.load(?:_all)?")
 _YAML_LOADER = re.compile(r"(?:ruamel[._])?yaml\.C?(?:Unsafe)?Loader")
 
@@ -62,7 +66,8 @@ def check(repo: Repo, tally: Tally) -> None:
     Impact: A checkpoint or data file from someone else can run any code on your machine when it is loaded.
     Fix: Use safetensors or JSON. With torch 2.6 or later, `weights_only=True` restricts a file of tensors and
     plain data.
-    Counts: Calls that load weights or pickles outside the tests. A plain `torch.load` fails where the
+    Counts: Calls that load weights or pickles outside the tests, and in vendored code where the main recipe
+    gets to them. A plain `torch.load` fails where the
     install admits a torch before 2.6, and `weights_only=True` where it gives one. A pickle from a request or
     an unchecked download can be a blocker. With no such source, all but a `torch.load` that the installed
     torch leaves open are hazards.
@@ -83,10 +88,12 @@ def check(repo: Repo, tally: Tally) -> None:
         else:
             groups[risk.callee, risk.is_certain, str(risk.cause)].append((site, risk))
 
-    for file in repo.shipped:
+    for file in (*repo.shipped, *vendored_on_main(repo)):
         for call in file.python.calls:
             site, flow = file.at(call.line, call.symbol), flows.pop((file.path, call.line, call.callee), None)
             if flow and flow.source is Source.OWN_FILE:
+                continue
+            if file.path not in repo.code and not is_met_by_main(repo, site):
                 continue
             is_untrusted = bool(flow and flow.source.is_untrusted)
             risk = _risk(repo, file, call, is_untrusted)
@@ -115,6 +122,12 @@ def _risk(repo: Repo, file: CodeFile, call: Call, is_untrusted: bool) -> _Risk |
         return None
     if call.callee == "torch.load":
         return None if _reads_own_bytes(file, call) and not is_untrusted else _torch_risk(repo, file, call)
+    if _FETCHES_PICKLE.fullmatch(call.callee):
+        is_open = all(call.options.get(name, False) is False for name in ("weights_only", "check_hash"))
+        cause = say("it unpickles the download, and `weights_only` is off there in any version of torch")
+        return (
+            _Risk(call.callee, False, cause, _RESTRICT) if is_open and not call.has_hidden_options else None
+        )
     if call.callee == "numpy.load" and call.options.get("allow_pickle") is True:
         return _Risk(call.callee, False, say("`allow_pickle=True` lets it unpickle"))
     if _YAML_LOAD.fullmatch(call.callee) and any(map(_YAML_LOADER.fullmatch, file.python.references)):

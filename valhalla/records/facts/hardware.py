@@ -10,6 +10,7 @@ SIZE = re.compile(
     r"(?i)(?<![\d.])\d{1,4}(?:\.\d\d?)?[bm](?![a-z\d])|(?<=\w-)(?:nano|tiny|mini|small|medium|large)\b",
     re.ASCII,
 )
+OPTIONAL = "<optional>"  # the option of a figure in a section that the reader may skip
 SUPPOSED = "<supposed>"  # the option of a figure that only opens some advice: "If you have 6 GB, ..."
 
 

@@ -48,9 +48,20 @@ def _row(key: str, label: Message, found: list[Exposure], ids: set[str], nothing
     first = (blocking or [each for each in major if not each.is_aside] or major)[0]
     rest = [each for each in found if each is not first]
     message = _with_rest(first, [each for each in rest if _topic(each) != _topic(first)])
+    if first.is_aside and (own := _loaded_by_main(rest)):
+        said, path = own.evidence.message, own.evidence.location.path
+        message = say(
+            "{first}; in the main recipe (`{path}`), {second}", first=message, path=path, second=said
+        )
     tone = Tone.FAILS if blocking else Tone.PLAIN if first.is_minor and not _is_idle(first) else Tone.CARE
     details = tuple(Evidence(_phrase(each), each.evidence.location) for each in rest)
     return Row(key, label, _word(first, found), tone, Evidence(message, first.evidence.location), details)
+
+
+def _loaded_by_main(found: list[Exposure]) -> Exposure | None:
+    """A side script's graver load must not read as if the main recipe had none."""
+    loads = (each for each in found if each.rule == "unsafe-load" and each.finding)
+    return next((each for each in loads if each.reach.is_met and not each.is_aside), None)
 
 
 def _with_rest(first: Exposure, rest: list[Exposure]) -> Message:
@@ -107,7 +118,9 @@ def _phrase(exposure: Exposure) -> Message:
     message = exposure.evidence.message
     if _is_idle(exposure):
         return say("{message}, in code that no documented command is seen to run", message=message)
-    if exposure.is_aside and exposure.kind is not ExposureKind.LISTENS:
+    if exposure.is_aside and exposure.kind is ExposureKind.LISTENS:
+        return say("outside the main recipe, {message}", message=message)
+    if exposure.is_aside:
         if exposure.entry.endswith((".py", ".ipynb")) and not exposure.entry.endswith("__init__.py"):
             return say("with `{entry}`, {message}", entry=exposure.entry, message=message)
         return say("in some uses, {message}", message=message)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from valhalla.analyses.exposure.containers import images_of, published_ports
+from valhalla.analyses.exposure.main_recipe import is_met_by_main
 from valhalla.analyses.exposure.sends import all_sends
 from valhalla.analyses.exposure.servers import Server, Servers
 from valhalla.analyses.repo import Repo
@@ -40,12 +41,12 @@ def exposures_of(
         Exposure(
             kind=_RULES[rule],
             subject=graded.fault.subject,
-            evidence=Evidence(gist, graded.fault.site.location),
+            evidence=Evidence(gist, (own or graded.fault.site).location),
             reach=graded.way.reach,
             finding=ids.get((rule, graded.fault.site.location, graded.fault.subject), ""),
             rule=rule,
             consequence=graded.consequence,
-            is_aside=_is_aside(graded) and not _is_met_by_main(repo, graded.fault.site),
+            is_aside=_is_aside(graded) and own is None,
             blocks_main=graded.way.is_main
             and graded.severity.rank >= Severity.HIGH.rank
             and graded.fault.confidence is Confidence.HIGH,
@@ -54,6 +55,7 @@ def exposures_of(
         )
         for rule, graded in met
         if (gist := _gist(repo, rule, graded))
+        for own in [_on_main(repo, graded) if _is_aside(graded) else None]
     ]
     found += [
         *_trusted(repo, found),
@@ -69,12 +71,18 @@ def _is_aside(graded: Graded) -> bool:
     return bool(graded.way.recipe and not graded.way.recipe.is_main)
 
 
-def _is_met_by_main(repo: Repo, site: Site) -> bool:
-    """A line is given to the recipe that is surest to run it, and the main one may run it too."""
-    if site.location.path not in repo.code:
-        return False
-    at = repo.fetches.code.arrivals.get(repo.ground.definitions.around(site.location.path, site.line))
-    return bool(at and at.reach.is_met)
+def _on_main(repo: Repo, graded: Graded) -> Site | None:
+    """Where the main recipe makes the call. A finding leads with the recipe that is surest to make it."""
+    fault = graded.fault
+    if fault.site.location.path in repo.code and is_met_by_main(repo, fault.site):
+        return fault.site
+    alike = (
+        site
+        for site in fault.related
+        if (file := repo.code.get(site.location.path))
+        if any((call.line, call.callee) == (site.line, fault.subject) for call in file.python.calls)
+    )
+    return next((s for s in alike if is_met_by_main(repo, s) and repo.places.of(s).reach.is_met), None)
 
 
 def _order(pair: tuple[str, Graded]) -> tuple[int, ...]:

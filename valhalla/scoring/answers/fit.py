@@ -11,7 +11,7 @@ from valhalla.analyses.repo import Repo
 from valhalla.knowledge.gpus import capability_named, is_card_size, size_on_box
 from valhalla.program.conditions.machine import Machine
 from valhalla.records.answers.fit import ANY_GPU, NO_GPU, Fit, FitState, GpuFit
-from valhalla.records.facts.hardware import Force
+from valhalla.records.facts.hardware import OPTIONAL, Force
 from valhalla.records.hardware import Need
 from valhalla.records.places import WHOLE_REPO, Evidence
 from valhalla.records.text import Message, joined, say
@@ -137,6 +137,7 @@ def _said(stated: Stated) -> Iterator[Evidence]:
         (say("With other settings"), stated.lowered),
         (say("For another size"), stated.other_sizes),
         (say("For training"), stated.training),
+        (say("In the manual"), stated.unlinked),
         (say("In the news"), stated.announced),
         (say("Named, but not as a need"), stated.own_cards),
     ):
@@ -151,6 +152,9 @@ def _said(stated: Stated) -> Iterator[Evidence]:
 def _nearest(stated: Stated) -> Evidence:
     """What the docs give, where they give nothing for the main recipe."""
     if not (figures := stated.leading):
+        if page := next(iter(stated.unlinked), None):
+            message = say("a page of the manual gives a figure: “{quote}”", quote=page.said.quote)
+            return Evidence(message, page.location)
         if news := next(iter(stated.announced), None):
             return Evidence(
                 say("only the news gives a figure: “{quote}”", quote=news.said.quote), news.location
@@ -175,7 +179,7 @@ def _nearest(stated: Stated) -> Evidence:
 
 
 def _unstated(known: Evidence, stated: Stated) -> Evidence:
-    if stated.leading or stated.announced:
+    if stated.leading or stated.unlinked or stated.announced:
         message = say("{first}; {second}", first=known.message, second=_nearest(stated).message)
         return Evidence(message, known.location)
     return Evidence(say("{known}; no GPU memory is stated", known=known.message), known.location)
@@ -225,7 +229,8 @@ def _verdict(machine: Machine, points: list[_Point]) -> GpuFit:
 
 def _points(repo: Repo, machine: Machine, launch: Launch | None, weights: Weights | None) -> Iterator[_Point]:
     stated, needs = repo.view(Stated), repo.needs.of_main_recipe
-    yield from filter(None, (_on_need(need, machine) for need in needs))
+    unmet = [(need, point) for need in needs if (point := _on_need(need, machine))]
+    yield from (point for _, point in unmet)
     if not (has := machine.memory_gib):
         message = say("its memory is not known")
         if machine.backend in ("cpu", "mps"):
@@ -234,7 +239,11 @@ def _points(repo: Repo, machine: Machine, launch: Launch | None, weights: Weight
             yield _Point(_Bearing.LEAVES_OPEN, Evidence(message))
         return
     gpus = max([launch.gpus if launch else 1, machine.gpu_count or 1])
-    yield _on_memory(stated, has, gpus) if stated.main else _without_figure(stated, has)
+    memory = _on_memory(stated, has, gpus) if stated.main else _without_figure(stated, has)
+    # The docs' figure counts on the fast kernels, so a card that may lack them needs room to spare.
+    if memory.bearing is _Bearing.FITS_NARROWLY and any(not need.degrades for need, _ in unmet):
+        memory = memory._replace(bearing=_Bearing.LEAVES_OPEN)
+    yield memory
     if launch and machine.gpu_count and machine.gpu_count < launch.per_node:
         message = say("{known}, and it has {count}", known=_started(launch).message, count=machine.gpu_count)
         yield _Point(_Bearing.RULES_OUT, Evidence(message, launch.location))
@@ -307,11 +316,12 @@ def _on_memory(stated: Stated, has: float, gpus: int) -> _Point:
 def _without_figure(stated: Stated, has: float) -> _Point:
     """What quantisation or a smaller model needs, the main recipe needs at least."""
     below = [f for f in (*stated.lowered, *stated.smaller_sizes) if f.said.force <= Force.USED]
+    below = [figure for figure in below if figure.said.option != OPTIONAL]  # an extra may take more
     if below and (least := min(below, key=lambda figure: figure.gb)).gb > size_on_box(has):
         known = say("even a lighter set-up takes {amount}", amount=_amount([least]))
         message = say("{known}, and it has {has} GiB", known=known, has=_gb(has))
         return _Point(_Bearing.RULES_OUT, Evidence(message, least.location))
-    if stated.lowered or stated.other_sizes:
+    if stated.lowered or stated.other_sizes or (stated.unlinked and not stated.leading):
         return _Point(_Bearing.LEAVES_OPEN, _nearest(stated))
     return _Point(_Bearing.LEAVES_OPEN, Evidence(say("no memory is stated")))
 
