@@ -380,7 +380,9 @@ def test_a_long_table_of_addresses_is_not_what_the_main_recipe_fetches(index):
 
 
 def test_what_an_example_only_shows_as_a_variant_is_not_its_download(index):
-    loads = 'net = AutoModel.from_pretrained("wren/base")\nnet()\nnet = AutoModel.from_pretrained("wren/small")\n'
+    loads = (
+        'net = AutoModel.from_pretrained("wren/base")\nnet()\nnet = AutoModel.from_pretrained("wren/small")\n'
+    )
     for end, expected in (("", ["wren/base"]), ("net()\n", ["wren/base", "wren/small"])):
         example = f"# Lark\n\n```python\nimport lark\n{LOADS}{loads}{end}```\n"
         assert by_main(index({"README.md": example, "lark/__init__.py": ""}).fetches) == expected
@@ -409,3 +411,9 @@ def test_an_archive_that_is_linked_as_weights_and_fetched_is_the_main_release(in
     links = "## Checkpoints\n\n[a](https://acme.org/lark-d3.zip) [b](https://acme.org/lark-20.zip)"
     found = index(repo("print(1)", "wget https://acme.org/lark-20.zip\npython run.py", links)).fetches
     assert found.main.name == "https://acme.org/lark-20.zip"
+
+
+def test_the_main_recipes_model_comes_before_the_repos_own_in_another_recipe(index):
+    other = {"more.py": LOADS + 'AutoModel.from_pretrained("acme/lark-2")'}
+    files = repo(LOADS + 'AutoModel.from_pretrained("wren/base")', "python run.py\npython more.py", **other)
+    assert index(files).fetches.main.name == "wren/base"

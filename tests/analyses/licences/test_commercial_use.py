@@ -312,7 +312,9 @@ def test_a_link_to_another_models_licence_is_terms_that_were_not_read(answer):
 
 
 def test_a_ban_on_the_weights_covers_the_files_beside_them(answer):
-    code = "".join(f'torch.hub.download_url_to_file("https://acme.org/v1/{n}.pth")\n' for n in ("heron", "flow"))
+    code = "".join(
+        f'torch.hub.download_url_to_file("https://acme.org/v1/{n}.pth")\n' for n in ("heron", "flow")
+    )
     files = {"run.py": f"import torch\n{code}"}
     assert answer(files | page("The weights are for research only.")).other_models == "no"
     assert answer(files | page("The weights are under the MIT licence.")).other_models == "unknown"

@@ -67,3 +67,13 @@ def test_torch_hub_in_a_side_script_is_low(told):
         told(RULE, files | {"score.py": "import torch\ntorch.hub.load('acme/quiz', 'small')"})
         == "low score.py:2"
     )
+
+
+@pytest.mark.parametrize(("call", "count"), [("net.load(name)", 1), ("", 0)])
+def test_vendored_code_counts_where_the_main_recipe_calls_it(reviewed, call, count):
+    files = {"README.md": "```sh\npython run.py\n```", "run.py": f"from third_party.wren import net\n{call}"}
+    files["third_party/wren/net.py"] = (
+        "from transformers import AutoModel\n"
+        "def load(name):\n  AutoModel.from_pretrained(name, trust_remote_code=True)"
+    )
+    assert sum(each.rule == "remote-code" for each in reviewed(files).findings) == count

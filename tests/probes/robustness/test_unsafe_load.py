@@ -128,7 +128,9 @@ def test_weights_only_is_no_safeguard_and_no_advice_before_torch_2_6(found, opti
     assert "is no safeguard (CVE-2025-32434)" in finding.fix
 
 
-@pytest.mark.parametrize(("options", "count"), [("", 1), (", weights_only=True", 0), (", check_hash=True", 0)])
+@pytest.mark.parametrize(
+    ("options", "count"), [("", 1), (", weights_only=True", 0), (", check_hash=True", 0)]
+)
 def test_torchs_own_download_is_unrestricted_in_every_version(reviewed, options, count):
     files = started(f"import torch\ntorch.hub.load_state_dict_from_url(url{options})") | {R: "torch>=2.6"}
     assert sum(each.rule == RULE for each in reviewed(files).findings) == count

@@ -233,6 +233,6 @@ def test_a_page_of_the_manual_is_quoted_and_decides_nothing(fit):
 
 
 def test_a_card_with_no_room_to_spare_that_may_lack_a_kernel_is_unknown(fit):
-    code = "from flash_attn import flash_attn_func\nif torch.rand(1):\n  flash_attn_func()"
+    code = "from flash_attn import flash_attn_func\ndef go():\n  flash_attn_func()\nif torch.rand(1):\n  go()"
     assert states(fit(project("It runs within 16GB VRAM.", code=code), "T4")) == [UNKNOWN]
     assert states(fit(project("It runs within 16GB VRAM."), "T4")) == [YES]

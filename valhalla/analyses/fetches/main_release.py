@@ -79,12 +79,8 @@ class Kinship:
 def main_release(kinship: Kinship, mentions: Sequence[Mention], linked: Sequence[Mention]) -> Mention | None:
     """The repo's own first; then what the main recipe loads, what the README fetches, and its links."""
     shown = {each.address.name.lower() for each in linked}
-    built = [each for each in mentions if each.load and each.load.builds and each.reach is Reach.ALWAYS]
-    if any(each.by_main and not kinship.is_part(each.address) for each in built):
-        # The main recipe has its model, and what only other examples build is theirs.
-        used = {each.address.name for each in mentions if each.by_main or each.is_set_up}
-        others = {each.address.name for each in built} - used
-        mentions, linked = ([m for m in some if m.address.name not in others] for some in (mentions, linked))
+    others = _of_other_examples(kinship, mentions)
+    mentions, linked = ([m for m in some if m.address.name not in others] for some in (mentions, linked))
     ranked = []
     for position, each in enumerate((*mentions, *linked)):
         address, is_link = each.address, position >= len(mentions)
@@ -120,3 +116,13 @@ def main_release(kinship: Kinship, mentions: Sequence[Mention], linked: Sequence
             )
             ranked.append((rank, position, each))
     return min(ranked)[2] if ranked else None
+
+
+def _of_other_examples(kinship: Kinship, mentions: Sequence[Mention]) -> set[str]:
+    """The models that only the README's other recipes build, where the main one always has its own."""
+    built = {each.address.name for each in mentions if each.load and each.load.builds}
+    sure = [each for each in mentions if each.address.name in built and each.reach is Reach.ALWAYS]
+    if not any(each.by_main and not kinship.is_part(each.address) for each in sure):
+        return set()
+    used = {each.address.name for each in mentions if each.by_main or each.is_set_up}
+    return {each.address.name for each in sure} - used

@@ -113,7 +113,7 @@ class Running(Search):
 
 
 def _variants(example: Scope) -> set[int]:
-    """The lines of calls that an example only shows: each makes a variable anew, and nothing then reads it."""
+    """The lines of calls that an example only shows: each sets a variable anew that nothing then reads."""
     made: set[tuple[str, str]] = set()
     unread: dict[str, set[int]] = {}
     for step in example.steps:

@@ -140,7 +140,8 @@ _ADVISES = _words(
     r"\b(?:no|not|without|or|recommend\w*|may|can|multi\w*|more|\w*docker\d?)\b|n't|[不无]需|推荐|建议"
 )
 _OFFERS_CPU = _words(
-    r"\b(?:runs?|running|works?|supports?|compatible|inference)\b[^.]{,40}\bCPUs?\b|\bCPU[- ](?:only|inference|support)|"
+    r"\b(?:runs?|running|works?|supports?|compatible|inference)\b[^.]{,40}\bCPUs?\b|"
+    r"\bCPU[- ](?:only|inference|support)|"
     r"\bswitch to CPU|\bCPU or (?:an? )?(?:NVIDIA )?GPU|\bGPU or CPU|"
     r"支持[^，。]{,8}CPU"
 )

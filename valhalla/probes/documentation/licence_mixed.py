@@ -13,7 +13,7 @@ from valhalla.records.text import say
 
 @probe("licence-mixed", Dimension.DOCUMENTATION, Consequence.RESTRICTS_USE)
 def check(repo: Repo, tally: Tally) -> None:
-    """Part of the code names non-commercial or copyleft terms, under a permissive licence for the whole.
+    """Part of the code names non-commercial, copyleft or proprietary terms, under a permissive licence.
 
     Impact: The repo's licence may not cover this code, and you take on its terms if you ship it.
     Fix: Read those terms, and replace or leave out the code if they do not suit your use.

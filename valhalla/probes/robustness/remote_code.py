@@ -2,6 +2,7 @@
 
 import re
 
+from valhalla.analyses.exposure.main_recipe import calls_to_judge
 from valhalla.analyses.repo import Repo
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Fault, Tally, repeated
@@ -31,14 +32,14 @@ def check(repo: Repo, tally: Tally) -> None:
     Impact: Code that comes with the model or dataset runs on your machine; given a Hub id, it is whatever
     was last pushed there.
     Fix: Pass `revision=` with a commit id that you have read, or load from a folder that you have read.
-    Counts: Calls that load from the Hub outside the tests. A dataset's script and `torch.hub` are only
-    hazards beside the main recipe.
+    Counts: Calls that load from the Hub outside the tests, and in vendored code where the main recipe gets
+    to them. A dataset's script and `torch.hub` are only hazards beside the main recipe.
     Limits: The name may be a local folder at run time; only a literal local path is recognised. An option
     that the user sets passes.
     """
     trusting: dict[Location, tuple[Site, str]] = {}
-    for file in repo.shipped:
-        for call in file.python.calls:
+    for file, calls in calls_to_judge(repo):
+        for call in calls:
             if _is_unpinned(call):
                 site = file.at(call.option_lines["trust_remote_code"], call.symbol)
                 # A dict of options and the call that it is passed to are one site; the call names it better.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from packaging.specifiers import SpecifierSet
 
 from valhalla.analyses.exposure.flows import Flow, Flows, Sink
-from valhalla.analyses.exposure.main_recipe import is_met_by_main, vendored_on_main
+from valhalla.analyses.exposure.main_recipe import calls_to_judge
 from valhalla.analyses.exposure.sources import Source
 from valhalla.analyses.gpu_gates.kernels import installed_build
 from valhalla.analyses.repo import Repo
@@ -67,10 +67,9 @@ def check(repo: Repo, tally: Tally) -> None:
     Fix: Use safetensors or JSON. With torch 2.6 or later, `weights_only=True` restricts a file of tensors and
     plain data.
     Counts: Calls that load weights or pickles outside the tests, and in vendored code where the main recipe
-    gets to them. A plain `torch.load` fails where the
-    install admits a torch before 2.6, and `weights_only=True` where it gives one. A pickle from a request or
-    an unchecked download can be a blocker. With no such source, all but a `torch.load` that the installed
-    torch leaves open are hazards.
+    gets to them. A plain `torch.load` fails where the install admits a torch before 2.6, and
+    `weights_only=True` where it gives one. A pickle from a request or an unchecked download can be a
+    blocker. With no such source, all but a `torch.load` that the installed torch leaves open are hazards.
     Limits: The file is followed back through the repo's own code. One that the same code wrote passes, and
     the confidence is low in a module that also pickles. A call whose `weights_only` is computed passes.
     """
@@ -88,12 +87,10 @@ def check(repo: Repo, tally: Tally) -> None:
         else:
             groups[risk.callee, risk.is_certain, str(risk.cause)].append((site, risk))
 
-    for file in (*repo.shipped, *vendored_on_main(repo)):
-        for call in file.python.calls:
+    for file, calls in calls_to_judge(repo):
+        for call in calls:
             site, flow = file.at(call.line, call.symbol), flows.pop((file.path, call.line, call.callee), None)
             if flow and flow.source is Source.OWN_FILE:
-                continue
-            if file.path not in repo.code and not is_met_by_main(repo, site):
                 continue
             is_untrusted = bool(flow and flow.source.is_untrusted)
             risk = _risk(repo, file, call, is_untrusted)
