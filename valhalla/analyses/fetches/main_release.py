@@ -81,6 +81,8 @@ def main_release(kinship: Kinship, mentions: Sequence[Mention], linked: Sequence
     shown = {each.address.name.lower() for each in linked}
     others = _of_other_examples(kinship, mentions)
     mentions, linked = ([m for m in some if m.address.name not in others] for some in (mentions, linked))
+    if others:  # what takes their place is sure to be fetched, if only by the load of its config
+        shown |= {m.address.name.lower() for m in mentions if m.by_main and m.reach is Reach.ALWAYS}
     ranked = []
     for position, each in enumerate((*mentions, *linked)):
         address, is_link = each.address, position >= len(mentions)
@@ -125,4 +127,6 @@ def _of_other_examples(kinship: Kinship, mentions: Sequence[Mention]) -> set[str
     if not any(each.by_main and not kinship.is_part(each.address) for each in sure):
         return set()
     used = {each.address.name for each in mentions if each.by_main or each.is_set_up}
-    return {each.address.name for each in sure} - used
+    pages = {each.location.path for each in sure if not each.location.path.endswith(".py")}
+    variants = (each for each in mentions if each.address.name in built and each.location.path in pages)
+    return {each.address.name for each in (*sure, *variants)} - used
