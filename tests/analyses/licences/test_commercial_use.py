@@ -318,3 +318,8 @@ def test_a_ban_on_the_weights_covers_the_files_beside_them(answer):
     files = {"run.py": f"import torch\n{code}"}
     assert answer(files | page("The weights are for research only.")).other_models == "no"
     assert answer(files | page("The weights are under the MIT licence.")).other_models == "unknown"
+
+
+def test_a_but_that_opens_no_clause_changes_no_subject(said):
+    text = "Obey the checkpoints' terms, including but not limited to the Finch Terms and licences"
+    assert said(page(f"{text} for base models (Llama community license).")).endswith("conditional")

@@ -54,7 +54,7 @@ _FILE_NAME = re.compile(r"(?<![\w/-])(?:[A-Z]+[_-])?LICEN[SC]E(?:[_-]\w+)*(?:\.(
 _HUB_ID = re.compile(r"(?:huggingface|hf)\.co/(?!datasets|spaces|collections|papers)([\w.-]+/[\w.-]+)")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bInc)(?<!\bLtd)(?<!\betc)[.!?](?=\s|$)|。")
 _JOINT = re.compile(r"(?i)[;；，—]|,(?= )(?! Version)|\s(?=(?:and|but|while|whereas)\s)")
-_CONTRAST = re.compile(r"(?i)\s(?:but|while|whereas)\s")
+_CONTRAST = re.compile(r"(?i)\s(?:but|while|whereas)\s(?=(?:\S+\s){1,3}(?:is|are|has|have|follows?)\s)")
 _VERB = re.compile(r"(?i)licen[sc]|\bunder\b|subject to|governed|follow|released|许可|协议|开源|遵[循守]")
 _PRONOUN = re.compile(r"\s*(?:They|These|Both|All)\b")
 _OF_WEIGHTS = re.compile(r"(?i)model|.{0,30}模型|.{1,14}[ -]licen[sc]ed weights")
