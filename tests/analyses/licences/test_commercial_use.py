@@ -321,5 +321,5 @@ def test_a_ban_on_the_weights_covers_the_files_beside_them(answer):
 
 
 def test_a_but_that_opens_no_clause_changes_no_subject(said):
-    text = "Obey the checkpoints' terms, including but not limited to the Finch Terms and licences"
+    text = "Our weights have terms, including but not limited to the Finch Terms and licences"
     assert said(page(f"{text} for base models (Llama community license).")).endswith("conditional")
