@@ -53,7 +53,11 @@ class Kinship:
         if any(own in squeezed(name) or (len(last) >= _TELLING and last in own) for own in self._names):
             is_hosted = address.origin is Origin.URL and not any(own in last for own in self._names)
             return Kin.FAMILY if is_hosted else Kin.NAMESAKE
-        if any(word.startswith(stem) for word in re.findall(r"[a-z]+", name.lower()) for stem in self._stems):
+        words = re.findall(r"[a-z]+", name.lower())
+        if address.origin is Origin.URL:  # a word inside a folder's name may be another project's
+            folders, _, file = name.lower().rpartition("/")
+            words = [*re.findall(r"(?:^|/)([a-z]+)", folders), *re.findall(r"[a-z]+", file)]
+        if any(word.startswith(stem) for word in words for stem in self._stems):
             return Kin.FAMILY
         return Kin.OWNER if squeezed(name.partition("/")[0]) == self._owner else Kin.STRANGER
 
@@ -75,6 +79,10 @@ class Kinship:
 def main_release(kinship: Kinship, mentions: Sequence[Mention], linked: Sequence[Mention]) -> Mention | None:
     """The repo's own first; then what the main recipe loads, what the README fetches, and its links."""
     shown = {each.address.name.lower() for each in linked}
+    others = _of_other_examples(kinship, mentions)
+    mentions, linked = ([m for m in some if m.address.name not in others] for some in (mentions, linked))
+    if others:  # what takes their place is sure to be fetched, if only by the load of its config
+        shown |= {m.address.name.lower() for m in mentions if m.by_main and m.reach is Reach.ALWAYS}
     ranked = []
     for position, each in enumerate((*mentions, *linked)):
         address, is_link = each.address, position >= len(mentions)
@@ -110,3 +118,15 @@ def main_release(kinship: Kinship, mentions: Sequence[Mention], linked: Sequence
             )
             ranked.append((rank, position, each))
     return min(ranked)[2] if ranked else None
+
+
+def _of_other_examples(kinship: Kinship, mentions: Sequence[Mention]) -> set[str]:
+    """The models that only the README's other recipes build, where the main one always has its own."""
+    built = {each.address.name for each in mentions if each.load and each.load.builds}
+    sure = [each for each in mentions if each.address.name in built and each.reach is Reach.ALWAYS]
+    if not any(each.by_main and not kinship.is_part(each.address) for each in sure):
+        return set()
+    used = {each.address.name for each in mentions if each.by_main or each.is_set_up}
+    pages = {each.location.path for each in sure if not each.location.path.endswith(".py")}
+    variants = (each for each in mentions if each.address.name in built and each.location.path in pages)
+    return {each.address.name for each in (*sure, *variants)} - used
