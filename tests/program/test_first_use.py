@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.pieces import MAIN, PROJECT
+from tests.pieces import MAIN, PROJECT, guide
 from valhalla.parse.docs.markup import markdown_blocks
 from valhalla.parse.docs.occasions import occasions_in
 from valhalla.records.facts.pages import Occasion
@@ -103,3 +103,32 @@ def test_a_command_that_setup_py_adds_is_not_run(index):
 def test_a_file_that_the_section_on_use_names_comes_before_training(index, heading, entry):
     page = f"# Wren\n## Training\n{block('python other.py')}## {heading}\nSee [this](run.py).\n"
     assert index(SCRIPTS | {"README.md": page}).recipes[0].entry == entry
+
+
+def test_a_demo_above_the_install_steps_gives_way(index):
+    page = f"# W\n## Demo\n{guide('python show.py')}## Install\n{guide('pip install torch')}"
+    page += f"## Usage\n{guide('python run.py')}"
+    assert index({"README.md": page, "show.py": "", "run.py": ""}).recipes[0].entry == "run.py"
+
+
+def test_a_python_session_in_a_shell_block_runs_no_command(index):
+    files = {
+        "README.md": guide(">>> from wren import Net", ">>> Net()"),
+        "wren/__init__.py": "def main(): pass",
+    }
+    files["pyproject.toml"] = '[project]\nname = "wren"\n[project.scripts]\nwren = "wren:main"\n'
+    assert index(files).recipes[0].entry == "README.md"
+
+
+@pytest.mark.parametrize(("line", "is_run"), [("speak.py --text a", True), ("speak.py  the entry", False)])
+def test_a_script_on_the_path_is_run_by_its_bare_name(index, line, is_run):
+    recipes = index({"README.md": guide(line), "wren/speak.py": "print(1)"}).recipes
+    assert [(r.entry, r.folder) for r in recipes if not r.is_assumed] == [("wren/speak.py", "")] * is_run
+
+
+@pytest.mark.parametrize(
+    ("title", "entry"), [("Fine-tuning", "examples/tune.py"), ("News", "wren/__init__.py")]
+)
+def test_a_library_that_runs_nothing_starts_at_the_example_that_it_names(index, title, entry):
+    files = {"README.md": f"# W\n## {title}\nSee [this](examples/tune.py).", "wren/__init__.py": "size = 1"}
+    assert index(files | {"examples/tune.py": "import wren"}).recipes[0].entry == entry

@@ -156,3 +156,70 @@ def test_a_helper_alone_gives_way_to_a_model_from_a_library(index):
 def test_an_encoder_that_is_loaded_first_is_not_the_model(index, core):
     run = f"import diffusers, transformers\ntransformers.CLIPTextModel.from_pretrained(a)\ndiffusers.{core}"
     assert model(index, run) == "diffusers"
+
+
+@pytest.mark.parametrize(("base", "name"), [("Repo0", "Repo0"), ("Core", "Tiny")])
+def test_a_variant_stands_for_the_class_of_the_repos_name(index, base, name):
+    source = network(base, "A", "B", lines=9) + f"class Tiny({base}):\n    size = 1\n"
+    assert model(index, "import a\na.Tiny()", a=source) == name
+
+
+def test_the_file_of_the_repos_name_outranks_a_copied_packages_name(index):
+    files = {"flow/__init__": network("FlowNet", "A", "B", lines=50), "repo0": network("Painter", "C", "D")}
+    assert model(index, "import flow, repo0\nflow.FlowNet()\nrepo0.Painter()", **files) == "Painter"
+
+
+def test_the_heir_of_a_copied_package_is_the_model(index):
+    kit = network("Backend", "A", "B") + "class Base:\n    def __init__(self):\n        Backend()\n"
+    files = {"kit/__init__": kit, "own/model": "from kit import Base\nclass Repo0(Base): pass"}
+    assert model(index, "from own.model import Repo0\nRepo0()", **files) == "Repo0"
+
+
+def test_a_class_with_no_layers_gives_way(index):
+    actor = network("Actor") + "        self.out = nn.Linear(1, 1)\n"
+    assert model(index, "import a, b\na.Shift()\nb.Actor()", a=network("Shift", lines=9), b=actor) == "Actor"
+
+
+def test_a_background_remover_is_a_helper(index):
+    run = "import rmbg, diffusers\nrmbg.Cutter()\ndiffusers.UNet2DModel.from_pretrained(a)"
+    assert model(index, run, rmbg=network("Cutter", "A", "B")) == "diffusers"
+
+
+def test_a_saved_graph_is_named_in_place_of_an_unbuilt_helper(index):
+    files = {"run.py": "import onnxruntime\nonnxruntime.InferenceSession(a)"}
+    files["retinaface/model.py"] = network("Anchors")
+    evidence = index(README | files).profile.model_home[1]
+    assert "saved graph" in evidence.message.text
+    assert evidence.location.path == "run.py"
+
+
+@pytest.mark.parametrize(
+    ("more", "home"), [("", "here"), ("AutoModel.from_pretrained(a, trust_remote_code=True)", "hub")]
+)
+def test_the_repos_class_stands_for_its_copy_on_the_hub(index, more, home):
+    load = "from transformers import AutoModel\n"
+    page = f"```python\n{load}AutoModel.from_pretrained('a/b', trust_remote_code=True)\n```\n"
+    files = {"a.py": "import transformers\nclass Chat(transformers.T5Model): pass"}
+    files |= {"run.py": f"{load}import a\na.Chat()\n{more}", "README.md": page + guide("python run.py")}
+    recipe, found = index(files).main_route
+    assert (recipe.entry, found.home.name.lower()) == ("README.md", home)
+
+
+def test_an_activation_is_not_the_model_of_its_file(index):
+    source = (
+        "import tensorflow as tf\nclass WrenModel:\n    size = tf.get_variable('w')\ndef swish(x): pass\n"
+    )
+    assert model(index, "import graph\ngraph.swish(1)", graph=source) == "WrenModel"
+
+
+def test_a_package_of_anothers_name_gives_way_to_a_later_recipes_network(index):
+    files = {"timm/__init__.py": network("Tower"), "a.py": network("Policy")}
+    files |= {"one.py": "import timm\ntimm.Tower()", "run.py": "import a\na.Policy()"}
+    recipe, found = index(files | {"README.md": guide("python one.py", "python run.py")}).main_route
+    assert (recipe.entry, found.name) == ("one.py", "Policy")
+
+
+def test_the_first_script_that_may_run_a_saved_graph_is_the_start(index):
+    files = {"score.py": "import torch\ndef load():\n    torch.jit.load(a)", "run.py": "import score"}
+    page = guide("python run.py") + "```python\nimport score\nscore.load()\n```"
+    assert index(files | {"README.md": page}).main_route[0].entry == "run.py"

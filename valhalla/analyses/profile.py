@@ -169,7 +169,9 @@ class Profile:
             return self._release.model_home
         if model is None:
             return ModelHome.UNKNOWN, Evidence(say("unknown: no recipe is seen to build or load a model"))
-        if model.home is ModelHome.HUB:
+        if model.runtime:
+            message = say("none is seen: it runs a saved graph, with `{call}`", call=model.runtime)
+        elif model.home is ModelHome.HUB:
             message = say("on the Hub, loaded with `trust_remote_code`; not reviewed here")
         else:
             message = say("in {library}; not reviewed here", library=model.home)

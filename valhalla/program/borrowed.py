@@ -1,9 +1,11 @@
 """Files that the repo took from other projects, and keeps among its own."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
+from valhalla.knowledge import packages
 from valhalla.program.files import CodeFile, folder_of, stem_of
+from valhalla.program.network_names import NetworkNames
 
 # Where at least this share of a folder is credited to others, the rest of it came along.
 _MOST_OF_FOLDER = 0.5
@@ -34,3 +36,17 @@ def borrowed(code: Collection[CodeFile]) -> set[str]:
         is_whole = folder and len(credited) > _MOST_OF_FOLDER * len(members)
         found.update(file.path for file in (members if is_whole else credited))
     return found
+
+
+def under_others_name(paths: Iterable[str], own_names: Collection[str]) -> set[str]:
+    """The files of each package at the top that another project publishes under that name."""
+    names, by_top = NetworkNames(own_names), defaultdict[str, set[str]](set)
+    for path in (path for path in paths if "/" in path):
+        by_top[path.partition("/")[0]].add(path)
+    return {
+        path
+        for top, members in by_top.items()
+        if f"{top}/__init__.py" in members and (providers := packages.providers(top))
+        if not any(names.is_namesake(name) or names.is_exact(name) for name in (top, *providers))
+        for path in members
+    }

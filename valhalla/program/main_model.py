@@ -8,7 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from valhalla.knowledge.packages import is_standard_library
-from valhalla.program.files import CodeFile, folder_of, locate
+from valhalla.program.borrowed import under_others_name
+from valhalla.program.files import CodeFile, folder_of, locate, stem_of
 from valhalla.program.network_names import NetworkNames, is_driver
 from valhalla.program.reach.definitions import Node
 from valhalla.program.reach.trail import Ground
@@ -61,6 +62,7 @@ class Model(NamedTuple):
     loader: str = ""  # the call that takes it from a library
     peers: tuple[Node, ...] = ()  # the networks that it works with, where no class holds them all
     used_at: str | None = None  # the main recipe's entry, if the docs give that as a first use
+    runtime: str = ""  # the call that runs a saved graph, where no code of the model is seen
 
 
 def main_route(
@@ -68,9 +70,13 @@ def main_route(
 ) -> tuple[Recipe | None, Model | None]:
     """The first recipe that gets to a model. Those before it only prepare, as by converting weights."""
     names = NetworkNames(own_names)
-    recipe, model = _Search(book, ground, names, borrowed).route()
+    search = _Search(
+        book, ground, names, {*borrowed, *under_others_name(ground.files, ground.paths.own_names)}
+    )
+    recipe, model = search.route()
     if not model or (model.home is ModelHome.HERE and not names.is_namesake(model.name)):
         model = _by_name(book, ground, recipe, NetworkNames(ground.paths.repo_names), model)
+    model = model or search.saved_graph()
     is_used = bool(recipe and not (recipe.is_for_later or recipe.is_assumed))
     return recipe, model._replace(used_at=recipe.entry) if recipe and model and is_used else model
 
@@ -81,6 +87,8 @@ def _by_name(
     """A registry may hide the network of the repo's very name, and leave only its helpers to be seen."""
     arrivals = ground.arrivals_of(recipe) if recipe and found else {}
     at = arrivals.get(Node(found.location.path, found.name)) if found else None
+    if at and (heir := _heir(ground, arrivals, names, at.node)):
+        return heir
     if at and at.reach is Reach.ALWAYS and not names.is_helper(at.node):
         return found
     for file, each in book.classes():
@@ -91,6 +99,18 @@ def _by_name(
         if (is_layer or not found) and not names.is_helper(Node(file.path)):
             return Model(ModelHome.HERE, file.at(each.line).location, each.symbol, is_built=False)
     return found
+
+
+def _heir(ground: Ground, reached: Iterable[Node], names: NetworkNames, network: Node) -> Model | None:
+    """The class of the repo's very name, where it extends another package, to which the network belongs."""
+    package = f"{network.path.partition('/')[0]}/"
+    for node in (node for node in reached if names.is_exact(node.symbol)):
+        routine = ground.definitions.routine(node)
+        if not (routine and routine.is_class) or node.path.startswith(package):
+            continue
+        if any(base.path.startswith(package) for base in ground.definitions.lineage(node)[0]):
+            return Model(ModelHome.HERE, locate(ground.files[node.path], routine.first), node.symbol)
+    return None
 
 
 class _Search:
@@ -111,6 +131,7 @@ class _Search:
         doubtful: tuple[Recipe, Model] | None = None
         runner: Recipe | None = None  # it runs a saved graph, whose code only a later recipe shows
         user: Recipe | None = None  # it loads networks, and builds them in a way that is not followed
+        maybe_runner: Recipe | None = None  # a first use that may run a saved graph
         has_graph = False
         for recipe in (*front[:_MOST_TRIED], *side[:_MOST_TRIED]):
             if doubtful and recipe.standing is Standing.SIDE:
@@ -125,22 +146,39 @@ class _Search:
             is_first = is_first_use and not (user and user.is_script and user.entry.count("/") < 2)
             start = runner or (recipe if is_first else user or (recipe if is_front else self._first()))
             if model := built.own(Reach.CONDITIONAL, is_whole=True):
-                is_helper = self._names.is_helper(Node(model.location.path, model.name))
-                is_helper &= not self._names.is_namesake(model.name)
-                return start, (is_helper and built.loaded()) or model
+                is_aside = self._names.is_aside(Node(model.location.path, model.name))
+                return start, (is_aside and built.loaded()) or model
             if model := built.loaded():
                 return (start is recipe and self._closer(recipe, built, model)) or (start, model)
             has_graph |= built.runs_saved_graph(Reach.CONDITIONAL)
+            if (
+                not maybe_runner
+                and is_first_use
+                and built.imports_runtime
+                and not _PREPARES.search(recipe.entry)
+            ):
+                maybe_runner = recipe
             if not runner and is_front and not recipe.is_assumed and built.runs_saved_graph(Reach.ALWAYS):
-                runner = recipe
+                runner = maybe_runner or recipe
             if not user and is_first_use and built.loads_networks and not _PREPARES.search(recipe.entry):
                 user = recipe
-            if not doubtful and (model := built.own(Reach.UNKNOWN, is_whole=False) or built.as_functions()):
-                doubtful = runner or start, model
+            if doubtful and doubtful[1].location.path not in self._borrowed:
+                continue
+            if model := built.own(Reach.UNKNOWN, is_whole=False) or built.as_functions():
+                if not doubtful:
+                    doubtful = runner or (maybe_runner if built.imports_runtime else None) or start, model
+                elif model.location.path not in self._borrowed:
+                    doubtful = doubtful[0], model
         if doubtful:
             return doubtful
         model = self._unbuilt() if has_graph or not self._is_library else None
         return runner or user or (self._first() if recipes else None), model
+
+    def saved_graph(self) -> Model | None:
+        """Where the README's recipes first run a model that needs no code."""
+        return next(
+            filter(None, (self._built(each).saved_graph() for each in self._front[:_MOST_TRIED])), None
+        )
 
     def _first(self) -> Recipe:
         """An example that imports nothing of the repo, and loads no model, only prepares."""
@@ -160,6 +198,8 @@ class _Search:
             elif recipe.entry == first.entry and self._has_release(recipe) and not self._has_release(first):
                 model = self._built(recipe).loaded()
                 return (recipe, model) if model else None
+            elif not recipe.snippets and (model := self._built(recipe).in_place_of_hub()):
+                return first, model
         return None
 
     def _has_release(self, recipe: Recipe) -> bool:
@@ -169,7 +209,8 @@ class _Search:
     def _unbuilt(self) -> Model | None:
         modules = map(self._built, islice(self._book.network_modules(), _MOST_TRIED))
         found = (each.own(Reach.UNKNOWN, is_whole=False) or each.as_functions() for each in modules)
-        model = min(filter(None, found), key=lambda each: each.location.path in self._borrowed, default=None)
+        chief = (m for m in found if m and not self._names.is_aside(Node(m.location.path, m.name)))
+        model = min(chief, key=lambda each: each.location.path in self._borrowed, default=None)
         return model._replace(is_built=False) if model else None
 
 
@@ -195,7 +236,7 @@ class _Built:
         self, recipe: Recipe, ground: Ground, names: NetworkNames, borrowed: Collection[str]
     ) -> None:
         self._recipe, self._ground, self._borrowed = recipe, ground, borrowed
-        self._names = names
+        self._names, self._repo_names = names, NetworkNames(ground.paths.repo_names)
         self._arrivals = ground.arrivals_of(recipe)
         networks = list(filter(self._is_network, self._arrivals))
         self._networks = dict.fromkeys(n for n in networks if not is_driver(n) or self._has(_LAYER, n))
@@ -253,6 +294,9 @@ class _Built:
         whole = [n for n in members if len(members[n]) > _FEWEST_PARTS or self._extends_library(n)]
         if (named := list(filter(self._is_namesake, whole))) and all(map(is_driver, named)):
             whole += [n for n in members if self._is_namesake(n) and self._size([n]) >= _FEWEST_LINES]
+        if not is_whole and whole and all(node.path in self._borrowed for node in whole):
+            # The authors' network may be handed its borrowed parts by a config.
+            whole += [n for n in members if n.path not in self._borrowed and self._size([n]) >= _FEWEST_LINES]
         candidates = whole or [node for node in members if not is_whole or self._is_namesake(node)]
         if not candidates:
             return None
@@ -265,9 +309,25 @@ class _Built:
             # An option picks one of several versions.
             versions = filter(self._is_namesake, self._peers(node, members))
             peers = tuple(each for each in versions if folder_of(each.path) == folder_of(node.path))
-        node = self._assembler(node) or node
+        if self._is_in_named_file(chosen) and not self._is_namesake(chosen):
+            peers = tuple(each for each in peers if each.path == chosen.path)
+        node = self._assembler(node) or self._original(node)
         location = locate(self._ground.files[node.path], self._routine(node).first)
         return Model(ModelHome.HERE, location, node.symbol, peers=peers if node == chosen else ())
+
+    def _original(self, variant: Node) -> Node:
+        """A smaller subclass of the class that has the repo's name is one version of that model."""
+        bases = self._ground.definitions.lineage(variant)[0]
+        named = (n for n in bases if self._names.is_exact(n.symbol) and self._is_network(n))
+        return max((variant, *named), key=lambda node: self._size([node]))
+
+    def in_place_of_hub(self) -> Model | None:
+        """The repo's own subclass of a library's model, if the recipe takes no code from the Hub for it."""
+        if any(is_remote and LOADS_MODEL.fullmatch(each.name) for _, each, is_remote in self._references()):
+            return None
+        model = self.own(Reach.CONDITIONAL, is_whole=True)
+        node = model and Node(model.location.path, model.name)
+        return model if node and self._extends_library(node) and not self._names.is_aside(node) else None
 
     def _peers(self, chief: Node, members: Mapping[Node, list[Node]]) -> tuple[Node, ...]:
         """The authors' other networks of some size, in its folder or one beside it, the largest first."""
@@ -320,6 +380,20 @@ class _Built:
         loaders = filter(None, map(self._arrivals.get, self._callers(_RUNS_SAVED_GRAPH)))
         return any(at.reach.rank <= least.rank for at in loaders)
 
+    @property
+    def imports_runtime(self) -> bool:
+        """Whether it gets to a file that can run a saved graph."""
+        return bool(self._callers(_RUNS_SAVED_GRAPH))
+
+    def saved_graph(self) -> Model | None:
+        """The first call by which it may run a model that needs no code."""
+        for node, each, _ in self._references():
+            if each.touch is Touch.CALLS and _RUNS_SAVED_GRAPH.fullmatch(each.name):
+                return Model(
+                    ModelHome.UNKNOWN, locate(self._ground.files[node.path], each.line), runtime=each.name
+                )
+        return None
+
     def _callers(self, callee: re.Pattern[str]) -> set[Node]:
         return {
             self._ground.definitions.around(path, call.line)
@@ -333,13 +407,22 @@ class _Built:
         """A pipeline also builds codecs and encoders, which are seldom named after it or published alone."""
         return (
             not self._names.is_helper(node),
+            # A package at the top, which also lends its name, may be a copy of another project.
+            self._repo_names.is_namesake(node.symbol),
+            self._is_in_named_file(node),
             self._is_namesake(node),
             not is_driver(node),
             any(map(self._extends_library, members)),
             -self._arrivals[node].reach.rank,
             node.path not in self._borrowed,
+            any(self._has(_LAYER, each) for each in members),
             self._size(members),
         )
+
+    def _is_in_named_file(self, node: Node) -> bool:
+        """Whether its file has the repo's very name, in place of the class."""
+        names = self._repo_names
+        return names.is_exact(stem_of(node.path)) and not names.is_namesake(node.symbol)
 
     def _size(self, networks: Iterable[Node]) -> int:
         return sum(each.last - each.first for each in map(self._routine, networks))
@@ -445,5 +528,12 @@ class _Built:
         for path, routines in called.items():
             if routines and (python := self._ground.resolver.python(path)) and builds_graph(path, python):
                 lead = max(routines, key=lambda each: ("model" in each.symbol, each.last - each.first))
-                return Model(ModelHome.HERE, locate(self._ground.files[path], lead.first), lead.symbol)
+                is_named = "model" in lead.symbol.lower()
+                # What is seen to be called may be a mere activation.
+                defined = () if is_named else self._ground.definitions.routines(path).values()
+                whole = next(
+                    (each for each in defined if each.is_class and each.symbol.endswith("Model")), lead
+                )
+                location = locate(self._ground.files[path], whole.first)
+                return Model(ModelHome.HERE, location, whole.symbol, is_built=whole in routines)
         return None

@@ -9,7 +9,7 @@ from valhalla.program.reach.definitions import Node
 # These are built beside a model to encode, check or polish what it makes, or to train it.
 _HELPER = re.compile(
     r"vae|auto_?encoder|vocoder|codec|tokeni[sz]er|discriminator|loss(?:es)?\b|criterion|lpips|safety|nsfw|"
-    r"watermark|upsampler|upscaler|hifi_?gan|bigvgan|vocos|insightface|retinaface|matting|"
+    r"watermark|upsampler|upscaler|hifi_?gan|bigvgan|vocos|insightface|retinaface|matting|re?mbg|"
     r"(?<![a-z])(?:cl[ai]p|t5)|text_?encoder"
 )
 _ASIDE = re.compile(
@@ -46,6 +46,10 @@ class NetworkNames:
         kinds = _HELPER.findall(f"{node.path} {node.symbol}".lower())
         kinds += [] if self.is_namesake(node.symbol) else _ASIDE.findall(node.path.lower())
         return any(kind not in self._own for kind in kinds)
+
+    def is_aside(self, node: Node) -> bool:
+        """Whether it is a helper that is not named after the repo, and so cannot be its model."""
+        return self.is_helper(node) and not self.is_namesake(node.symbol)
 
 
 def is_driver(node: Node) -> bool:

@@ -1,8 +1,9 @@
 import pytest
 
-from tests.model_libraries import readme
+from tests.model_libraries import DIFFUSERS, readme, transformers
 from valhalla.analyses.followed.names import likeliest
 from valhalla.analyses.gpu_gates.targets import machines_for
+from valhalla.report.answers.followed import rows
 from valhalla.report.pages import page
 from valhalla.scan.cache import FactCache
 
@@ -154,6 +155,28 @@ def test_a_pipeline_brings_its_components(followed, loader):
     assert part.paths == ("diffusers/models/heron.py", "diffusers/pipelines/pipeline_heron.py")
     assert (part.families[0].name, part.families[0].first_release) == ("HeronPipeline", "0.2")
     assert taken(part)["T4"] == ("sdpa", "bfloat16, not native")
+
+
+@pytest.mark.parametrize(("name", "has_floor"), [("UNet2DModel", False), ("HeronTransformer2DModel", True)])
+def test_a_building_block_gives_no_floor(followed, index_server, name, has_floor):
+    files = {
+        "diffusers/__init__.py": f"from .models.net import {name}\n",
+        "diffusers/models/net.py": f"class {name}:\n    size = 1\n",
+    }
+    index_server.wheel("diffusers", "0.3", DIFFUSERS | files)
+    review = followed(
+        {"README.md": f"```python\nimport diffusers\ndiffusers.{name}.from_pretrained('a/b')\n```"}
+    )
+    assert review.followed
+    assert any(row.label.text == "Model needs" for row in rows(review)) is has_floor
+
+
+@pytest.mark.parametrize(("release", "names"), [("tuned-wren-base-cased", ["wren"]), ("tuned-wren-big", [])])
+def test_a_name_may_end_with_that_of_its_base(followed, index_server, release, names):
+    config = "class WrenConfig:\n    '''As [acme/wren-base-cased](https://huggingface.co/acme/wren-base-cased).'''\n"
+    files = transformers("wren") | {"transformers/models/wren/configuration_wren.py": config}
+    index_server.wheel("transformers", "5.1", files)
+    assert [part.families[0].name for part in followed(readme(f"lab/{release}")).followed] == names
 
 
 NETWORK = "from torch import nn\n\nclass WrenNet(nn.Module):\n    def forward(self, x):\n        return x\n"

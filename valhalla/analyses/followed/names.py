@@ -56,6 +56,12 @@ def candidates(release: str, names: Iterable[str]) -> list[str]:
     return found[:_MOST_CANDIDATES]
 
 
+def endings(release: str) -> list[str]:
+    """The ends of a release's name that may be the whole name of the one that it was tuned from."""
+    words = release.rpartition("/")[2].lower()[:100].split("-")
+    return ["-".join(words[start:]) for start in range(1, len(words) - 1)]
+
+
 def likeliest(release: str, examples: Mapping[str, Sequence[str]]) -> tuple[str, bool] | None:
     """The family, from each one's example releases, and whether it is of the very same generation."""
     wanted = Name.of(release)

@@ -2,10 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from valhalla.analyses.followed.names import candidates, likeliest
+from valhalla.analyses.followed.names import candidates, endings, likeliest
 from valhalla.analyses.followed.source import Definition, Source
 from valhalla.records.facts.library import Entry, LibraryClass
 
@@ -86,11 +86,22 @@ def kind_of_name(source: Source, release: str) -> tuple[Kind, bool] | None:
     types = source.table("CONFIG_MAPPING_NAMES", *_CONFIG_TABLES)
     # The parts of a model have types too, in its folder.
     folders = {_folder(source, each): each for each in sorted(types, key=len, reverse=True)}
-    examples = {
-        folders[folder]: source.facts(f"transformers/models/{folder}/configuration_{folder}.py").releases
-        for folder in candidates(release, folders)
-    }
-    best = likeliest(release, examples)
+
+    def examples(name: str) -> dict[str, Sequence[str]]:
+        return {
+            folders[folder]: source.facts(f"transformers/models/{folder}/configuration_{folder}.py").releases
+            for folder in candidates(name, folders)
+        }
+
+    # `sup-wren-bert-base-uncased` ends with the very name of one of the library's own examples.
+    tuned_from = (
+        (family, True)
+        for ending in endings(release)
+        if ending.partition("-")[0] in folders
+        for family, ids in examples(ending).items()
+        if any(each.rpartition("/")[2].lower() == ending for each in ids)
+    )
+    best = likeliest(release, examples(release)) or next(tuned_from, None)
     kind = best and kind_of_type(source, best[0])
     return (kind, best[1]) if kind and best else None
 

@@ -25,6 +25,7 @@ _SURELY_COMMAND = re.compile(
     r"(?:(?:python3?|torchrun|bash) [\w./-]+\.(?:py|sh)\b|(?:pip3?|conda) (?:install|create) )",
     re.MULTILINE,
 )
+_PYTHON_SESSION = re.compile(r"(?m)^ *>>> *(?:from [\w.]+ )?import \w")
 _QUOTES_COMMANDS = ("yaml", "yml", "toml", "json", "diff", "log", "output")
 _INLINE_CODE = re.compile(
     r"`(?!python ?3\.\d)([^`]*\b(?:install|env create|uv add|python3?|torchrun) [^`]*)`"
@@ -193,5 +194,7 @@ def _is_shell(block: Block) -> bool:
     """Authors often give a block of commands the wrong language."""
     if block.language not in _QUOTES_COMMANDS and _SURELY_COMMAND.search(block.text):
         return True
-    is_python = block.language.startswith("py") and not _INSTALLS.search(block.text)
-    return bool(_SHELL_LANGUAGES.fullmatch(block.language)) and not is_python
+    is_python = block.language.startswith("py") or _PYTHON_SESSION.search(block.text)
+    if is_python and not _INSTALLS.search(block.text):
+        return False
+    return bool(_SHELL_LANGUAGES.fullmatch(block.language))

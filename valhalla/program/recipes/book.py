@@ -35,6 +35,7 @@ _FIRST_STEPS = re.compile(
 )
 _INSTALL_PAGE = re.compile(r"(?i)(?:docs?/)?(?:install\w*|get(?:ting)?[_-]?started)\.(?:md|rst)")
 _IN_REPO = re.compile(r"/([^/]+)/(?:blob|tree)/[^/]+/(.*[^/])")
+_EXAMPLE = re.compile(r"(?i)(?:example|demo|tutorial)s?/")
 _USE_FIRST = (Zone.INFERENCE, Zone.MODEL, Zone.TOOLS, Zone.TRAINING, Zone.DATA)
 
 
@@ -159,12 +160,20 @@ class RecipeBook:
         """One for each entry, where it is first given."""
         front = [self._guides.of(path) for path in self.front_pages]
         entries = [(guide, entry) for guide in front for entry in guide.entries]
-        entries.sort(key=lambda p: (p[0].is_for_later(p[1].line), p[0].is_set_up(p[1].line)))
+        entries.sort(
+            key=lambda p: (
+                p[0].is_for_later(p[1].line),
+                p[0].is_set_up(p[1].line),
+                p[0].is_showcase(p[1].line),
+            )
+        )
         found = [self._documented(guide, entry, Standing.FRONT) for guide, entry in entries]
         if not any(recipe.standing is Standing.FRONT and not recipe.is_for_later for recipe in found):
             found[:0] = islice(self._pointed_to(), 1)
         is_told = any(recipe.standing is Standing.FRONT for recipe in found)
         found += () if is_told else self._assumed_scripts()
+        if not any(recipe.standing is Standing.FRONT for recipe in found):
+            found[:0] = islice(self._examples(), 1)
         found += self._libraries(has_recipe=bool(found))
         for guide in (self._guides.of(path) for path in self.pages if path not in self.front_pages):
             found += (self._documented(guide, entry, Standing.SIDE) for entry in guide.entries)
@@ -183,6 +192,15 @@ class RecipeBook:
             is_run = file.is_notebook or is_program(path, file.python)
             depth = 2 if file.is_notebook else 1  # a script in a subsection may only prepare data
             if is_run and self._guides.of(place.path).is_on_use(place.line or 0, depth):
+                yield self._undocumented(path, Standing.FRONT, place)
+
+    def _examples(self) -> Iterator[Recipe]:
+        """The example scripts that the README names, whatever they do: a library may show no other use."""
+        for path, place in sorted(self.linked, key=lambda pair: pair[1].line or 0):
+            file = self._code.get(path)
+            if not (file and _EXAMPLE.match(path) and place.path in self.pages) or file.is_notebook:
+                continue
+            if not file.is_init and not self._guides.of(place.path).is_news(place.line or 0):
                 yield self._undocumented(path, Standing.FRONT, place)
 
     def _documented(self, guide: Guide, entry: Entry, standing: Standing) -> Recipe:

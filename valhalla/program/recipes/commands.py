@@ -190,6 +190,8 @@ class Page:
         if entry := self._paths.console_scripts.get(program):
             return Invocation(self.file, words[0], False, *entry, tuple(words[1:]), self.folders)
         position, is_module = _script_position([word.text for word in words])
+        if position is None and self._is_on_path(words):
+            position = 0
         if position is None:
             return None
         named = words[position]
@@ -201,6 +203,13 @@ class Page:
         arguments = () if program in _RUNS_OWN_WAY else tuple(words[position + 1 :])
         return Invocation(
             self.file, named, is_module, script, None, arguments, self.folders, tuple(words[:position])
+        )
+
+    def _is_on_path(self, words: Sequence[Word]) -> bool:
+        """Whether one of the repo's scripts is typed by its bare name. Its flags tell it from a listing."""
+        has_flag = len(words) > 1 and re.match(r"--?[A-Za-z]", words[1].text)
+        return bool(
+            has_flag and words[0].text.endswith(".py") and self._paths.file(words[0].text, self.folders)
         )
 
 

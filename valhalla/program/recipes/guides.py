@@ -29,6 +29,7 @@ _ALSO_USE = re.compile(
 )
 _ON_USE = re.compile(rf"(?i){_USE}|quick ?start|get(?:ting)? started|install|\bapp\b|快速|安装")
 _RUNNING = re.compile(rf"(?i){_USE}|how to (?:use|run)|quick ?start|get(?:ting)? started|快速")
+_SHOWCASE = re.compile(r"(?i)\bdemos?\b|showcase|演示")
 # Scripts that start scripts go no deeper in practice, and the limit ends a script that starts itself.
 _DEEPEST_SCRIPT = 4
 
@@ -150,10 +151,19 @@ class Guide:
             titles = titles if re.search(r"\d", titles[1]) else titles[1:]
         return any(map(is_for_later, titles))
 
+    def is_showcase(self, line: int) -> bool:
+        """Whether the line is in a section of demos that comes before anything is installed."""
+        is_early = bool(self._steps) and line < self._steps[0][0]
+        return is_early and any(_SHOWCASE.search(section.title) for section in self._titled(line))
+
     def is_on_use(self, line: int, depth: int) -> bool:
         """Whether one of so many headings nearest above the line is about running the model."""
         titles = (section.title for section in self._titled(line)[-depth:])
         return any(map(_RUNNING.search, titles)) and not (self.is_for_later(line) or self.is_set_up(line))
+
+    def is_news(self, line: int) -> bool:
+        """Whether the line's own heading is about what has changed."""
+        return any(_NEWS.search(section.title) for section in self._titled(line)[-1:])
 
     def is_set_up(self, line: int) -> bool:
         """Whether the line's own heading is about installing."""
@@ -210,6 +220,8 @@ def is_for_later(title: str) -> bool:
 def working_folder(invocation: Invocation) -> str:
     """The folder from which the command's words lead to its script."""
     script, named = invocation.script or "", invocation.named.text.removeprefix("./")
+    if not invocation.launcher and invocation.named.text.endswith(".py") and "/" not in invocation.named.text:
+        return invocation.folders[0]  # found on PATH
     if not invocation.is_module and f"/{script}".endswith(f"/{named}"):
         return script.removesuffix(named).rstrip("/")
     return next((f for f in invocation.folders if f"{folder_of(script)}/".startswith(f"{f}/")), "")

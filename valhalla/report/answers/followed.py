@@ -1,5 +1,6 @@
 """The model's code in its packages, in words. A place in a package is text, and never a link."""
 
+import re
 from itertools import groupby
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from valhalla.report.answers.row import Row, Tone
 
 # Of the common GPUs, one without bfloat16 and FlashAttention-2, and one with them.
 _SHOWN = ("T4", "A100")
+# Many models are built from these classes of diffusers, so their age says nothing of what one needs.
+_BUILDING_BLOCK = re.compile(r"(?:UNet\w*|Transformer2D|ControlNet|VQ)Model|AutoencoderKL")
 
 
 class Span(NamedTuple):
@@ -34,7 +37,8 @@ def rows(review: Review) -> list[Row]:
     if rest:
         since = say("{others}; `{name}` first came with these", others=joined(rest), name=name)
     evidence = Evidence(since, known[0].loaded_at)
-    found = [Row("model needs", say("Model needs"), word, Tone.PLAIN, evidence)]
+    needs = Row("model needs", say("Model needs"), word, Tone.PLAIN, evidence)
+    found = [] if _BUILDING_BLOCK.fullmatch(name) else [needs]
     first = next((part for part in known if part.on_gpus), known[0])
     is_chosen = bool(review.hardware and review.hardware.is_chosen)
     if gpus := [each for each in first.on_gpus if is_chosen or each.gpu in _SHOWN][:2]:
