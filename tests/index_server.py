@@ -54,6 +54,7 @@ class IndexServer(ThreadingHTTPServer):
     gives_dates = True
     gives_metadata = False  # `.metadata` files
     speaks_json = True
+    withheld = ()  # the projects whose listing gets HTTP 403
     page = None  # bytes to send in place of every listing
     login = None  # the Authorization header that it wants
     files_at = None  # another server, to which it redirects downloads
@@ -182,6 +183,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         elif server.status != 200 or (server.login and server.logins[-1] != server.login):
             self._send(401 if server.status == 200 else server.status)
+        elif kind == "simple" and name in server.withheld:
+            self._send(403)
         elif kind == "simple" and not name:
             self._send(200, b'<a href="any/">any</a>')
         elif kind == "simple" and (

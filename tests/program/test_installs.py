@@ -420,3 +420,11 @@ def test_only_the_first_install_may_search_long(index_server, index, monkeypatch
     first, second = (repo.installs.of(repo.book.plain_install(f"{part}/x.py")) for part in "ab")
     assert first.packages["eager"].version == "1.0"
     assert second.unknown.text == "the search for versions takes too long"
+
+
+@pytest.mark.parametrize("asked", ["einops", "einops==3.0"])
+def test_a_suggested_package_moves_what_the_steps_leave_free(server, installed, asked):
+    server.wheel("einops", "3.0", requires=["six<2"], uploaded="2024-01-01")
+    steps = f"{guide('pip install tqdm')}\nOptionally:\n{guide(f'pip install {asked}')}"
+    readme = f"# Net\n## Install\n{steps}## Use\n"
+    assert versions(installed(readme=readme, code="import einops")) == "einops=3.0 six=1.0 tqdm=2.0"

@@ -24,6 +24,7 @@ class Clash(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     is_build: bool = False
     unless_set: str = ""
     unless_true: str = ""
+    unless_loaded: str = ""
 
     def holds(self, packages: Mapping[str, Package]) -> bool:
         """Whether every package of `beside` is there in its range."""

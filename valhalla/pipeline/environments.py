@@ -126,6 +126,6 @@ def repair_of(repo: Repo, gpu: Machine | None, progress: Progress) -> Repair:
         system_packages=system.packages,
         needs_submodules=system.needs_submodules,
         batches=tuple(batches_of(candidate, index)),
-        by_hand=tuple(repair_words.by_hand(candidate)),
+        by_hand=tuple(repair_words.by_hand(repo, candidate)),
         notes=tuple(repair_words.notes_of(found, candidate)),
     )

@@ -124,11 +124,13 @@ def _no_packages(asked: list[Declaration]) -> Iterator[Fault]:
         yield Fault(first.site, first.name, message, [d.site for d in rest], fix=fix)
 
 
-def _closed_protocol(asked: list[Declaration]) -> Iterator[Fault]:
+def is_closed(address: str) -> bool:
     """GitHub turned the unencrypted git protocol off on 2022-03-15."""
-    if closed := [
-        d for d in asked if re.match(r"(?i)(?:git\+)?git://(?:www\.)?github\.com/", d.requirement.url)
-    ]:
+    return bool(re.match(r"(?i)(?:git\+)?git://(?:www\.)?github\.com/", address))
+
+
+def _closed_protocol(asked: list[Declaration]) -> Iterator[Fault]:
+    if closed := [d for d in asked if is_closed(d.requirement.url)]:
         first, *rest = closed
         message = say("`{name}` is taken over `git://`, which GitHub no longer serves.", name=first.name)
         fix = say("Write `git+https://` in its address.")

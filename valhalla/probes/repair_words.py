@@ -19,7 +19,7 @@ from valhalla.knowledge import packages
 from valhalla.knowledge.system_libraries import system_libraries
 from valhalla.probes.build_words import isolated_from
 from valhalla.probes.dependencies.manifest_broken import file_faults
-from valhalla.probes.refused_lines import refused_lines
+from valhalla.probes.refused_lines import is_closed, refused_lines
 from valhalla.probes.stop_words import cause
 from valhalla.program.setups import Setup
 from valhalla.records.packages import Package, Unsolved
@@ -167,7 +167,7 @@ def obstacles_of(stuck: Sequence[Stuck]) -> Iterator[Obstacle]:
         yield Obstacle(message, each.problem.places)
 
 
-def by_hand(candidate: Candidate) -> Iterator[Evidence]:
+def by_hand(repo: Repo, candidate: Candidate) -> Iterator[Evidence]:
     """What only the repo's own text could put in a command."""
     for name, why in candidate.elsewhere.items():
         if any(name == asked.name for _, asked in candidate.base.torchless_builds):
@@ -175,6 +175,8 @@ def by_hand(candidate: Candidate) -> Iterator[Evidence]:
         else:
             message = say("Install `{name}` as this line says. What it needs was not read.", name=name)
         yield Evidence(message, why.location)
+        if any(is_closed(d.requirement.url) for d in repo.recipes[0].install.declarations(name)):
+            yield Evidence(say("Write `git+https://` in its address."), why.location)
     for build in candidate.installed.builds:
         if not (isinstance(build.source, Package) or is_plain_folder(name_of(build.source))):
             yield Evidence(

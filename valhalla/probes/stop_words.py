@@ -200,6 +200,8 @@ def cause(failure: Failure, python: str) -> Message:
                 name=name,
                 owner=str(failure.owner),
             )
+        case Kind.KNOWN_CLASH if clashes()[name].is_build and not list(clashes()[name].beside)[1:]:
+            return say("{cause}.", cause=verbatim(clashes()[name].error))
         case Kind.KNOWN_CLASH:
             return say(
                 "{who} fails beside {other}: {error}.",

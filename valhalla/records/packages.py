@@ -92,6 +92,7 @@ class Resolved(Struct, frozen=True):
         str, tuple[str, ...]
     ]  # the packages that require each; none for what only the request does
     incomplete: tuple[str, ...] = ()  # those that may bring more, by a build script or from a URL
+    withheld: tuple[str, ...] = ()  # those that are needed and left out, as the index refuses them
 
 
 class Obstacle(StrEnum):

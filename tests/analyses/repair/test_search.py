@@ -306,3 +306,36 @@ def test_what_was_compiled_before_a_break_gets_a_release_from_before_it(repaired
     publish("base", {"1.0": "gone = 1", "2.0": ""})
     index_server.wheel("old", "1.0", None, ["protobuf"], CP(311), uploaded="2021-01-01")
     assert "protobuf==3.20.3" in repaired("old\nbase\n", "from base import gone").requirements
+
+
+@pytest.fixture
+def _tools(index_server):
+    index_server.wheel("setuptools", "68.0", {"setuptools/__init__.py": "def setup(**options): ..."})
+    index_server.wheel("wheel", "0.45")
+
+
+@pytest.mark.usefixtures("_tools")
+def test_a_build_that_only_an_old_pip_manages_is_made_fit_for_uv(repaired, index_server):
+    index_server.wheel("pip", "24.0")
+    index_server.wheel("pyyaml", "6.0", {"yaml/__init__.py": ""})
+    script = "import pip\nfrom setuptools import setup\nsetup(name='lib', version='1.0')"
+    index_server.source("lib", "1.0", {"setup.py": script, "lib/__init__.py": ""})
+    result = repaired("wheel\nlib\n", "import lib, yaml")
+    assert "--no-deps --no-build-isolation lib==1.0" in installs(result)
+
+
+@pytest.mark.usefixtures("_tools")
+def test_a_build_that_clashes_with_a_tool_gets_an_older_one(repaired, publish, index_server):
+    publish("cython", {"3.0": "", "3.1": ""})
+    publish("numpy", {"1.17": "", "1.19": ""})
+    tools = "[build-system]\nrequires = ['setuptools', 'cython', 'numpy==1.17']"
+    script = "from setuptools import setup\nsetup(name='pyworld', version='0.3.5')"
+    index_server.source("pyworld", "0.3.5", {"setup.py": script, "pyproject.toml": tools, "pyworld.py": ""})
+    result = repaired("numpy>1.18\npyworld\n", "import pyworld")
+    assert {"cython==3.0", "numpy==1.19", "pyworld==0.3.5"} <= set(result.requirements)
+    assert "--no-deps --no-build-isolation pyworld==0.3.5" in installs(result)
+
+
+def test_an_address_that_github_no_longer_serves_is_to_be_rewritten(repaired):
+    text = as_text(repaired("git+git://github.com/acme/gadget.git#egg=gadget\n", "import gadget"))
+    assert "no longer serves" in text and "Write `git+https://` in its address." in text

@@ -127,3 +127,18 @@ def test_a_build_that_is_known_to_fail_under_a_tool(index_server, reviewed, cyth
     files = {"setup.py": SETUP.format("", ""), "pyproject.toml": tools, "yaml/__init__.py": ""}
     index_server.source("pyyaml", "5.4.1", files)
     assert reviewed(runs("import yaml", "pyyaml"), python="3.11").answers.starts.state == state
+
+
+CLONES = "# Use\n\n```sh\npip install git+https://example.invalid/o/d4rl\n{}python run.py\n```\n"
+
+
+@pytest.mark.parametrize(("setting", "state"), [("", "unknown"), ("export MUJOCO_PATH=/opt/m\n", "starts")])
+def test_a_build_that_a_stand_in_brings_makes_the_answer_unknown(index_server, reviewed, setting, state):
+    index_server.wheel("d4rl", "1.1", requires=["mujoco"])
+    index_server.wheel("mujoco", "3.5.0", tag="cp312-cp312-manylinux2014_x86_64")
+    index_server.source("mujoco", "3.5.0", {"setup.py": SETUP.format("", "")})
+    starts = reviewed(
+        {"README.md": CLONES.format(setting), "run.py": "import d4rl"}, python="3.9"
+    ).answers.starts
+    assert starts.state == state
+    assert ("The install of `d4rl` was not read" if setting else "mujoco 3.5.0") in starts.reason.text

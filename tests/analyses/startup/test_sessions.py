@@ -222,3 +222,31 @@ def test_pip_takes_a_cap_on_numpy_where_uv_goes_back(index_server, index, tool, 
     index_server.wheel("old", "1.1", None, ["numpy<2"], tag, uploaded="2023-06-01")
     files = {"README.md": readme(f"{tool} install numpy 'old<2'", "python run.py"), "run.py": "import old"}
     assert index(files, python="3.11").dry_run.main.installed.packages["old"].version == version
+
+
+@pytest.mark.parametrize("first", ["", "from distutils.version import LooseVersion\n"])
+def test_a_clash_that_an_earlier_import_averts(index_server, stops, first):
+    index_server.wheel("setuptools", "75.0")
+    paths = ("torch", "torch/utils", "torch/utils/tensorboard")
+    index_server.wheel("torch", "1.10.2", {f"{path}/__init__.py": "" for path in paths})
+    found = stops(runs(f"{first}import torch.utils.tensorboard", "torch\nsetuptools"), "3.8")
+    assert bool(found) is not bool(first)
+
+
+def test_a_project_that_the_index_refuses_hides_no_other_failure(index_server, reviewed):
+    index_server.wheel("pip", "25.0")
+    index_server.wheel("lib", "1.0", requires=["kept-back"])
+    index_server.withheld = ["kept-back"]
+    starts = reviewed(runs("from lib import gone"), python="3.11").answers.starts
+    assert (starts.state, starts.interruption) == ("start-fails", None)
+    assert "refuses `kept-back`" in starts.unread[0].message.text
+
+
+def test_no_failure_is_traced_through_a_suggested_package_of_years_ago(index_server, stops):
+    index_server.wheel("six", "2.0")
+    index_server.wheel("tqdm", "1.0", {"tqdm/__init__.py": "import yaml"})
+    index_server.wheel("einops", "0.1", {"einops/__init__.py": "import tqdm"}, requires=["tqdm"])
+    index_server.wheel("einops", "3.0", requires=["six<2"], uploaded="2024-01-01")
+    steps = "```sh\npip install six==2.0\n```\nOptionally:\n```sh\npip install einops\n```\n"
+    readme = f"# Net\n## Install\n{steps}## Use\n```sh\npython run.py\n```\n"
+    assert stops({"README.md": readme, "run.py": "import einops"}) == []

@@ -423,6 +423,15 @@ def test_a_launch_is_that_of_gradio_where_the_file_imports_it(found):
     assert (finding.location.line, finding.subject) == (4, "gradio.Blocks.launch(show_api=)")
 
 
+def test_a_launch_is_that_of_gradio_by_its_keywords(found):
+    code = "from ui import build\ndemo = build()\ndemo.launch(server_port=1, show_api=False)\n"
+    files = {"app.py": code, "ui.py": "import gradio\ndef build(): ...", "requirements.txt": "gradio>=4"}
+    (finding,) = found("removed-api", files)
+    assert finding.subject == "gradio.Blocks.launch(show_api=)"
+    own = "class Server:\n    def launch(self, **options): ...\ndef build(): return Server()"
+    assert not found("removed-api", files | {"ui.py": own})
+
+
 def test_a_loader_of_config_targets_reaches_only_what_configs_name(found):
     files = {f"net/m{n}.py": "" for n in range(25)} | {
         "train.py": "import net.util\n" + RUNS,

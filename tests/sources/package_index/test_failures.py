@@ -154,3 +154,23 @@ def test_the_cache_is_trimmed_when_the_index_closes(server, monkeypatch):
     (server.folder / "packages" / "large").write_bytes(bytes(2**21))
     server.closing.close()
     assert sum(entry.stat().st_size for entry in (server.folder / "packages").iterdir()) < 2**20
+
+
+@pytest.mark.parametrize("is_of_file", [False, True])
+def test_a_refusal_of_one_project_costs_that_project(server, is_of_file):
+    server.wheel("pip", "25.0")
+    if is_of_file:
+        server.uploads["lib-1.0-py3-none-any.whl"].status = 403
+    else:
+        server.withheld = ["lib"]
+    answer = server.open().resolve(APP)
+    assert (list(answer.packages), answer.withheld) == (["app"], ("lib",))
+    server.withheld, server.uploads["lib-1.0-py3-none-any.whl"].status = (), 200
+    assert list(server.open().resolve(APP).packages) == ["app", "lib"]
+
+
+def test_refusals_of_many_projects_are_a_failure(server):
+    server.wheel("pip", "25.0")
+    server.withheld = ("a", "b", "c", "d")
+    with pytest.raises(IndexUnavailableError, match="403"):
+        server.open().resolve(Request(python="3.10", requirements=server.withheld))

@@ -189,6 +189,8 @@ class Environments:
             if version := plan.last(Act.OLD_SETUPTOOLS, name):
                 pin = SpecifierSet(f"=={version}")
                 before |= {p.name: p for p in matching(self._index, "setuptools", pin, candidate.base.python)}
+            if plan.edits and name not in names:
+                before.pop("pip", None)  # an old one would build in place, but the commands are for uv too
             step = earlier[name].step if name in earlier else _OURS
             yield Build(step, source, candidate.base.asked_by.get(name), name not in names, before)
 

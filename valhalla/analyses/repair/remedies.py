@@ -230,6 +230,14 @@ class Remedies:
         if tool and (failure.name == "pkg_resources" or failure.owner == tool):
             if old := self._old_setuptools(failure, tool, python):
                 yield (*in_place, Edit(Act.OLD_SETUPTOOLS, name, old.version))
+        elif failure.kind is Kind.KNOWN_CLASH and (row := clashes()[failure.name]).cap:
+            # The build's own pins are not for the whole environment.
+            tools = ("setuptools", "wheel", *(each for each in row.beside if each != name))
+            cap = Requirement(row.cap)
+            yield (
+                *(Edit(Act.IN_PLACE, name, each) for each in tools),
+                Edit(Act.LIMIT, cap.name, str(cap.specifier)),
+            )
         elif failure.kind is Kind.NO_MODULE:
             for provider in self._providers(failure, python):
                 yield (*in_place, Edit(Act.IN_PLACE, name, provider))

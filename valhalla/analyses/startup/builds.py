@@ -105,12 +105,28 @@ class Builder:
         world = World(installed.python, Shelf(self._index, packages), home, self._scripts)
         setup = _Setup(world)
         world.go_on_from(self.worlds)
-        failures = world.run("__main__", script_place, script) or list(_clashes(script_place, packages))
+        failures = world.run("__main__", script_place, script) or list(
+            self._clashes(script_place, packages, installed)
+        )
         self.worlds = self.worlds if failures else [*self.worlds[:1], world]
         tools = _tools(inside) if setup.compiles else []
         if tools and isinstance(source, Package) and self._scripts.marks(source, "setup.py", ["pkg-config"]):
             tools.append(Tool.HEADERS)
         return Built(build, () if world.shelf.unlisted else failures, tools, packages.get("setuptools"))
+
+    def _clashes(
+        self, script: Place, tools: Mapping[str, Package], installed: Installed
+    ) -> Iterator[Failure]:
+        """The known failures of a source archive under its build's tools."""
+        if not (script.file and (source := script.file.package)):
+            return
+        there = {**tools, source.name: source}
+        for name, row in clashes().items():
+            if not (row.is_build and row.on == source.name and row.holds(there)):
+                continue
+            if not (row.unless_set and RepoHome(self._program, installed).may_set(row.unless_set)):
+                errors, tool = lineage_of(row.error.partition(":")[0]), there[list(row.beside)[-1]]
+                yield Failure(Kind.KNOWN_CLASH, name, errors, (Step(script.file, 1),), tool, "", source)
 
     def _declared_by(self, source: Package, paths: Collection[str]) -> list[str] | None:
         """What pyproject.toml asks to build with; None where there is no such file."""
@@ -146,21 +162,6 @@ class Builder:
         if not isinstance(resolved, Resolved):
             return None
         return resolved.packages | (build.before if is_in_place else {})
-
-
-def _clashes(script: Place, tools: Mapping[str, Package]) -> Iterator[Failure]:
-    """The known failures of a source archive under its build's tools."""
-    source = script.file and script.file.package
-    for name, row in clashes().items():
-        if (
-            script.file
-            and source
-            and row.is_build
-            and row.on == source.name
-            and row.holds({**tools, source.name: source})
-        ):
-            errors, tool = lineage_of(row.error.partition(":")[0]), tools[list(row.beside)[-1]]
-            yield Failure(Kind.KNOWN_CLASH, name, errors, (Step(script.file, 1),), tool, "", source)
 
 
 def _is_plain_requirement(text: str) -> bool:

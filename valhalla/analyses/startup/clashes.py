@@ -90,6 +90,8 @@ class Clashes:
 
     def _is_averted(self, row: Clash) -> bool:
         world = self._world
+        if row.unless_loaded in world.modules.standard:
+            return True
         if row.unless_true:
             module, _, name = row.unless_true.rpartition(".")
             test = world.imports.take(world.modules.named.get(module), name)

@@ -9,7 +9,7 @@ from valhalla.analyses.startup.session import Session
 from valhalla.analyses.startup.stops import Stop
 from valhalla.analyses.startup.world import World
 from valhalla.program.installs.install import Install
-from valhalla.program.installs.installed import Installed
+from valhalla.program.installs.installed import Build, Installed
 from valhalla.program.program import Program
 from valhalla.program.recipes.recipe import Recipe, Standing
 from valhalla.records.facts.script import Scripts
@@ -112,14 +112,28 @@ class DryRun:
         self._builder.worlds += [] if main.world.has_failed else [main.world]
         for setup in self._program.setups:
             installed = self._program.installs.of(setup.install)
-            self.builds[setup.install] = [] if installed.unknown else list(self._built(installed))
+            self.builds[setup.install] = (
+                [] if installed.unknown else list(self._built(installed.builds, installed))
+            )
 
-    def _built(self, installed: Installed) -> Iterator[Built]:
-        for build in installed.builds:
+    def _built(self, builds: list[Build], installed: Installed) -> Iterator[Built]:
+        for build in builds:
             try:
                 yield self._builder.built(build, installed)
             except IndexUnavailableError:  # its listing fails too, which makes the answer unknown
                 continue
+
+    def _doubted_build(self, installed: Installed) -> Message | None:
+        for built in self._built(installed.likely_builds, installed):
+            if built.failures and (asked := built.build.asked_by):
+                return say(
+                    "`{name}` comes from an address, which is not read; its published release needs "
+                    "{release}, which does not build on Python {python}",
+                    name=asked.name,
+                    release=str(built.build.source),
+                    python=installed.python,
+                )
+        return None
 
     def _judged(self, session: Session, recipe: Recipe) -> Attempt:
         modules = session.world.modules
@@ -131,7 +145,7 @@ class DryRun:
         ]
         if files := [place.path or "" for place in modules.unread]:
             unread.append(Evidence(say("These files could not be read: {files}", files=listing(files))))
-        unknown = next(iter(causes.values()), None) or session.doubt
+        unknown = next(iter(causes.values()), None) or session.doubt or self._doubted_build(session.installed)
         if session.assumptions and not modules.by_place and not unknown:
             unknown = say("no step installs what the example imports, so nothing could be followed")
         return replace(

@@ -34,6 +34,8 @@ class Modules:
         #: The files that were loaded and could not be read.
         self.unread: list[Place] = []
         self.absences = Absences(world)
+        #: The standard library's submodules that have been imported.
+        self.standard: set[str] = set()
         #: The top-level modules and distributions that each package has looked for.
         self.asked: dict[str, set[str]] = defaultdict(set)
 
@@ -71,6 +73,7 @@ class Modules:
             for name, value in other.named.items()
             if id(value) in known or (type(value) is not Module and name.partition(".")[0] in tops)
         }
+        self.standard |= other.standard
         self.absences.take_over(other.absences, kept)
         self.asked |= {package.name: set(other.asked[package.name]) for package in kept if package}
 
@@ -129,6 +132,7 @@ class Modules:
     def child(self, parent: Value, name: str) -> Value:
         """Import one submodule."""
         if type(parent) is Standard:
+            self.standard.add(f"{parent.name}.{name}")
             return self._world.library.attribute(parent, name, "ModuleNotFoundError")
         if type(parent) is not Module or parent.place is None:
             return UNKNOWN

@@ -51,7 +51,11 @@ class Trust:
         is_gone = bool(owner and owner.name in installed.ahead and failure.is_lack)
         is_gone = is_gone and self._world.is_removed(failure.name)
         involved = (failure.user,) if is_gone else (owner, failure.user)
-        return [each.name for each in involved if each and each.name in installed.stand_ins]
+        passed = dict.fromkeys(step.file.package.name for step in failure.steps if step.file.package)
+        return [
+            *(each.name for each in involved if each and each.name in installed.stand_ins),
+            *(name for name in passed if name in installed.guessed),
+        ]
 
     def _is_about_a_version(self, failure: Failure) -> bool:
         """Whether the message gives a bound and the very version that some other package has here."""

@@ -20,6 +20,8 @@ _OWNERS = {
     "tostring": "numpy.ndarray",
     "tostring_rgb": "matplotlib.backends.backend_agg.FigureCanvasAgg",
 }
+# With one of these, the method tells its class even in a file that gets the object from another.
+_TELLING_KEYWORDS = {"launch": {"server_name", "server_port", "inbrowser", "favicon_path", "show_api"}}
 _DEEPEST_LINE = 8  # of classes in one file, which also ends one that inherits from itself
 _Holder = tuple[str, Scope, Binding | None]  # a variable, as one function sees it
 _Key = tuple[str, tuple[str, ...] | None, Guard, str, bool, bool]
@@ -37,7 +39,7 @@ def usage_of(walk: Walk, source: str, imports: tuple[Import, ...]) -> UsageFacts
     for key, line in _Chains(walk, firm).uses() if firm else ():
         if not fallbacks.cover(line):
             lines[key].append(line)
-    for key, line in _telling_methods(walk, firm):
+    for key, line in _telling_methods(walk, firm, imports):
         if not fallbacks.cover(line):
             lines[key].append(line)
     return UsageFacts(
@@ -52,13 +54,17 @@ def usage_of(walk: Walk, source: str, imports: tuple[Import, ...]) -> UsageFacts
     )
 
 
-def _telling_methods(walk: Walk, imports: list[Import]) -> Iterator[tuple[_Key, int]]:
-    """Methods whose name alone tells their class, in a file that imports the library."""
-    tops = {item.module.partition(".")[0] for item in imports}
+def _telling_methods(walk: Walk, firm: list[Import], every: tuple[Import, ...]) -> Iterator[tuple[_Key, int]]:
+    """Methods whose name tells their class, beside an import of the library or a keyword of its own."""
+    tops, mentioned = ({item.module.partition(".")[0] for item in each} for each in (firm, every))
     for call, context in walk.calls_to(*_OWNERS):
         method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
-        owner = _OWNERS.get(method)
-        if owner and owner.partition(".")[0] in tops and not (call.args or context.guard & _UNREACHED):
+        owner = _OWNERS.get(method, "")
+        top = owner.partition(".")[0]
+        is_told = top not in mentioned and not _TELLING_KEYWORDS.get(method, set()).isdisjoint(
+            _keywords(call)
+        )
+        if owner and (top in tops or is_told) and not (call.args or context.guard & _UNREACHED):
             if walk.is_imported(call.func):
                 continue
             key = f"{owner}.{method}", _keywords(call), context.guard, context.scope.symbol, False, True

@@ -1,9 +1,9 @@
 """One run of an installer: its request, the ways past what it cannot have, and what it leaves."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 from msgspec import structs
 from packaging.requirements import InvalidRequirement, Requirement
@@ -27,6 +27,8 @@ from valhalla.records.text import Message, listing, say
 _MOST_ROUNDS = 8
 _STRICT_PIP = Version("24.1")  # from then on it refuses metadata that is not standard
 _WITHOUT_EASY_INSTALL = Version("80")
+# No reader goes back this far to spare what is installed.
+_STALE = timedelta(days=730)
 
 
 class Attempt:
@@ -46,13 +48,18 @@ class Attempt:
         # A lock file shows that its tool found a solution.
         self._asks = [replace(ask, is_soft=True) for ask in asks] if self._locked else asks
 
-    def make(self, hopes: list[str]) -> None:
-        """`hopes` are constraints that no step gives, so they cannot make one fail."""
+    def make(self, hopes: list[str], held: Sequence[str] = ()) -> None:
+        """`hopes` are constraints that no step gives, so they cannot make one fail.
+
+        `held` pin what is there, for a package that is only suggested.
+        """
         build, caps = self._reader.torch_build(self._asks)
         if not (self._step.is_optional and "torch" in self._before):
             hopes = [*hopes, *(name + cap for name, cap in caps.items())]
         for _ in range(_MOST_ROUNDS):
-            answer = self._resolver.resolve(request := self._request(hopes))
+            answer = self._resolver.resolve(request := self._request([*held, *hopes]))
+            if held and not self._step.is_assumed:
+                request, answer = self._with_room(request, answer, hopes)
             if isinstance(answer, Resolved):
                 request, answer = self._with_numpy_1(*self._as_pip_would(request, answer))
                 self._state.requests.append(request)
@@ -68,6 +75,33 @@ class Attempt:
         message = say("no releases were found for {names}", names=listing(ask.name for ask in self._asks))
         self._state.unread |= dict.fromkeys(
             (a.name for a in self._asks), Evidence(message, self._step.location)
+        )
+
+    def _with_room(
+        self, request: Request, first: Resolved | Unsolved, hopes: list[str]
+    ) -> tuple[Request, Resolved | Unsolved]:
+        """Where nothing recent fits, what is there moves, as far as the earlier steps allow."""
+        state = self._state
+        if isinstance(first, Resolved) and not any(self._is_stale(ask, first) for ask in self._asks):
+            return request, first
+        asked = (line for each in state.requests if each.takes_dependencies for line in each.requirements)
+        earlier = (line for line in asked if canonicalize_name(Requirement(line).name) in state.packages)
+        builds = [f"{name}=={state.packages[name].version}" for name in state.cuda_builds]
+        joint = self._request([*builds, *hopes])
+        joint = structs.replace(joint, requirements=tuple(dict.fromkeys((*joint.requirements, *earlier))))
+        second = self._resolver.resolve(joint)
+        if not isinstance(second, Resolved) or any(self._is_stale(ask, second) for ask in self._asks):
+            return request, first
+        return joint, second
+
+    def _is_stale(self, ask: Ask, resolved: Resolved) -> bool:
+        """Whether it gets a release from years before the newest that it admits."""
+        taken = resolved.packages.get(ask.name)
+        newest = matching(self._resolver.index, ask.name, ask.versions, self._state.python)[-1:]
+        return any(
+            each.released - taken.released > _STALE
+            for each in newest
+            if each.released and taken and taken.released
         )
 
     def _as_pip_would(self, request: Request, first: Resolved) -> tuple[Request, Resolved]:
@@ -189,14 +223,23 @@ class Attempt:
         } | state.asked_by
         for name, package in new.items():
             ask = leads.get(name, self._asks[0])
+            if self._step.is_optional and name in direct and self._is_stale(ask, resolved):
+                state.guessed.add(name)
             if self._stands_in(package, ask):
                 state.stand_ins.add(name)
+                if ask.declaration.requirement.url and name != ask.name and package.wheel_pythons:
+                    build = build_of(self._step, package, name, ask.declaration, self._before, state)
+                    state.likely_builds += [] if package.archive.is_wheel else [build]
             elif not package.archive.is_wheel:
                 state.builds.append(build_of(self._step, package, name, ask.declaration, self._before, state))
                 metadata = self._resolver.index.metadata(package)
                 if not (metadata.is_complete or metadata.requires):
                     message = say("{release} computes its requirements", release=str(package))
                     state.unread[name] = Evidence(message, ask.declaration.site.location)
+        for name in resolved.withheld:
+            message = say("the package index refuses `{name}` (HTTP 403)", name=name)
+            place = direct[name].declaration.site.location if name in direct else self._step.location
+            state.unread[name] = Evidence(message, place)
         state.stand_ins |= {
             name for name, ask in direct.items() if ask.is_stand_in and name in resolved.packages
         }

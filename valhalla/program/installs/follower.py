@@ -148,7 +148,7 @@ class Follower:
         self._add_missing(step.optional, needed)
 
     def _add_missing(self, step: Step, declarations: Iterable[Declaration]) -> None:
-        """A reader picks releases that fit what they have, so nothing is replaced."""
+        """A reader picks releases that fit what they have, so little is replaced."""
         state, reader = self._state, Asks(step, self._resolver, self._state)
         there = {*state.packages, *state.unread, *self._install.projects}
         asks = reader.of(d for d in declarations if there.isdisjoint((d.name, *_other_builds(d.name))))
@@ -160,7 +160,7 @@ class Follower:
             ]
             attempt = Attempt(step, reader, asks, self._resolver, state, dict(state.packages))
             unread = dict(state.unread)
-            attempt.make([*held, *self._companions(), *self._hopes])
+            attempt.make([*self._companions(), *self._hopes], held)
             state.unread = state.unread if step.is_assumed else unread  # what did not fit is still suggested
         for ask in (ask for ask in asks if ask.name in state.packages and not step.is_assumed):
             message = say("`{name}` is taken to be installed, as this line suggests", name=ask.name)

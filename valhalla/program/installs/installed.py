@@ -45,6 +45,8 @@ class Installed:
     requests: list[Request] = field(default_factory=list)  # those that were met, in order
     refusals: list[Refusal] = field(default_factory=list)
     builds: list[Build] = field(default_factory=list)
+    #: Those that a release brings which stands in for an address. The real project may need others.
+    likely_builds: list[Build] = field(default_factory=list)
     #: Projects from an address that need torch for their build, and are built in isolation.
     torchless_builds: list[tuple[Step, Declaration]] = field(default_factory=list)
     assumptions: list[Evidence] = field(default_factory=list)
@@ -54,6 +56,8 @@ class Installed:
     #: Their files are those of another release or channel, so a name that they lack proves nothing.
     stand_ins: set[str] = field(default_factory=set)
     ahead: set[str] = field(default_factory=set)  # those of them that stand for their makers' main branch
+    #: Suggested packages of which only a release from years ago fits. A reader would take another.
+    guessed: set[str] = field(default_factory=set)
     wrong_pythons: list[tuple[Step, PythonRange]] = field(default_factory=list)  # of projects that are built
     is_python_assumed: bool = False
     projects: set[str] = field(default_factory=set)  # those of the repo that are installed from it
@@ -70,3 +74,4 @@ class Installed:
                 held.pop(name, None)
             self.stand_ins.discard(name)
             self.ahead.discard(name)
+            self.guessed.discard(name)

@@ -73,6 +73,10 @@ def starts_of(
             modules=attempt.modules,
             packages=attempt.packages_read,
         )
+        if names := _from_addresses(attempt.recipe):
+            reason = say(
+                "{message} The install of {names} was not read.", message=reason, names=listing(names, 2)
+            )
     of_release = {id(g) for o in outcomes if o.rule.text.id in RULES_ON_THE_JOIN for g in o.tally.graded}
     return Starts(
         state=state,
@@ -99,6 +103,13 @@ def with_later_failures(starts: Starts, repo: Repo, findings: Sequence[Finding])
     met = (f for f in findings if f.is_breakage and f.reach is Reach.ALWAYS and recipe.location in f.chain)
     # The reviewer's GPU has an answer of its own.
     return replace(starts, later=tuple(f.id for f in met if f.rule != "gpu-unsupported"))
+
+
+def _from_addresses(recipe: Recipe | None) -> list[str]:
+    """The projects that its steps clone, or take from a URL."""
+    steps = (step for step in (recipe.install.steps if recipe else ()) if not step.is_optional)
+    asked = (d.requirement for step in steps for d in step.declarations)
+    return list(dict.fromkeys(each.name for each in asked if each.url and not each.url.endswith(".whl")))
 
 
 def _distinct(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:

@@ -30,9 +30,12 @@ from valhalla.sources.package_index.transport import (
     MissingError,
     TooLargeError,
     Transport,
+    WithheldError,
 )
 
 _SECONDS_BETWEEN_LINES = 3
+# More refusals than this are of the login, and not of single projects.
+_MOST_WITHHELD = 3
 
 
 class MetadataReader(Protocol):
@@ -86,13 +89,32 @@ class Index:
         """Those that can be installed and are not yanked, oldest first."""
         try:
             name = canonicalize_name(name, validate=True)
-        except ValueError:
+            files = self._listings.files(name)
+        except (ValueError, WithheldError):
             return []
-        found = Platform.of(python).releases(name, self._listings.files(name))
+        found = Platform.of(python).releases(name, files)
         return [release.package for release in found if release.taken and not release.taken.is_yanked]
 
     def resolve(self, request: Request) -> Resolved | Unsolved:
-        """What the installer would take."""
+        """What the installer would take, less the projects that the index refuses."""
+        withheld: list[str] = []
+        while True:
+            try:
+                answer = self._answer(replace(request, provided=(*request.provided, *withheld)))
+                break
+            except WithheldError as error:
+                if len(withheld) == _MOST_WITHHELD:
+                    raise
+                withheld.append(error.name)
+        if not withheld or isinstance(answer, Unsolved):
+            return answer
+        # The search also looks at the needs of releases that it then passes over.
+        users = answer.packages.values() if request.takes_dependencies else ()
+        lines = (*request.requirements, *(line for user in users for line in self.metadata(user).requires))
+        needed = {canonicalize_name(need.name) for need in map(parsed, lines) if need}
+        return replace(answer, withheld=tuple(name for name in withheld if name in needed))
+
+    def _answer(self, request: Request) -> Resolved | Unsolved:
         key = (
             "solution",
             self._listings.identity,
@@ -119,7 +141,7 @@ class Index:
     def _solve(self, request: Request) -> _Solution:
         from valhalla.sources.package_index.resolver import resolve
 
-        offer, last_line = Offer(request, self._listings, self.metadata), time.monotonic()
+        offer, last_line = Offer(request, self._listings, self._offered_metadata), time.monotonic()
 
         def pulse() -> None:
             nonlocal last_line
@@ -142,6 +164,12 @@ class Index:
             {name: listing.digest for name, listing in listings.items()},
             min((listing.fetched for listing in listings.values()), default=time.time()),
         )
+
+    def _offered_metadata(self, package: Package) -> Metadata:
+        try:
+            return self.metadata(package)
+        except ForbiddenError:
+            raise WithheldError(package.name) from None
 
     def metadata(self, package: Package) -> Metadata:
         """From the wheel, or read from the source archive."""

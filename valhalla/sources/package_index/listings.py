@@ -20,7 +20,13 @@ from valhalla.records.packages import IndexUnavailableError
 from valhalla.records.text import say
 from valhalla.sources.package_index.settings import PUBLIC, Settings, without_login
 from valhalla.sources.package_index.store import Store
-from valhalla.sources.package_index.transport import Answer, ForbiddenError, MissingError, Transport
+from valhalla.sources.package_index.transport import (
+    Answer,
+    ForbiddenError,
+    MissingError,
+    Transport,
+    WithheldError,
+)
 
 FRESH_SECONDS = 600  # as long as the public index lets a page be cached
 _WHEEL = re.compile(r"([\w.]+)-([\w.!+]+)(?:-\d[\w.]*)?-([\w.]+-[\w.]+-[\w.]+)\.whl", re.ASCII)
@@ -76,6 +82,7 @@ class Listings:
     def __init__(self, settings: Settings, transport: Transport, store: Store, day: date | None) -> None:
         self._settings, self._transport, self._store, self._day = settings, transport, store, day
         self._seen: dict[str, Listing] = {}
+        self._withheld: set[str] = set()
         self.indexes = settings.indexes
         #: What tells these indexes from others. One user may see projects that another does not.
         self.identity = settings.indexes, settings.takes_first, sorted(settings.logins)
@@ -87,6 +94,8 @@ class Listings:
 
     def of(self, name: str) -> Listing:
         """The listing of a normalised name."""
+        if name in self._withheld:
+            raise WithheldError(name)
         if name not in self._seen:
             key = "listing", self.identity, name
             found = self._store.kept(
@@ -139,7 +148,10 @@ class Listings:
                 break
         exists = bool(having)
         if refusal and not exists:
-            raise refusal
+            if name == "pip" or not self.of("pip").files:  # every index has pip, so all is refused
+                raise refusal
+            self._withheld.add(name)
+            raise WithheldError(name)
         dated = sorted((file.uploaded, file.version) for file in merged.values() if file.uploaded)
         first = {version: uploaded for uploaded, version in reversed(dated)}
         files = [f if f.uploaded else replace(f, uploaded=first.get(f.version)) for f in merged.values()]

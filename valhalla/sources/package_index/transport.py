@@ -35,6 +35,14 @@ class ForbiddenError(IndexUnavailableError):
     """HTTP 403, which some indexes give for a name that they lack."""
 
 
+class WithheldError(IndexUnavailableError):
+    """An index that answers otherwise refuses one project, or a file of it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(say("the package index refuses `{name}` (HTTP 403)", name=name))
+        self.name = name
+
+
 class Answer(NamedTuple):
     """Some bytes of a file, or all."""
 
