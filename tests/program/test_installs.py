@@ -428,3 +428,9 @@ def test_a_suggested_package_moves_what_the_steps_leave_free(server, installed, 
     steps = f"{guide('pip install tqdm')}\nOptionally:\n{guide(f'pip install {asked}')}"
     readme = f"# Net\n## Install\n{steps}## Use\n"
     assert versions(installed(readme=readme, code="import einops")) == "einops=3.0 six=1.0 tqdm=2.0"
+
+
+def test_a_build_that_only_the_steps_own_index_has_does_not_loosen_who_pins_it(server, installed):
+    server.wheel("tqdm", "1.5", requires=["six==1.0+cuda11"])
+    state = installed("pip install six", "pip install tqdm==1.5 -f https://example.invalid/builds.html")
+    assert (versions(state), state.stand_ins) == ("six=1.0 tqdm=1.5", {"six"})

@@ -1,5 +1,6 @@
 """One run of an installer: its request, the ways past what it cannot have, and what it leaves."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -29,6 +30,7 @@ _STRICT_PIP = Version("24.1")  # from then on it refuses metadata that is not st
 _WITHOUT_EASY_INSTALL = Version("80")
 # No reader goes back this far to spare what is installed.
 _STALE = timedelta(days=730)
+_PINNED_BUILD = re.compile(r"([\w.-]+)[ (]*== ?(\d+(?:\.\d+)*)\+")
 
 
 class Attempt:
@@ -47,6 +49,7 @@ class Attempt:
         self._before, self._locked = before, reader.locked(asks)
         # A lock file shows that its tool found a solution.
         self._asks = [replace(ask, is_soft=True) for ask in asks] if self._locked else asks
+        self._plain: dict[str, str] = {}  # by name, the pin that stands for a build such as `1.0+cuda11`
 
     def make(self, hopes: list[str], held: Sequence[str] = ()) -> None:
         """`hopes` are constraints that no step gives, so they cannot make one fail.
@@ -68,7 +71,7 @@ class Attempt:
                 return
             if hopes and not self._step.is_optional:
                 hopes = []
-            else:
+            elif not self._takes_plain_build(answer):
                 self._give_way(answer)
             if not self._asks:
                 return
@@ -158,7 +161,7 @@ class Attempt:
             python=state.python,
             requirements=tuple(dict.fromkeys(map(str, self._asks))),
             constraints=tuple(self._public(constraints)),
-            overrides=tuple(self._public(step.settings.overrides)),
+            overrides=(*self._public(step.settings.overrides), *self._plain.values()),
             preferred=tuple(sorted(self._kept().items())),
             provided=tuple(sorted(name for name in elsewhere if name.replace("-", "").isalnum())),
             installer=Installer.PIP if is_strict else Installer.UV,
@@ -190,6 +193,19 @@ class Attempt:
                 is_public = not parsed.url and canonicalize_name(parsed.name) not in self._resolver.private
                 if is_public and marker_holds(str(parsed.marker or ""), self._state.python):
                     yield parsed.name + ",".join(str(each).partition("+")[0] for each in parsed.specifier)
+
+    def _takes_plain_build(self, unsolved: Unsolved) -> bool:
+        """A package may pin a build that only the step's own index has. The plain release stands in."""
+        index, name = self._resolver.index, unsolved.package
+        if not self._step.indexes or not name or name in self._plain:
+            return False
+        asks = (ask for ask in self._asks if ask.name in unsolved.asked and ask.name != name)
+        users = (p for ask in asks for p in matching(index, ask.name, ask.versions, self._state.python)[-1:])
+        for line in (line for user in users for line in index.metadata(user).requires):
+            if (pin := _PINNED_BUILD.match(line)) and canonicalize_name(pin[1]) == name:
+                self._plain[name] = f"{name}=={pin[2]}"
+                return True
+        return False
 
     def _give_way(self, unsolved: Unsolved) -> None:
         """A soft ask is loosened and then dropped. So is a firm one, once its refusal is noted."""
@@ -243,6 +259,14 @@ class Attempt:
         state.stand_ins |= {
             name for name, ask in direct.items() if ask.is_stand_in and name in resolved.packages
         }
+        for name in sorted(self._plain.keys() & resolved.packages.keys()):
+            state.stand_ins.add(name)
+            self._assume(
+                say(
+                    "{release} of the index stands for the build that is asked for",
+                    release=str(resolved.packages[name]),
+                )
+            )
         state.ahead |= {name for name, ask in direct.items() if ask.is_ahead}
         if by_conda := sorted(
             name for name, ask in direct.items() if ask.is_conda and not packages.is_tool(name)
