@@ -250,3 +250,12 @@ def test_no_failure_is_traced_through_a_suggested_package_of_years_ago(index_ser
     steps = "```sh\npip install six==2.0\n```\nOptionally:\n```sh\npip install einops\n```\n"
     readme = f"# Net\n## Install\n{steps}## Use\n```sh\npython run.py\n```\n"
     assert stops({"README.md": readme, "run.py": "import einops"}) == []
+
+
+@pytest.mark.parametrize(("entry", "state"), [("import gadget", "unknown"), ("import base", "starts")])
+def test_unread_code_may_import_a_package_that_does_not_load(index_server, reviewed, entry, state):
+    index_server.wheel("base", "1.0")
+    index_server.wheel("lib", "1.0", {"lib/__init__.py": "from base import gone"}, requires=["base"])
+    files = runs(entry, "lib\ngadget @ git+https://example.invalid/o/gadget") | {"train.py": "import lib"}
+    files["README.md"] += "# Training\n\n```sh\npython train.py\n```\n"
+    assert reviewed(files, python="3.11").answers.starts.state == state

@@ -22,6 +22,7 @@ class Absences:
     def __init__(self, world: World) -> None:
         self._world, self._state, self._shelf = world, world.state, world.shelf
         self.makers: list[Module] = []  # they put modules into `sys.modules`, or find them their own way
+        self.taken_on_trust: set[str] = set()  # the modules that were imported and have no file
         self._path_editors: set[Package | None] = set()
 
     def take_over(self, other: Absences, kept: set[Package | None]) -> None:
@@ -38,6 +39,7 @@ class Absences:
     def missing(self, top: str, importer: Module) -> Value:
         """Fail for a top-level module that no package has."""
         if self.may_appear(top, importer):
+            self.taken_on_trust.add(top)
             return self._state.alarm()
         if packages.is_standard_library(top):
             return self._state.fail(Kind.NO_NAME, top, "ModuleNotFoundError")

@@ -60,10 +60,14 @@ class DryRun:
             self._follow_all()
 
     def _follow_all(self) -> None:
+        unread: list[str] = []
         for recipe in self._program.recipes:
             if session := self._session(recipe):
-                self.stops += session.start(recipe)
+                self.stops += (stops := session.start(recipe))
+                if not recipe.is_main and unread and session is self._session(self._program.recipes[0]):
+                    self._doubt_main(unread[0], stops)
                 if recipe.is_main:
+                    unread = session.unread_imports()
                     self._follow_builds(session)
                     self.main = self._judged(session, recipe)
                     self._follow_uses(is_main=True)
@@ -71,6 +75,17 @@ class DryRun:
         for recipe in self._program.recipes:
             if recipe.snippets and (session := self.sessions.get(recipe.install)):
                 self.stops += session.use_example(recipe)
+
+    def _doubt_main(self, unread: str, stops: list[Stop]) -> None:
+        """Code that was not read may import the very package that fails for another recipe."""
+        broken = (s.failure.culprit for s in stops if s.failure.owner and s.way.is_on_load)
+        if not self.main.unknown and (package := next(filter(None, broken), None)):
+            cause = say(
+                "it imports `{name}`, which was not read and may need {package}, which does not load",
+                name=unread,
+                package=str(package),
+            )
+            self.main = replace(self.main, unknown=cause)
 
     def _follow_uses(self, is_main: bool) -> None:
         for path in self._program.loaded:

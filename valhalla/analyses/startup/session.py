@@ -15,6 +15,7 @@ from valhalla.analyses.startup.trust import Trust
 from valhalla.analyses.startup.world import World
 from valhalla.knowledge import packages
 from valhalla.program.files import Site, locate
+from valhalla.program.installs.importable import provides
 from valhalla.program.installs.installed import Installed
 from valhalla.program.program import Program
 from valhalla.program.reach.places import Way
@@ -62,6 +63,11 @@ class Session:
     def may_assign(self, attribute: str) -> bool:
         """Whether the repo may set an attribute of this name on some object."""
         return attribute in self._assigned
+
+    def unread_imports(self) -> list[str]:
+        """The installed projects that have been imported so far, and whose code was not read."""
+        modules = self.world.modules.absences.taken_on_trust
+        return [name for name in self.installed.unread if any(provides(name, each) for each in modules)]
 
     def serves(self, installed: Installed) -> bool:
         """Whether another install leaves just the same."""
