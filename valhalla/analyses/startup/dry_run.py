@@ -9,7 +9,7 @@ from valhalla.analyses.startup.session import Session
 from valhalla.analyses.startup.stops import Stop
 from valhalla.analyses.startup.world import World
 from valhalla.program.installs.install import Install
-from valhalla.program.installs.installed import Installed
+from valhalla.program.installs.installed import Build, Installed
 from valhalla.program.program import Program
 from valhalla.program.recipes.recipe import Recipe, Standing
 from valhalla.records.facts.script import Scripts
@@ -60,10 +60,14 @@ class DryRun:
             self._follow_all()
 
     def _follow_all(self) -> None:
+        unread: list[str] = []
         for recipe in self._program.recipes:
             if session := self._session(recipe):
-                self.stops += session.start(recipe)
+                self.stops += (stops := session.start(recipe))
+                if not recipe.is_main and unread and session is self._session(self._program.recipes[0]):
+                    self._doubt_main(unread[0], stops)
                 if recipe.is_main:
+                    unread = session.unread_imports()
                     self._follow_builds(session)
                     self.main = self._judged(session, recipe)
                     self._follow_uses(is_main=True)
@@ -71,6 +75,17 @@ class DryRun:
         for recipe in self._program.recipes:
             if recipe.snippets and (session := self.sessions.get(recipe.install)):
                 self.stops += session.use_example(recipe)
+
+    def _doubt_main(self, unread: str, stops: list[Stop]) -> None:
+        """Code that was not read may import the very package that fails for another recipe."""
+        broken = (s.failure.culprit for s in stops if s.failure.owner and s.way.is_on_load)
+        if not self.main.unknown and (package := next(filter(None, broken), None)):
+            cause = say(
+                "it imports `{name}`, which was not read and may need {package}, which does not load",
+                name=unread,
+                package=str(package),
+            )
+            self.main = replace(self.main, unknown=cause)
 
     def _follow_uses(self, is_main: bool) -> None:
         for path in self._program.loaded:
@@ -112,14 +127,28 @@ class DryRun:
         self._builder.worlds += [] if main.world.has_failed else [main.world]
         for setup in self._program.setups:
             installed = self._program.installs.of(setup.install)
-            self.builds[setup.install] = [] if installed.unknown else list(self._built(installed))
+            self.builds[setup.install] = (
+                [] if installed.unknown else list(self._built(installed.builds, installed))
+            )
 
-    def _built(self, installed: Installed) -> Iterator[Built]:
-        for build in installed.builds:
+    def _built(self, builds: list[Build], installed: Installed) -> Iterator[Built]:
+        for build in builds:
             try:
                 yield self._builder.built(build, installed)
             except IndexUnavailableError:  # its listing fails too, which makes the answer unknown
                 continue
+
+    def _doubted_build(self, installed: Installed) -> Message | None:
+        for built in self._built(installed.likely_builds, installed):
+            if built.failures and (asked := built.build.asked_by):
+                return say(
+                    "`{name}` comes from an address, which is not read; its published release needs "
+                    "{release}, which does not build on Python {python}",
+                    name=asked.name,
+                    release=str(built.build.source),
+                    python=installed.python,
+                )
+        return None
 
     def _judged(self, session: Session, recipe: Recipe) -> Attempt:
         modules = session.world.modules
@@ -131,7 +160,7 @@ class DryRun:
         ]
         if files := [place.path or "" for place in modules.unread]:
             unread.append(Evidence(say("These files could not be read: {files}", files=listing(files))))
-        unknown = next(iter(causes.values()), None) or session.doubt
+        unknown = next(iter(causes.values()), None) or session.doubt or self._doubted_build(session.installed)
         if session.assumptions and not modules.by_place and not unknown:
             unknown = say("no step installs what the example imports, so nothing could be followed")
         return replace(
