@@ -6,6 +6,8 @@ from importlib.resources import files
 
 import msgspec
 import tomli
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 
 class Removal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -82,6 +84,14 @@ def removal_of(name: str) -> Removal | None:
     """The row for a dotted name, or for `name(keyword=)`."""
     rows = curated().removals
     return rows.get(name) or next((row for pattern, row in _patterns() if pattern.fullmatch(name)), None)
+
+
+def is_made_up(name: str, version: str) -> bool:
+    """Whether that release makes the name at run time, where no source shows it."""
+    rows = (row for row in curated().undecided if re.fullmatch(row.names, name))
+    return any(
+        Version(version) in SpecifierSet(f">={r.since}" + f",<{r.until}" * bool(r.until)) for r in rows
+    )
 
 
 @cache

@@ -34,7 +34,11 @@ def as_text(repair: Repair) -> str:
             else []
         )
     if repair.changes:
-        lines += ["", str(say("With pip, in the clone:")), *_indented(commands(repair, "pip"))]
+        lines += [
+            "",
+            str(say("With pip, in the reviewed repo's folder:")),
+            *_indented(commands(repair, "pip")),
+        ]
         lines += ["", str(say("Or with uv:")), *_indented(commands(repair, "uv"))]
         lines += ["", str(say("Then, by hand:")), *_told(repair.by_hand, "  - ")] if repair.by_hand else []
     lines += ["", str(say("Notes:")), *_told(repair.notes, "  - ")] if repair.notes else []

@@ -55,6 +55,7 @@ def test_a_call_is_held_to_the_installed_source(index_server, stops, head, good,
     ("good", "bad", "name"),
     [
         ("self.run()", "self.walk()", "lib.Model.walk"),
+        ("getattr(self, 'walk') and self.walk()", "self.walk()", "lib.Model.walk"),
         ("self.walk = print; self.walk()", "super().walk()", "lib.Model.walk"),
         ("super().__init__(width=2)", "super().__init__(depth=2)", "lib.Model.__init__(depth=)"),
     ],

@@ -259,3 +259,11 @@ def test_unread_code_may_import_a_package_that_does_not_load(index_server, revie
     files = runs(entry, "lib\ngadget @ git+https://example.invalid/o/gadget") | {"train.py": "import lib"}
     files["README.md"] += "# Training\n\n```sh\npython train.py\n```\n"
     assert reviewed(files, python="3.11").answers.starts.state == state
+
+
+@pytest.mark.parametrize(("name", "is_lacking"), [("FloatTensor", False), ("FloatTable", True)])
+def test_the_tensor_types_that_compiled_code_sets_are_not_missing(index_server, stops, name, is_lacking):
+    index_server.wheel(
+        "torch", "1.7.1", {"torch/__init__.py": "import torch.cuda", "torch/cuda/__init__.py": ""}
+    )
+    assert bool(stops(runs(f"import torch\ntorch.cuda.{name}", "torch==1.7.1"))) is is_lacking

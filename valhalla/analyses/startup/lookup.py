@@ -24,6 +24,7 @@ from valhalla.analyses.startup.values import (
     Standard,
     Value,
 )
+from valhalla.knowledge.history_curated import is_made_up
 from valhalla.program.imports.module_tree import Entry
 
 if TYPE_CHECKING:
@@ -106,6 +107,7 @@ class Lookup:
         is_built = package and not package.archive.is_wheel and place and place.is_package and name.islower()
         is_listed = contains(module.names.get("__all__"), name)  # as compiled code sets it
         dotted = f"{module.name}.{name}"
+        is_listed = is_listed or bool(package and is_made_up(dotted, package.version))
         return bool(is_built or is_listed or self._world.home.patches(dotted) or self._world.has(dotted))
 
     def _lazy(self, module: Module, name: str, hook: Value) -> Value:

@@ -222,8 +222,10 @@ def _keywords(call: ast.Call) -> tuple[str, ...]:
 
 def _tested(walk: Walk) -> Iterator[str]:
     for call, _ in walk.calls_to("hasattr", "getattr"):
+        # With no default, only a name that heirs may add is worth spelling as a string.
+        is_hook = len(call.args) == 2 and last_name(call.args[0]) == "self"
         is_test = (last_name(call.func), len(call.args)) in (("hasattr", 2), ("getattr", 3))
-        if is_test and (name := text_of(call.args[1])):
+        if (is_test or is_hook) and (name := text_of(call.args[1])):
             yield name
 
 
