@@ -102,3 +102,10 @@ def test_a_published_release_is_judged_by_its_own_pins(index_server, lines):
         "README.md:6",
     )
     assert lines("pip install .", project)["dependencies"][0] == "0 of 1 pinned"
+
+
+def test_an_image_that_no_page_builds_gives_way_to_what_the_docs_require(lines):
+    image = {"Dockerfile": "FROM python:3.11\nRUN pip install torch==2.0.1\n"}
+    page = "# Net\n\nIt requires `torch>=2.4`.\n\n```sh\npython run.py\n```\n"
+    assert lines("true", image)["dependencies"][1] == "holds you to `torch==2.0.1`"
+    assert lines("true", image | {"README.md": page})["dependencies"][1] == "no upper bound on `torch`"

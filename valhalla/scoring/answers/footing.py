@@ -43,10 +43,8 @@ def footing_of(repo: Repo) -> Footing | None:
 def _required(repo: Repo, install: Install) -> Iterator[Required]:
     """What the repo itself asks for. A lock file also lists what those packages need."""
     asked: dict[str, list[Declaration]] = {}
-    for step in (step for step in install.steps if not step.is_optional):
-        for each in step.declarations:
-            if each.name in install.asked and each.home.role is not Role.LOCK:
-                asked.setdefault(each.name, []).append(each)
+    for each in _declarations(install):
+        asked.setdefault(each.name, []).append(each)
     with_nvcc = {
         built.build.source.name
         for built in repo.dry_run.builds.get(install, ())
@@ -54,8 +52,23 @@ def _required(repo: Repo, install: Install) -> Iterator[Required]:
     }
     for name, declarations in asked.items():
         if name not in ("pip", "setuptools", "wheel") or any(each.is_capped for each in declarations):
-            in_force = [each for each in install.asked[name] if each in declarations]
+            in_force = [each for each in install.asked.get(name, ()) if each in declarations]
             yield _tightest(in_force or declarations, with_nvcc)
+
+
+def _declarations(install: Install) -> Sequence[Declaration]:
+    """An image that no page has the reader build binds nobody, so the docs' words go before it."""
+    firm = [step for step in install.steps if not step.is_optional]
+    taken, of_images = (
+        [
+            each
+            for step in firm
+            for each in step.declarations
+            if step.is_image is is_image and each.name in install.asked and each.home.role is not Role.LOCK
+        ]
+        for is_image in (False, True)
+    )
+    return taken or install.told or of_images
 
 
 def _as_published(repo: Repo, install: Install, required: Iterable[Required]) -> Iterable[Required]:
