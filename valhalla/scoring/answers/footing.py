@@ -68,7 +68,7 @@ def _declarations(install: Install) -> Sequence[Declaration]:
         ]
         for is_image in (False, True)
     )
-    return taken or install.told or of_images
+    return taken or [each for each in install.told if each.is_bounded] or of_images
 
 
 def _as_published(repo: Repo, install: Install, required: Iterable[Required]) -> Iterable[Required]:
