@@ -7,10 +7,10 @@ from functools import cached_property
 
 from valhalla.analyses.licences import Licensing, licensing
 from valhalla.analyses.model_release.files import Release
+from valhalla.program.built_model import Model
 from valhalla.program.docs import Docs
 from valhalla.program.files import CodeFile, folder_of, locate
 from valhalla.program.installs.declarations import Declaration, Environment, Environments, Role
-from valhalla.program.main_model import Model
 from valhalla.program.zones.evidence import is_network, trains
 from valhalla.records.facts.files import Format, ScannedFile
 from valhalla.records.facts.manifests import Voice

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from valhalla.program.borrowed import borrowed
 from valhalla.program.budget import shared_view
+from valhalla.program.built_model import Model
 from valhalla.program.conditions.lines import Conditions
 from valhalla.program.docs import Docs
 from valhalla.program.files import CodeFile, ancestors, folder_of
@@ -17,7 +18,7 @@ from valhalla.program.imports.resolver import Resolver
 from valhalla.program.installs.declarations import Environments
 from valhalla.program.installs.outcomes import Installs
 from valhalla.program.installs.privacy import private_names
-from valhalla.program.main_model import Model, main_route
+from valhalla.program.main_model import main_route
 from valhalla.program.reach.definitions import Definitions
 from valhalla.program.reach.places import Places
 from valhalla.program.reach.trail import Ground

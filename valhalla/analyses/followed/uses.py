@@ -9,8 +9,8 @@ from valhalla.analyses.config_trace.interpreter.values import Scope
 from valhalla.analyses.followed.names import Name
 from valhalla.analyses.followed.registries import DIFFUSERS, SGLANG, TRANSFORMERS, VLLM
 from valhalla.analyses.repo import Repo
+from valhalla.program.built_model import LOADS_MODEL
 from valhalla.program.files import locate
-from valhalla.program.main_model import LOADS_MODEL
 from valhalla.program.recipes.commands import Word
 from valhalla.program.recipes.options import as_attribute, options
 from valhalla.records.facts import flow

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from valhalla.analyses.gpu_gates.gates import Gates, LinkedGate
 from valhalla.knowledge.features import Feature, feature_of
 from valhalla.knowledge.gpus import generation_of, nvidia_capabilities
+from valhalla.program.built_model import Model
 from valhalla.program.conditions.evaluate import decide
 from valhalla.program.conditions.machine import NEWEST, Machine, imaginary
 from valhalla.program.files import CodeFile, Site, locate, stem_of
 from valhalla.program.imports.graph import ImportGraph
 from valhalla.program.imports.resolver import Origin
-from valhalla.program.main_model import Model
 from valhalla.program.reach.definitions import Node
 from valhalla.program.reach.places import Places
 from valhalla.program.reach.trail import Arrival, Ground
