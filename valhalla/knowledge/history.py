@@ -8,9 +8,11 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.resources import files
+from itertools import accumulate
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from valhalla.knowledge.history_curated import curated, removal_of
 from valhalla.knowledge.history_format import CATALOGUE, Catalogue, Kind, Rows, Table, from_ranges
@@ -41,7 +43,7 @@ class Presence(NamedTuple):
         return self.absent.before(self.present.first)
 
 
-class _Node(NamedTuple):
+class _Node(msgspec.Struct, frozen=True, gc=False):
     """What a name stands for in some releases."""
 
     releases: int
@@ -57,7 +59,7 @@ class History:
     def __init__(self, releases: Releases, modules: Mapping[str, msgspec.Raw]) -> None:
         self.releases, self._modules = releases, modules
         self._rows = cache(self._decode)
-        self.steps = cache(self._steps)
+        self.steps, self._walked = cache(self._steps), cache(self._walk)
 
     def _decode(self, module: str) -> Rows:
         return msgspec.json.decode(self._modules.get(module, b"{}"), type=Rows)
@@ -73,20 +75,26 @@ class History:
 
     def _steps(self, dotted: str, keyword: str = "") -> list[Presence]:
         """One answer for each part of the name. A release is absent only at the first part that it lacks."""
-        top, *rest = dotted.split(".")
-        nodes = list(self._at(top, "", self.releases.every))
-        nodes.append(_Node(self.releases.every & ~_union(nodes), Kind.ABSENT))
-        name, steps = top, [self._judged(top, nodes)]
-        for depth, part in enumerate(rest, 1):
-            name += f".{part}"
-            alive = [node._replace(releases=node.releases & ~steps[-1].absent.bits) for node in nodes]
-            nodes = [c for node in alive if node.releases for c in self._child(node, part, depth < len(rest))]
-            steps.append(self._judged(name, nodes))
-        if keyword:
-            alive = [node._replace(releases=node.releases & ~steps[-1].absent.bits) for node in nodes]
-            taken = [answer for node in alive if node.releases for answer in self._takes(node, keyword)]
-            steps.append(self._judged(f"{name}({keyword}=)", taken))
-        return steps
+        for start in accumulate(dotted.split(".")[:-1], "{}.{}".format):  # so that a long name cannot recurse
+            self._walked(start, True)
+        steps, alive = self._walked(dotted, False)
+        if not keyword:
+            return steps
+        taken = [answer for node in alive for answer in self._takes(node, keyword)]
+        return [*steps, self._judged(f"{dotted}({keyword}=)", taken)]
+
+    def _walk(self, dotted: str, has_more: bool) -> tuple[list[Presence], list[_Node]]:
+        """The answers up to a name, and what it is where it is not absent. Many names start alike."""
+        start, _, last = dotted.rpartition(".")
+        steps, alive = self._walked(start, True) if start else ([], [])
+        if start:
+            nodes = [child for node in alive for child in self._child(node, last, has_more)]
+        else:
+            nodes = list(self._at(last, "", self.releases.every))
+            nodes.append(_Node(self.releases.every & ~_union(nodes), Kind.ABSENT))
+        step = self._judged(dotted, nodes)
+        kept = ~step.absent.bits
+        return [*steps, step], [replace(n, releases=n.releases & kept) for n in nodes if n.releases & kept]
 
     def _judged(self, name: str, nodes: list[_Node]) -> Presence:
         alive = ReleaseSet(_union(nodes))
@@ -128,9 +136,9 @@ class History:
         below = list(self._at(f"{node.module}.{name}", "", node.releases))
         # `from .tool import tool` hides a module that `from package.tool import x` still reaches.
         hidden = _union([b for b in bound if b.kind not in _MODULES]) & _union(below) if has_more else 0
-        found = [b._replace(releases=b.releases & ~hidden) for b in bound]
-        found += [b._replace(releases=b.releases & ~_union(bound)) for b in below]
-        found += [b._replace(releases=b.releases & hidden, kind=Kind.OPEN_MODULE) for b in below]
+        found = [replace(b, releases=b.releases & ~hidden) for b in bound]
+        found += [replace(b, releases=b.releases & ~_union(bound)) for b in below]
+        found += [replace(b, releases=b.releases & hidden, kind=Kind.OPEN_MODULE) for b in below]
         rest = _Node(
             node.releases & ~_union(found), Kind.ABSENT if node.kind == Kind.MODULE else Kind.UNKNOWN
         )

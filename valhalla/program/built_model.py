@@ -308,11 +308,11 @@ class Built:
         chief = [use for use in uses if not _LOADS_HELPER.search(use[1].name)]
         if uses and not chief and (made := self._made_by_library()):
             return made
-        for (path, _), reference, is_remote in (chief or uses)[:1]:
+        for user, reference, is_remote in (chief or uses)[:1]:
             home = ModelHome.DIFFUSERS if reference.name.startswith("diffusers") else ModelHome.TRANSFORMERS
             return Model(
                 ModelHome.HUB if is_remote else home,
-                locate(self._ground.files[path], reference.line),
+                locate(self._ground.files[user.path], reference.line),
                 loader=reference.name,
             )
         for node in (
@@ -325,9 +325,9 @@ class Built:
         return None
 
     def _made_by_library(self) -> Model | None:
-        for (path, _), reference, _ in self._references():
+        for user, reference, _ in self._references():
             if reference.touch is Touch.CALLS and _DENOISER.fullmatch(reference.name):
-                return Model(ModelHome.DIFFUSERS, locate(self._ground.files[path], reference.line))
+                return Model(ModelHome.DIFFUSERS, locate(self._ground.files[user.path], reference.line))
         return None
 
     def _references(self) -> Iterator[tuple[Node, Reference, bool]]:

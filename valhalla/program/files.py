@@ -4,7 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+
+from msgspec import Struct
 
 from valhalla.records.facts.files import Format, ScannedFile
 from valhalla.records.facts.python import PythonFacts, Slip, SlipKind
@@ -12,7 +14,7 @@ from valhalla.records.places import WHOLE_REPO, Location
 from valhalla.records.terms import Zone
 
 
-class Site(NamedTuple):
+class Site(Struct, frozen=True, gc=False):
     """A location with what a finding's id and weight need."""
 
     location: Location
@@ -32,7 +34,7 @@ class CodeFile:
     python: PythonFacts
     zone: Zone
 
-    @property
+    @cached_property
     def path(self) -> str:
         """The path from the repo's root."""
         return self.scanned.path

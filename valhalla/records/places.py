@@ -5,7 +5,7 @@ from msgspec import Struct
 from valhalla.records.text import Message
 
 
-class Location(Struct, frozen=True, omit_defaults=True):
+class Location(Struct, frozen=True, omit_defaults=True, gc=False):
     """A line of a file as stored. An absence has no line; a notebook also has a cell, from 1."""
 
     path: str

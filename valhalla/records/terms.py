@@ -1,6 +1,7 @@
 """The method's vocabulary."""
 
 from enum import StrEnum
+from functools import cached_property
 
 from valhalla.records.text import Message, say
 
@@ -24,7 +25,7 @@ class Severity(StrEnum):
     HIGH = "high"
     CRITICAL = "critical"
 
-    @property
+    @cached_property
     def rank(self) -> int:
         """0 for info, rising to 4 for critical."""
         return list(Severity).index(self)
@@ -39,17 +40,17 @@ class Reach(StrEnum):
     IMPORTABLE = "importable"  # it can be imported or called, and no recipe does
     UNREACHED = "unreached"
 
-    @property
+    @cached_property
     def rank(self) -> int:
         """0 for always, rising to 4 for unreached."""
-        return _REACH_RANKS[self]
+        return list(Reach).index(self)
 
-    @property
+    @cached_property
     def is_met(self) -> bool:
         """Whether some recipe is known to lead there."""
         return self in (Reach.ALWAYS, Reach.CONDITIONAL)
 
-    @property
+    @cached_property
     def may_run(self) -> bool:
         """Whether some recipe may lead there."""
         return self.is_met or self is Reach.UNKNOWN
@@ -57,7 +58,7 @@ class Reach(StrEnum):
     @staticmethod
     def weakest(one: "Reach", other: "Reach") -> "Reach":
         """The reach of a way that goes through both."""
-        return one if _REACH_RANKS[one] >= _REACH_RANKS[other] else other
+        return one if one.rank >= other.rank else other
 
     @property
     def label(self) -> Message:
@@ -69,9 +70,6 @@ class Reach(StrEnum):
             Reach.IMPORTABLE: say("met only if you import or call it"),
             Reach.UNREACHED: say("no documented route leads here"),
         }[self]
-
-
-_REACH_RANKS = {reach: rank for rank, reach in enumerate(Reach)}
 
 
 class Consequence(StrEnum):
@@ -93,12 +91,12 @@ class Consequence(StrEnum):
     HABIT = "habit"
     NONE = "none"
 
-    @property
+    @cached_property
     def rank(self) -> int:
         """0 for the gravest."""
         return list(Consequence).index(self)
 
-    @property
+    @cached_property
     def is_failure(self) -> bool:
         """Whether the install or the program ends with an error."""
         return self.rank <= Consequence.FAILS_WHEN_CALLED.rank
@@ -111,7 +109,7 @@ class Confidence(StrEnum):
     MEDIUM = "medium"
     HIGH = "high"
 
-    @property
+    @cached_property
     def rank(self) -> int:
         """0 for low, rising to 2 for high."""
         return list(Confidence).index(self)
@@ -127,7 +125,7 @@ class Zone(StrEnum):
     TOOLS = "tools"
     TESTS = "tests"
 
-    @property
+    @cached_property
     def is_core(self) -> bool:
         """Whether an adopter runs this code in production."""
         return self not in (Zone.TOOLS, Zone.TESTS)

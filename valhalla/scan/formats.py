@@ -1,6 +1,7 @@
 """Which reader a path gets."""
 
 import re
+from functools import lru_cache
 
 from valhalla.parse.manifests.formats import manifest_readers
 from valhalla.records.facts.files import Format
@@ -42,9 +43,11 @@ _PATTERNS = {
     Format.NATIVE: r"\.(?:cuh?|c|cc|cpp|cxx|h|hpp|hip)",
     Format.CMAKE: r"(?:/cmakelists\.txt|\.cmake)",
 }
+_PATHS_KEPT = 20_000  # each is asked about several times in a review
 _MATCHERS = [(file_format, re.compile(f"(?:{pattern})$")) for file_format, pattern in _PATTERNS.items()]
 
 
+@lru_cache(maxsize=_PATHS_KEPT)
 def format_of(path: str) -> Format | None:
     """The format of a relative path, or None for a file that no reader takes."""
     if reader_of(path):
@@ -53,6 +56,7 @@ def format_of(path: str) -> Format | None:
     return next((file_format for file_format, matcher in _MATCHERS if matcher.search(rooted)), None)
 
 
+@lru_cache(maxsize=_PATHS_KEPT)
 def reader_of(path: str) -> str | None:
     """The discovered manifest reader that takes the file, if any."""
     name = path.rpartition("/")[2].lower()

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
@@ -45,18 +45,17 @@ class Memo:
         self._started = time.time()
         self._sizes = {file.path: file.size for file in snapshot.files if file.size}
         self._formats = {path: found for path in self._sizes if (found := format_of(path))}
-        self._digest = self._current_digest()
+        self._at_start = dict(self._digests(self._formats))
 
-    def _contents(self, paths: Iterable[str]) -> Iterator[tuple[bytes, str, Format]]:
+    def _read(self, path: str) -> bytes:
+        return on_disk(self._snapshot.root, path).read_bytes()
+
+    def _digests(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """They show an edit during the review. They cover secrets, so they are never stored."""
         for path in paths:
-            file_format = self._formats.get(path, Format.REQUIREMENTS)
-            if self._sizes[path] <= most_bytes(file_format):
+            if self._sizes[path] <= most_bytes(self._formats.get(path, Format.REQUIREMENTS)):
                 with suppress(OSError, MemoryError):  # the review lists the file as skipped
-                    yield on_disk(self._snapshot.root, path).read_bytes(), path, file_format
-
-    def _current_digest(self) -> dict[str, bytes]:
-        """Shows an edit during the review. It covers secrets, so it is never stored."""
-        return {path: hashlib.sha256(data).digest() for data, path, _ in self._contents(self._formats)}
+                    yield path, hashlib.sha256(self._read(path)).digest()
 
     def _name(self, keys: dict[str, str]) -> str:
         about = (
@@ -68,21 +67,23 @@ class Memo:
         )
         return self._store.key(repr(about).encode(errors="backslashreplace"), Format.JSON)
 
-    def _keys_of(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
-        for data, path, file_format in self._contents(paths):
-            with suppress(MemoryError):
-                yield path, self._store.file_key(data, path, file_format)
+    def _keys_of(self, digests: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, str]]:
+        for path, digest in digests:
+            file_format = self._formats.get(path, Format.REQUIREMENTS)
+            with suppress(OSError, MemoryError):
+                yield path, self._store.file_key(path, file_format, digest, partial(self._read, path)).name
 
     def recall(self) -> Review | None:
         """The review that was kept, if any."""
         keys = {}
-        for path, key in self._keys_of(self._formats):
+        for path, key in self._keys_of(self._at_start.items()):
             if not self._store.holds(key):  # never read, so the other files need not be searched for secrets
                 return None
             keys[path] = key
         with suppress(msgspec.DecodeError):
             entry = msgspec.msgpack.decode(self._store.get(self._name(keys)) or b"", type=_Entry)
-            if self._started < entry.good_until and dict(self._keys_of(entry.included)) == entry.included:
+            included = dict(self._keys_of(self._digests(entry.included)))
+            if self._started < entry.good_until and included == entry.included:
                 return entry.review
         return None
 
@@ -94,15 +95,15 @@ class Memo:
         is_whole &= not (known and known.is_interrupted)
         if review.skipped or not is_whole:
             return
-        name = self._name(dict(self._keys_of(self._formats)))
-        if self._current_digest() != self._digest:
+        name = self._name(dict(self._keys_of(self._at_start.items())))
+        if dict(self._digests(self._formats)) != self._at_start:
             return
         paths = [path for path in read if path in self._sizes and path not in self._formats]
         is_settled = self._resolving.is_past and is_hub_offline()  # the Hub answers for today alone
         seconds = _SECONDS_FOR_A_PAST_DAY if is_settled else _SECONDS_FOR_TODAY
         entry = _Entry(
             review,
-            dict(self._keys_of(paths)),
+            dict(self._keys_of(self._digests(paths))),
             math.inf if self._resolving.offline else self._started + seconds,
         )
         with suppress(OSError):

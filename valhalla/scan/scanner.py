@@ -97,9 +97,10 @@ class Scanner:
         data = None
         try:
             data = self._read(path, file_format)
-            facts, is_clean = self._facts(data, path, file_format)
+            digest = sha256(data).digest()
+            facts, is_clean = self._facts(data, digest, path, file_format)
             self._sharing.apply(facts)
-            return ScannedFile(path, file_format, facts, sha256(data).digest() if is_clean else b"")
+            return ScannedFile(path, file_format, facts, digest if is_clean else b"")
         except UnreadableFileError as error:
             reason = error.reason
         except MemoryError:
@@ -116,20 +117,19 @@ class Scanner:
         except OSError as error:
             raise UnreadableFileError(say("cannot be opened: {cause}", cause=str(error.strerror))) from error
 
-    def _facts(self, data: bytes, path: str, file_format: Format) -> tuple[FileFacts, bool]:
+    def _facts(self, data: bytes, digest: bytes, path: str, file_format: Format) -> tuple[FileFacts, bool]:
         """The facts, and whether the file is known to hold no secret."""
-        kind = reader_of(path) or file_format
-        key = self._cache.file_key(data, path, file_format) if self._cache else ""
-        is_clean = self._cache is not None and key == self._cache.key(data, kind)
-        if self._cache and (stored := self._cache.get(key)):
+        cache = self._cache
+        key, is_clean = cache.file_key(path, file_format, digest, lambda: data) if cache else ("", False)
+        if cache and (stored := cache.get(key)):
             with suppress(UnreadableFileError):
                 return _decoded(stored), is_clean
         # No reader sees a secret, so none can pass one on.
         safe = data if is_clean else without_secrets(data, path, file_format)
-        encoded = self._extractor(safe, kind)
+        encoded = self._extractor(safe, reader_of(path) or file_format)
         facts = _decoded(encoded)
-        if self._cache:
-            self._cache.put(key, encoded)
+        if cache:
+            cache.put(key, encoded)
         return facts, safe == data
 
 

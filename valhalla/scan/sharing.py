@@ -1,6 +1,9 @@
 """Lets equal values in different files' facts be one object, which saves a third of their memory."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Collection, Iterable
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
@@ -14,7 +17,7 @@ class Sharing:
 
     def __init__(self) -> None:
         self._seen: dict[object, Any] = {}
-        self._tables: dict[object, Any] = {}
+        self._tables: dict[str, dict[object, Any]] = {"options": {}, "option_lines": {}}
 
     def apply(self, facts: FileFacts) -> None:
         """Swap the commonest values of freshly decoded facts for equal ones."""
@@ -23,16 +26,19 @@ class Sharing:
             self._share(python.functions, "symbol", "calls", "decorators")
             self._share(python.signatures.values(), "positional", "required")
             self._share(python.calls, "callee", "symbol")
-            for call in python.calls:
-                for name, table in (("options", call.options), ("option_lines", call.option_lines)):
-                    force_setattr(call, name, self._tables.setdefault((name, *table.items()), table))
+            for field, seen in self._tables.items():
+                tables = list(map(attrgetter(field), python.calls))
+                _set(python.calls, field, map(seen.setdefault, map(tuple, map(dict.items, tables)), tables))
         if usage := facts.usage:
             self._share(usage.uses, "name", "keywords", "symbol")
             self._share(usage.features, "symbol")
 
-    def _share(self, records: Iterable[Struct], *fields: str) -> None:
-        first = self._seen.setdefault
-        for record in records:
-            for field in fields:
-                value = getattr(record, field)
-                force_setattr(record, field, first(value, value))
+    def _share(self, records: Collection[Struct], *fields: str) -> None:
+        for field in fields:
+            values = list(map(attrgetter(field), records))
+            _set(records, field, map(self._seen.setdefault, values, values))
+
+
+def _set(records: Iterable[Struct], field: str, values: Iterable[object]) -> None:
+    """With no Python in the loop, which a large program goes round a million times."""
+    deque(map(force_setattr, records, repeat(field), values), maxlen=0)

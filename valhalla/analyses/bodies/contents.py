@@ -1,7 +1,10 @@
 """What one body calls and writes."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from valhalla.analyses.config_trace.interpreter.values import Scope
 from valhalla.records.facts import flow
@@ -12,7 +15,7 @@ _CALLS_LATER = {"submit": 0, "to_thread": 0, "partial": 0, "map": 0, "add_task":
 _ADDS = ("append", "extend", "add", "put", "put_nowait", "update", "write")
 
 
-class At(NamedTuple):
+class At(Struct, frozen=True):
     """An expression, in the step of a body that has this number."""
 
     scope: Scope
@@ -45,7 +48,6 @@ class Contents(NamedTuple):
     """What one body calls, by the last name, and what it gives each variable or attribute."""
 
     calls: dict[str, list[At]]  # with those that a thread, a pool or `partial` will make
-    own_calls: list[At]  # without those, in the order of the steps
     writes: dict[str, list[At]]
     additions: dict[str, list[At]]  # to a container, which keeps what it had
 
@@ -76,9 +78,15 @@ def spelled(expr: Expr) -> str:
     )
 
 
+def own_calls(scope: Scope, steps: Iterable[tuple[int, flow.Step]] | None = None) -> Iterator[At]:
+    """The calls that a body makes itself, in all its steps or in some with their numbers."""
+    for number, step in enumerate(scope.steps) if steps is None else steps:
+        yield from (At(scope, number, each) for each in within(step.value) if type(each) is Invoke)
+
+
 def contents_of(scope: Scope) -> Contents:
     """This decodes the body's steps."""
-    found = Contents(defaultdict(list), [], defaultdict(list), defaultdict(list))
+    found = Contents(defaultdict(list), defaultdict(list), defaultdict(list))
     for number, step in enumerate(scope.steps):
         at = At(scope, number, step.value)
         for target in step.targets:
@@ -87,10 +95,8 @@ def contents_of(scope: Scope) -> Contents:
                 found.additions[spelled(target.base)].append(at.to(entry))
             else:
                 found.writes[spelled(target)].append(at)
-        for call in (each for each in within(step.value) if type(each) is Invoke):
-            own = at.to(call)
-            found.own_calls.append(own)
-            found.calls[last_name(call.callee)].append(own)
+        for call in [each for each in within(step.value) if type(each) is Invoke]:
+            found.calls[last_name(call.callee)].append(at.to(call))
             if (later := direct(call)) is not call:
                 found.calls[last_name(later.callee)].append(at.to(later))
             if isinstance(call.callee, flow.Attr) and call.callee.name in _ADDS and call.args:

@@ -54,11 +54,11 @@ class Search:
         """The calls of anything that has one of these last names, or was imported under another."""
         for name in (each for own in names for each in (own, *sorted(self.bodies.aliases.get(own, ())))):
             for scope in self.using(name, path):
-                yield from self.calls_in(scope).get(name, ())
+                yield from self.calls_in(scope, name)
 
-    def calls_in(self, scope: Scope) -> dict[str, list[At]]:
-        """The calls of one body that count, by the last name."""
-        return self.contents(scope).calls
+    def calls_in(self, scope: Scope, name: str) -> Sequence[At]:
+        """The calls of one last name in one body that count."""
+        return self.contents(scope).calls.get(name, ())
 
     def _find(self, name: str, path: str | None) -> list[Scope]:
         wanted = msgpack.encode(name)

@@ -190,12 +190,12 @@ class CommandChecker:
         if isinstance(command, External):
             bases, slots = [command.name], []
         elif isinstance(command, Class):
-            bases = self._trace.program.outside_bases(command.scope)
+            bases = list(self._trace.program.outside_bases(command.scope))
             slots = list(self._trace.schemas.fields(command.scope).values())
             result.is_open |= not self._trace.schemas.style(command.scope)
         else:
             bases, slots = [], [(command.scope, slot) for slot in command.parameters]
-            result.is_open |= command.scope.body.double_star is not None
+            result.is_open |= command.scope.head.double_star is not None
             result.place = command.scope.at(command.scope.body.line)
         for fields in map(outside_tools.inherited_fields, bases):
             result.is_open |= fields is None

@@ -6,6 +6,7 @@ They are plain data and need neither reach nor the index, so that another proces
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -131,7 +132,9 @@ def _keys(
         # Flags stay near their parser, but fields and file keys travel far.
         if key.status is KeyStatus.UNUSED and key.source is not KeySource.FLAG:
             key.mark(KeyStatus.UNKNOWN, say("the program is too large to trace in full"))
-    return sorted((key for key in found if key.place.path in repo.files), key=lambda key: key.place[:2])
+    return sorted(
+        (key for key in found if key.place.path in repo.files), key=attrgetter("place.path", "place.line")
+    )
 
 
 def _passed_flags(

@@ -171,7 +171,7 @@ class CodeKeys:
     def _options_in_keywords(self, interface: Interface, scope: Scope) -> Iterator[Key]:
         """click's options that arrive in `**kwargs`."""
         keywords = self._trace.heap.bags.get((scope, "**"))
-        named = {slot.name for slot in scope.body.slots}
+        named = {slot.name for slot in scope.head.slots}
         for (owner, name), option in interface.options.items():
             if owner is scope and keywords and not option.action and name not in named:
                 key = _flag_key(option).settle(self._usage.fate([keywords], name))

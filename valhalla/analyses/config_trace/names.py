@@ -25,7 +25,7 @@ class Names:
 
     def __init__(self, files: Mapping[str, ScannedFile], scopes: Collection[Scope]) -> None:
         self._is_all_read = all(f.facts.flow for f in files.values() if f.format is Format.PYTHON)
-        self._spelt = {s.name for scope in scopes if not scope.body.is_class for s in scope.body.slots}
+        self._spelt = {s.name for scope in scopes if not scope.body.is_class for s in scope.head.slots}
         self._patterns: set[str] = set()
         self._read: set[str] = set()  # as an attribute or an item
         self._whole = {flow.RESULT}  # returned, passed on, unpacked, looped over or indexed by a variable

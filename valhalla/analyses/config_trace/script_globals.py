@@ -45,7 +45,8 @@ class ScriptGlobals:
 
     def _reads(self, path: str) -> dict[str, list[Place]]:
         module = self._modules[path]
-        return defaultdict(list, {name: [module.at(line)] for name, line in module.body.reads.items()})
+        reads = module.body.reads or {}
+        return defaultdict(list, {name: [module.at(line)] for name, line in reads.items()})
 
     def __iter__(self) -> Iterator[Key]:
         for keys in self.scripts.values():

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 
-from valhalla.analyses.config_trace.interpreter.values import ANY_KEY, Access, Bag, Kind, Mode, Scope
+from valhalla.analyses.config_trace.interpreter.values import ANY_KEY, Access, Bag, Kind, Mode, Place, Scope
 from valhalla.analyses.config_trace.keys import Key
 from valhalla.analyses.config_trace.pairing import Pairing
 from valhalla.analyses.config_trace.trace import Trace
@@ -60,9 +60,9 @@ class Undefined:
                 key, _ = found.setdefault(
                     (sources[0], access.key), (self._key(access, sources), self._near(*sources))
                 )
-                key.reads.append(access.place)
-                if not access.short_circuits and self._conditions.at(*access.place[:2]).holds(None):
-                    key.sure_reads.append(access.place)
+                key.reads.append(place := access.place)
+                if not access.short_circuits and self._conditions.at(place.path, place.line).holds(None):
+                    key.sure_reads.append(place)
         counts = Counter(source for source, _ in found)
         for (source, _), (key, near) in found.items():
             # Code that fails on so much of one object never ran, so the trace has more likely missed a part.
@@ -143,9 +143,7 @@ class Undefined:
             note = say("{path} does not set it", path=path)
             if len(paths := {path for _, path, _ in self._mappings[first]}) > 1:
                 note = say("none of the {count} files that it may load sets it", count=len(paths))
-            return key.mark(
-                KeyStatus.UNDEFINED, note, first.place._replace(path=path, line=entry.line, symbol="")
-            )
+            return key.mark(KeyStatus.UNDEFINED, note, Place(path, entry.line))
         if first.owner:
             return key.mark(
                 KeyStatus.UNDEFINED,

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache
 
+from msgspec.structs import replace
+
 from valhalla.analyses.config_trace.interpreter.heap import Heap
 from valhalla.analyses.config_trace.interpreter.schemas import Schemas
 from valhalla.analyses.config_trace.interpreter.values import (
@@ -101,7 +103,7 @@ class Usage:
         """What a bag holds escapes with it. A model that escapes does not give away its settings."""
         owner = escape.bag.owner
         if escape.loss is Loss.PASSED and owner and not self._heap.program.outside_bases(owner):
-            escape = escape._replace(loss=Loss.UNTRACED)  # a library knows no field of the repo's own class
+            escape = replace(escape, loss=Loss.UNTRACED)  # a library knows no field of the repo's own class
         self.escapes[escape.bag].append(escape)
         pending = [] if escape.loss is Loss.COMPUTED_KEY else [escape.bag]
         for bag in pending:
@@ -116,7 +118,7 @@ class Usage:
             for inner in (value.bag if isinstance(value, ValueOf) else value for value in held):
                 if isinstance(inner, Bag):
                     loss = Loss.PASSED if escape.loss is Loss.UNPACKED else escape.loss
-                    self.escapes[inner].append(escape._replace(bag=inner, loss=loss))
+                    self.escapes[inner].append(Escape(inner, escape.place, loss, escape.to))
                     pending.append(inner)
 
     def reach(self, bag: Bag, key: str) -> dict[Bag, bool]:

@@ -103,7 +103,7 @@ class Variables:
             if any(base.endswith("BaseSettings") for base in s.outside_bases)
         )
         return next(
-            (c.at(f.line) for c in classes for f in c.body.slots if name.lower().endswith(f.name.lower())),
+            (c.at(f.line) for c in classes for f in c.head.slots if name.lower().endswith(f.name.lower())),
             None,
         )
 

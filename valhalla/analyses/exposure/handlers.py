@@ -53,7 +53,7 @@ def sent_to(code: Meanings, function: Scope, slot: Slot, field: str = "") -> tup
     if slot.name in ("self", "cls") or _is_checked(code, outer, slot, field):
         return None
     position = names.index(slot.name) if slot.name in names else None
-    for decorator in (each for each in body.decorators if isinstance(each, Invoke)):
+    for decorator in (each for each in function.head.decorators if isinstance(each, Invoke)):
         route, name = flow.constant(decorator.argument(0, "path")) or "", last_name(decorator.callee)
         if name in _ROUTES and route.startswith("/") and f"<int:{slot.name}>" not in route:
             return Sent.VALUE, outer, decorator.line
@@ -79,7 +79,7 @@ def sent_to(code: Meanings, function: Scope, slot: Slot, field: str = "") -> tup
 
 def _is_checked(code: Meanings, scope: Scope, slot: Slot, field: str) -> bool:
     models = [each.scope for each in code.meanings(scope, slot.annotation) if isinstance(each, Class)]
-    slots = [slot, *(each for model in models for each in model.body.slots if each.name == field)]
+    slots = [slot, *(each for model in models for each in model.head.slots if each.name == field)]
     written = {last_name(part) for each in slots for expr in each.expressions() for part in within(expr)}
     is_choice = any("Enum" in base for model in models for base in model.outside_bases)
     return is_choice or (bool(written & _CHECKED) and "str" not in written) or "Depends" in written

@@ -55,7 +55,7 @@ class Meanings(Search):
         """The body whose variable a name is, and its name there."""
         owner: Scope | None = scope
         while owner and owner.parent:
-            if name in owner.body.names and (owner is scope or not owner.body.is_class):
+            if owner.body.has(name) and (owner is scope or not owner.body.is_class):
                 return owner, name
             owner = owner.parent
         return self.home_of(self.bodies.cell(scope, name))
@@ -78,7 +78,7 @@ class Meanings(Search):
         """All that an attribute of a class's objects is given."""
         found: list[At] = []
         for member in self.family(owner):
-            found += self.contents(member).writes.get(name, ()) if name in member.body.names else ()
+            found += self.contents(member).writes.get(name, ()) if member.body.has(name) else ()
             for method in (each for each in self.using(name, member.path) if each.parent is member):
                 contents = self.contents(method)
                 found += [
@@ -121,7 +121,7 @@ class Meanings(Search):
     def _of_variable(self, home: tuple[Scope, str] | None, depth: int) -> list[Meaning]:
         if home and home not in self._meant:
             (scope, name), self._meant[home] = home, []
-            slot = next((slot for slot in scope.body.slots if slot.name == name), None)
+            slot = next((slot for slot in scope.head.slots if slot.name == name), None)
             found = self._of_all(self.given(scope, name), depth)
             if slot and name in ("self", "cls") and scope.parent and scope.parent.body.is_class:
                 found = [Instance(scope.parent) if name == "self" else Class(scope.parent)]
@@ -202,7 +202,7 @@ def _made_by(callee: Meaning) -> list[Meaning]:
 
 def parameters(function: Scope) -> list[str]:
     """Those that a caller gives by position."""
-    names = [slot.name for slot in function.body.slots[: function.body.positional]]
+    names = [slot.name for slot in function.head.slots[: function.head.positional]]
     return names[1:] if names[:1] in (["self"], ["cls"]) else names
 
 

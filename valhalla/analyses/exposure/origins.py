@@ -89,8 +89,7 @@ class Origins:
         seen: set[object] = set()
         while pending and len(seen) < _MOST_STEPS:
             lead = pending.popleft()
-            scope, step, expr = lead.at
-            key = scope, step, expr, lead.keys, lead.is_path, lead.entered[-1:], lead.is_sure
+            key = lead.at, lead.keys, lead.is_path, lead.entered[-1:], lead.is_sure
             if key not in seen:
                 seen.add(key)
                 for each in list(self._follow(lead)) or [lead.end(Source.UNKNOWN)]:
@@ -175,7 +174,7 @@ class Origins:
             given, is_replaced = self._latest(lead.at, name, given)
         for at in given:
             yield lead.via(at)._replace(entered=lead.entered if at.scope is lead.at.scope else ())
-        slot = next((slot for slot in scope.body.slots if slot.name == name), None)
+        slot = next((slot for slot in scope.head.slots if slot.name == name), None)
         if slot and not is_replaced and not scope.body.is_class:
             yield from self._parameter(lead, scope, slot)
 
@@ -205,7 +204,7 @@ class Origins:
             if expr is not None:
                 called = lead.called | {function} if at.scope is not function else lead.called
                 yield lead.via(at)._replace(at=at.to(expr), is_sure=lead.is_sure and is_sure, called=called)
-        options = (each for each in function.body.decorators if flow.written(each) == "click.option")
+        options = (each for each in function.head.decorators if flow.written(each) == "click.option")
         for option in (each for each in options if isinstance(each, Invoke)):
             if (defined := option_definition(option, outer.at(option.line))) and defined.name == slot.name:
                 yield from self._flag(lead, At(outer, outer.body.step_count, option), defined.flags)
@@ -255,7 +254,7 @@ class Origins:
         elif (passed := self._passed_on(lead, call, names[0] if names else "")) and not (callees and is_sure):
             yield from passed
         elif classes := [m.scope for m in code.meanings(at.scope, call.callee) if isinstance(m, Class)]:
-            fields = zip((slot.name for slot in classes[0].body.slots), call.args, strict=False)
+            fields = zip((slot.name for slot in classes[0].head.slots), call.args, strict=False)
             yield from self._entries(lead, (*fields, *call.keywords)) if lead.key and not callees else ()
         elif len(lead.entered) < _MOST_NESTED:
             inside = here._replace(entered=(*lead.entered, at), is_sure=lead.is_sure and is_sure)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from valhalla.analyses.bodies.contents import At
+from valhalla.analyses.bodies.contents import At, own_calls
 from valhalla.analyses.config_trace.interpreter.values import Class, External, Scope
 from valhalla.analyses.fetches.addresses import DRIVE_FILE, Address, address_in, id_in, is_bulk
 from valhalla.analyses.fetches.commands import downloads_of
@@ -65,7 +65,7 @@ class Calls:
         pythons = filter(None, (code.repo.resolver.python(unit.path) for unit in code.units))
         names = {call.callee for python in pythons for call in python.calls}
         for scope in code.bodies.shown_by:
-            names |= {self._dotted(at)[0] for at in code.contents(scope).own_calls}
+            names |= {self._dotted(at)[0] for at in own_calls(scope)}
         known = (name for name in names if downloads.loader_of(name) or downloads.packaged_by(name))
         return sorted({"from_pretrained", *(name.rpartition(".")[2] for name in known)})
 

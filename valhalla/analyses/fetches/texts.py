@@ -71,6 +71,7 @@ class Texts:
     def __init__(self, code: Running, given: Given) -> None:
         self._code, self._given = code, given
         self.frame, self._writes = cache(Frame), cache(_writes)
+        self._users = cache(self._users_by_class)
         self._known: dict[object, list[Value]] = {}
         self._depth = self._work = 0
 
@@ -202,12 +203,12 @@ class Texts:
             yield from self.through(frame.scope, step.line, self._values(frame, step.value, step.line))
 
     def _parameter(self, frame: Frame, name: str) -> Iterator[Value]:
-        scope, body = frame.scope, frame.scope.body
-        slot = next((slot for slot in body.slots if slot.name == name), None)
+        scope, body, head = frame.scope, frame.scope.body, frame.scope.head
+        slot = next((slot for slot in head.slots if slot.name == name), None)
         if slot is None:
             return
-        skipped = not body.is_class and body.slots[0].name in ("self", "cls")
-        position = body.slots.index(slot) - skipped if body.slots.index(slot) < body.positional else None
+        skipped = not body.is_class and head.slots[0].name in ("self", "cls")
+        position = head.slots.index(slot) - skipped if head.slots.index(slot) < head.positional else None
         outer = self.frame(scope.parent or scope)
         default = self._values(outer, slot.default, slot.line)
         if frame.caller and frame.call:
@@ -220,7 +221,7 @@ class Texts:
             yield from self.through(at.scope, at.line, default if passed is None else passed)
         if not any(self._code.way(at.scope, at.line)[1] for at in callers):
             # A user calls it, or a library that makes flags of its parameters does.
-            options = (each for each in body.decorators if isinstance(each, flow.Invoke))
+            options = (each for each in head.decorators if isinstance(each, flow.Invoke))
             default += (v for each in options if name in _dests(each) for v in self._default(outer, each))
             is_command = not (body.is_class or skipped) or any(
                 r.entry == scope.path for r in self._code.repo.recipes
@@ -260,12 +261,18 @@ class Texts:
         def find() -> Iterator[Value]:
             if name in owner.cells:
                 own = self.frame(owner)
-                is_field = any(slot.name == name for slot in owner.body.slots)
+                is_field = any(slot.name == name for slot in owner.head.slots)
                 yield from (self._parameter(own, name) if is_field else self._written(own, name))
-            for scope in (scope for scope in self._code.using(name) if owner_of(scope) is owner):
+            for scope in self._users(name).get(owner, ()):
                 yield from self._written(self.frame(scope), f"self.{name}")
 
         return self._once((owner, name), find)
+
+    def _users_by_class(self, name: str) -> dict[Scope | None, list[Scope]]:
+        found = defaultdict(list)
+        for scope in self._code.using(name):
+            found[owner_of(scope)].append(scope)
+        return found
 
     def _key(self, frame: Frame, base: flow.Expr, name: str, line: int) -> list[Value]:
         """`base.name` or `base["name"]`."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from valhalla.analyses.bodies.contents import own_calls
 from valhalla.analyses.config_trace.interpreter.values import Scope
 from valhalla.analyses.followed.names import Name
 from valhalla.analyses.followed.registries import DIFFUSERS, SGLANG, TRANSFORMERS, VLLM
@@ -145,7 +146,7 @@ def _keywords(repo: Repo, place: Location) -> Mapping[str, tuple[str, ...]]:
     bodies, file = repo.bodies, repo.scanned[place.path]
     for unit in (unit for unit in (*bodies.files.values(), *bodies.examples) if unit.path == place.path):
         for scope in unit.scopes:
-            calls = bodies.contents(scope).own_calls
+            calls = list(own_calls(scope))
             for at in calls:
                 if locate(file, at.line) == place and flow.written(at.call.callee).endswith(_LOADERS):
                     values = partial(_values, scopes=(scope, unit.scopes[0]))
@@ -188,7 +189,7 @@ def _values(expr: flow.Expr, scopes: Sequence[Scope]) -> tuple[str, ...]:
             return tuple(dict.fromkeys(value for part in expr.parts for value in _values(part, scopes)))
         case str():
             for scope in scopes:
-                if any(slot.name == expr for slot in scope.body.slots):
+                if any(slot.name == expr for slot in scope.head.slots):
                     break
                 if written := tuple(step.value for step in scope.steps if expr in step.targets):
                     return _values(flow.Mix(written), ())

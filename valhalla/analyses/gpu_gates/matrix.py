@@ -1,7 +1,8 @@
 """Decides every gate for some machines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import groupby
 
 from msgspec.structs import replace
 from packaging.version import InvalidVersion
@@ -76,10 +77,18 @@ def _row(repo: Repo, gate: LinkedGate, machines: Sequence[Machine], quotes: bool
         if_false=gate.if_false,
         documented=mention[1] if (mention := repo.gates.documented(gate)) else None,
         is_routine=is_routine(gate),
-        cells=tuple(_cell(gate, machine) for machine in machines),
+        cells=tuple(_cells(gate, machines)),
         wording=worded(gate.test) if quotes else None,
         within_wording=tuple(worded(term) for term in gate.within if quotes and facts_in(term)),
     )
+
+
+def _cells(gate: LinkedGate, machines: Sequence[Machine]) -> Iterator[Cell]:
+    """Most gates ask nothing that tells the machines apart, and are then decided once."""
+    facts = facts_in(gate.test, *gate.within)
+    for _, alike in groupby(machines, lambda machine: [(type(a), a) for a in map(machine.answer, facts)]):
+        first, *rest = alike
+        yield from [_cell(gate, first)] * (1 + len(rest))
 
 
 def _cell(gate: LinkedGate, machine: Machine) -> Cell:

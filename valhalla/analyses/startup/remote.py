@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from valhalla.analyses.bodies.contents import own_calls
 from valhalla.analyses.fetches.mentions import Mention
 from valhalla.analyses.model_release.kin import other_family
 from valhalla.analyses.repo import Repo
@@ -216,7 +217,7 @@ class Remote:
 
     def _turns_cache_off(self) -> bool:
         code = self._repo.fetches.code
-        calls = (at.call for scope in code.using("use_cache") for at in code.contents(scope).own_calls)
+        calls = (at.call for scope in code.using("use_cache") for at in own_calls(scope))
         given = (dict(call.keywords).get("use_cache") for call in calls)
         return any(value is not None and flow.constant(value) != "True" for value in given)
 

@@ -1,9 +1,10 @@
 """The repo's uses of other libraries, set against those libraries' histories."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
+from itertools import accumulate
 
 from msgspec.structs import replace
 
@@ -61,6 +62,12 @@ def usage_in(file: CodeFile) -> UsageFacts:
     return file.scanned.facts.usage or UsageFacts()
 
 
+def _imported_by(file: CodeFile) -> set[str]:
+    """Each imported name, and each module on the way to it."""
+    names = (item.dotted.split(".") for item in file.python.imports)
+    return {start for parts in names for start in accumulate(parts, "{}.{}".format)}
+
+
 class Drift:
     """Which names the code needs, and in which releases they exist."""
 
@@ -76,6 +83,7 @@ class Drift:
         self._code, self._environments, self._resolver = code, environments, resolver
         self._places, self._conditions = places, conditions
         self._dependency = cache(partial(Dependency, installs=installs))
+        self._steps, self._imported = cache(self._find_steps), lru_cache(maxsize=1)(_imported_by)
 
     def dependency(self, path: str, library: str) -> Dependency:
         """A library as a user of the file has it."""
@@ -96,15 +104,14 @@ class Drift:
                 if top not in libraries:
                     libraries[top] = self._library_of(file, top)
                 if (library := libraries[top]) and (lines := self._unguarded(file, use)):
-                    found[library].append((file, replace(use, lines=lines)))
+                    found[library].append((file, use if lines == use.lines else replace(use, lines=lines)))
         return dict(sorted(found.items()))
 
     def _unguarded(self, file: CodeFile, use: Use) -> tuple[int, ...]:
         if use.guard.runs_on_load and self._places.is_optional(file.path):
             return ()  # the file's importers catch the failure
-        return tuple(
-            line for line in use.lines if not self._conditions.checks_software(file.path, line, use.symbol)
-        )
+        checks = self._conditions.checks_software
+        return tuple([line for line in use.lines if not checks(file.path, line, use.symbol)])
 
     def _library_of(self, file: CodeFile, top: str) -> str | None:
         library = PYTHON if packages.is_standard_library(top) else history.libraries().get(top)
@@ -125,39 +132,27 @@ class Drift:
         found: dict[tuple[Dependency, str], Need] = {}
         for library, uses in self.uses.items():
             for file, use in uses:
-                dependency = self.dependency(file.path, library)
-                for step in self._steps(library, file, use):
-                    need = found.setdefault((dependency, step.name), Need(library, step, dependency))
-                    need.users.append((file, use))
+                for step in self._steps(library, use.name, use.keywords, use.is_import, use.is_inferred):
+                    if use.is_import or step.name not in self._imported(file):  # else the import answers
+                        key = self.dependency(file.path, library), step.name
+                        if key not in found:
+                            found[key] = Need(library, step, key[0])
+                        found[key].users.append((file, use))
         return list(found.values())
 
-    def _steps(self, library: str, file: CodeFile, use: Use) -> Iterator[Presence]:
-        """The parts of a use that can be missing, less those that an import of the file answers for."""
-        table = history_of(library)
-        steps = table.steps(use.name)
-        keywords = [table.steps(use.name, keyword)[-1] for keyword in use.keywords or () if keyword != "**"]
-        for step in [*steps, *keywords]:
-            if self._is_provided_for(step.name, use):
-                return
-            if step.present and step.absent and (use.is_import or step.name not in self._imported[file.path]):
-                yield step
-
-    def _is_provided_for(self, name: str, use: Use) -> bool:
-        last = name.rpartition(".")[2]
-        is_overridden = use.is_inferred and name == use.name and last in self._methods
-        return name in self._patched or (last in self._tested and not use.is_import) or is_overridden
-
-    @cached_property
-    def _imported(self) -> dict[str, set[str]]:
-        return {
-            path: {
-                ".".join(parts[:end])
-                for item in file.python.imports
-                for parts in [item.dotted.split(".")]
-                for end in range(1, len(parts) + 1)
-            }
-            for path, file in self._code.items()
-        }
+    def _find_steps(
+        self, library: str, name: str, keywords: tuple[str, ...] | None, is_import: bool, is_inferred: bool
+    ) -> list[Presence]:
+        """The parts of a use that can be missing, up to the first that the repo provides for."""
+        table, found = history_of(library), []
+        options = [table.steps(name, keyword)[-1] for keyword in keywords or () if keyword != "**"]
+        for step in [*table.steps(name), *options]:
+            last = step.name.rpartition(".")[2]
+            is_overridden = is_inferred and step.name == name and last in self._methods
+            if step.name in self._patched or (last in self._tested and not is_import) or is_overridden:
+                break
+            found += [step] if step.present and step.absent else []
+        return found
 
     @cached_property
     def _patched(self) -> set[str]:

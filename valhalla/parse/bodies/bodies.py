@@ -3,15 +3,16 @@
 import ast
 from collections import Counter
 from collections.abc import Iterable
+from operator import attrgetter
 
-import msgspec
+from msgspec import Raw, msgpack
 
 from valhalla.parse.bodies.expressions import Lowering
 from valhalla.parse.python.nodes import FunctionNode, children_of, targets_of, with_defaults
 from valhalla.parse.python.scopes import Scope
 from valhalla.parse.python.walk import BROAD, Walk, caught_names
 from valhalla.records.facts import flow
-from valhalla.records.facts.flow import Body, Slot
+from valhalla.records.facts.flow import Body, Head, Slot
 
 _Assignment = ast.Assign | ast.AnnAssign | ast.AugAssign
 _CATCHES_LOOKUP = {"AttributeError", "KeyError", "LookupError", *BROAD}
@@ -24,7 +25,7 @@ def flow_of(walk: Walk) -> bytes:
         _Builder(walk.module, {scope.node: scope for scope in walk.scopes}, None, bodies).build()
     except RecursionError:
         return b""
-    return msgspec.msgpack.encode(bodies)
+    return msgpack.encode(bodies)
 
 
 def _is_plain(test: ast.expr) -> bool:
@@ -35,6 +36,10 @@ def _is_plain(test: ast.expr) -> bool:
         or (isinstance(part, ast.Compare) and [*map(type, part.ops)] == [ast.In])
         for part in parts
     )
+
+
+def _is_plain_assignment(node: ast.Assign) -> bool:
+    return len(node.targets) == 1 and type(node.value) is not ast.Tuple
 
 
 class _Builder(Lowering):
@@ -53,7 +58,7 @@ class _Builder(Lowering):
         node = self._node
         self._block(node.body)
         head = self.head
-        self._uses = Counter([name.id for name in self.reads] if not self._scope.is_class else ())
+        self._uses = Counter(map(attrgetter("id"), self.reads) if not self._scope.is_class else ())
         arguments = node.args if isinstance(node, FunctionNode) else None
         slots = [self._slot(*pair, head) for pair in with_defaults(arguments)] if arguments else self._fields
         star, double_star = (
@@ -62,21 +67,19 @@ class _Builder(Lowering):
         )
         names = [name for name, v in self._scope.variables.items() if v.bindings and not v.is_only_imported]
         names += [*self.hidden, *(option.arg for option in getattr(node, "keywords", ()) if option.arg)]
+        decorators = tuple(map(head.lower, getattr(node, "decorator_list", ())))
+        positional = len(arguments.posonlyargs) + len(arguments.args) if arguments else len(slots)
         self._bodies[self._index] = Body(
             symbol=self._scope.symbol,
             parent=self._parent,
             line=getattr(node, "lineno", 1),
             is_class=isinstance(node, ast.ClassDef),
-            decorators=tuple(map(head.lower, getattr(node, "decorator_list", ()))),
             bases=tuple(map(head.lower, getattr(node, "bases", ()))),
-            slots=tuple(slots),
-            positional=len(arguments.posonlyargs) + len(arguments.args) if arguments else len(slots),
-            star=star,
-            double_star=double_star,
-            names=tuple(dict.fromkeys(names)),
-            packed_steps=msgspec.Raw(msgspec.msgpack.encode(self.steps)),
+            joined_names=" ".join(dict.fromkeys(names)),
+            packed_head=Raw(msgpack.encode(Head(decorators, tuple(slots), positional, star, double_star))),
+            packed_steps=Raw(msgpack.encode(self.steps)),
             step_count=len(self.steps),
-            reads=self._first_reads() if self._parent is None and "exec" in self._uses else {},
+            reads=self._first_reads() if self._parent is None and "exec" in self._uses else None,
         )
 
     def _first_reads(self) -> dict[str, int]:
@@ -93,7 +96,9 @@ class _Builder(Lowering):
     def _block(self, statements: Iterable[ast.stmt], is_caught: bool = False) -> None:
         outer, self.is_caught = self.is_caught, self.is_caught or is_caught
         for statement in statements:
-            if isinstance(statement, _Assignment):
+            if type(statement) is ast.Assign and _is_plain_assignment(statement):  # the commonest by far
+                self.assign(statement.targets[0], self.lower(statement.value))
+            elif isinstance(statement, _Assignment):
                 self._assignment(statement)
             elif isinstance(statement, ast.ClassDef | FunctionNode):
                 self._definition(statement)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from valhalla.parse.python.nodes import children_of, text_of
+from valhalla.parse.python.nodes import children_of, text_of, within
 from valhalla.records.facts import flow
 from valhalla.records.facts.flow import Expr
 
@@ -39,7 +39,8 @@ class Lowering:
         """Assign to a name, an attribute, an item, or a tuple. `is_inline`: in a lambda or comprehension."""
         if isinstance(target, ast.Name):
             renamed = self._renamed.get(target.id, target.id)
-            self.step(dict.fromkeys((renamed,) if is_inline else (target.id, renamed)), value, target.lineno)
+            is_alone = is_inline or renamed == target.id
+            self.step((renamed,) if is_alone else (target.id, renamed), value, target.lineno)
         elif isinstance(target, ast.Tuple | ast.List):
             whole = self.held(value, target)
             for place, part in enumerate(target.elts):
@@ -64,7 +65,7 @@ class Lowering:
         def bind(target: ast.expr, value: Expr) -> None:
             names = [
                 node.id
-                for node in ast.walk(target)
+                for node in within([target])
                 if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
             ]
             self._renamed |= {name: f"{name}@{target.lineno}" for name in names}
@@ -76,6 +77,9 @@ class Lowering:
 
     def lower(self, node: ast.AST) -> Expr:
         """The expression's flow."""
+        if type(node) is ast.Name:  # the commonest by far
+            self.reads.append(node)
+            return self._renamed.get(node.id, node.id)
         lower = _LOWERINGS.get(type(node))
         return lower(self, node) if lower else self.opaque(children_of(node))
 
@@ -89,13 +93,10 @@ class Lowering:
             )
         return flow.Opaque(tuple(parts))
 
-    def _name(self, node: ast.Name) -> Expr:
-        self.reads.append(node)
-        return self._renamed.get(node.id, node.id)
-
     def _constant(self, node: ast.Constant) -> Expr:
-        text = text_of(node)
-        if text is not None:
+        if node.value is None:
+            return _NOTHING
+        if (text := text_of(node)) is not None:
             return flow.Const(text[:_MAX_TEXT])
         is_huge = isinstance(node.value, int) and node.value.bit_length() > 128
         return flow.Literal("..." if is_huge else repr(node.value)[:40])
@@ -203,7 +204,6 @@ class Lowering:
 
 
 _LOWERINGS: dict[type, Callable[[Lowering, Any], Expr]] = {
-    ast.Name: Lowering._name,
     ast.Constant: Lowering._constant,
     ast.Attribute: Lowering._attribute,
     ast.Subscript: Lowering._subscript,

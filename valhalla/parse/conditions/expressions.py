@@ -6,7 +6,7 @@ import math
 import re
 import sys
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from valhalla.parse.python.nodes import dotted_name, text_of
@@ -77,6 +77,8 @@ def _import_in(term: Term) -> Term | None:
 
 def _callee(term: Term, line: int) -> Term | None:
     """What is called, unless the call can tell nothing about the environment."""
+    if term is OPAQUE:
+        return None
     term = _import_in(term) or term
     if term.op not in (Op.NAME, Op.IMPORTED):
         return term if term.op in (Op.LOCAL, Op.ATTRIBUTE) else None
@@ -116,7 +118,7 @@ class Translator:
 
     def term(self, node: ast.expr) -> Term:
         """Any expression."""
-        method = _translation(type(node).__name__)
+        method = _TRANSLATIONS.get(type(node))
         if method is None or self._depth > _DEEPEST:
             return OPAQUE
         self._depth += 1
@@ -143,7 +145,7 @@ class Translator:
         if first in ("self", "cls") and "." not in rest:
             return self.lookup(f"self.{rest}") or OPAQUE
         bound = self.lookup(first)
-        if bound and (source := bound if bound.op is Op.NAME else _import_in(bound)):
+        if bound and bound is not OPAQUE and (source := bound if bound.op is Op.NAME else _import_in(bound)):
             dotted = f"{source.text}.{rest}"
             return Term(Op.NAME, dotted, (), _may_ask(dotted), 1, node.lineno)
         if not _MEMBERS.fullmatch(node.attr):
@@ -257,9 +259,11 @@ class Translator:
         return value
 
 
-@cache
-def _translation(kind: str) -> Callable[[Translator, Any], Term] | None:
-    return getattr(Translator, f"_{kind.lower()}", None)
+_TRANSLATIONS: dict[type, Callable[[Translator, Any], Term]] = {
+    kind: method
+    for kind in ast.expr.__subclasses__()
+    if (method := getattr(Translator, f"_{kind.__name__.lower()}", None))
+}
 
 
 def _is_parameter(term: Term) -> bool:

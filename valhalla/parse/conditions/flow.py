@@ -57,6 +57,9 @@ class Flow:
                 self._result = filled(self._result, OPAQUE)
             else:
                 before = after
+                if type(statement) is ast.Assign and type(statement.targets[0]) is not ast.Tuple:
+                    self._assign(statement, before)  # the commonest by far, and it always goes on
+                    continue
                 after = self._statement(statement, before, block[position + 1 : position + 2])
                 if after is not None and after is not before:
                     after = (*path, *_shortened(after[len(path) :]))
@@ -67,7 +70,7 @@ class Flow:
 
     def _statement(self, node: ast.stmt, path: Path, following: Sequence[ast.stmt]) -> Path | None:
         match node:
-            case ast.Assign():  # the commonest, so it comes first
+            case ast.Return() | ast.Expr():
                 return self._simple(node, path)
             case ast.If():
                 return self._if(node, path, following)
@@ -83,13 +86,18 @@ class Flow:
                 return self._simple(node, path)
         return path
 
-    def _simple(self, node: ast.stmt, path: Path) -> Path | None:
+    def _assign(self, node: ast.Assign, path: Path) -> None:
         self._note.points(node, path)
+        term = self._value(node.value)
+        for target in node.targets:
+            bind(self.names, target, term)
+
+    def _simple(self, node: ast.stmt, path: Path) -> Path | None:
+        if isinstance(node, ast.Assign):
+            self._assign(node, path)
+        else:
+            self._note.points(node, path)
         match node:
-            case ast.Assign(targets=targets, value=value):
-                term = self._value(value)
-                for target in targets:
-                    bind(self.names, target, term)
             case ast.AnnAssign(target=target, value=ast.expr() as value):
                 bind(self.names, target, self._value(value))
             case ast.AugAssign(target=target):
@@ -118,7 +126,8 @@ class Flow:
 
     def _value(self, node: ast.expr) -> Term:
         term = self.names.term(node)
-        if term.op is Op.CALL and term.args[0].op is Op.LOCAL and any(a.is_live for a in term.args[1:]):
+        is_own_call = term.args and term.op is Op.CALL and term.args[0].op is Op.LOCAL
+        if is_own_call and any(argument.is_live for argument in term.args[1:]):
             self._found.calls.append(term)
         return term
 

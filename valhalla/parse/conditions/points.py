@@ -16,16 +16,7 @@ DEMANDS = ("require_version", "check_min_version", "importorskip")
 _KERNEL_CALL = re.compile(r"^(?:flash_\w+|sageatt\w+|deep_gemm|transformer_engine)\.|^torch\._scaled_mm$")
 _ARGUMENTS_BEFORE_INDICES = 10  # in the signature of `flash_mla_with_kvcache`
 _DATA_TYPE = re.compile(r"bfloat16|float8\w+")
-_MAY_USE = (
-    "flash_",
-    "sageatt",
-    "deep_gemm",
-    "transformer_engine",
-    "_scaled_mm",
-    "bfloat16",
-    "float8",
-    "cuda",
-)
+_NAMES_KERNEL = ("flash_", "sageatt", "deep_gemm", "transformer_engine", "_scaled_mm")
 _TAKES_DEVICE = ("device", "device_map", "map_location")
 _ONLY_ASKS = re.compile(
     r"isinstance|[fi]info|print|getattr|get|add_argument|assert\w*|\w*(?:supported|available)"
@@ -38,12 +29,13 @@ class Points:
     def __init__(self, walk: Walk, source: str) -> None:
         found: list[tuple[ast.expr, str]] = [(node, "") for node, _ in walk.of(ast.IfExp)]
         found += [(node, "") for node, _ in walk.of(ast.BoolOp) if _ends_in_import(node, walk)]
-        may_use = any(word in source for word in _MAY_USE)
+        may_move, may_cast = "cuda" in source, "bfloat16" in source or "float8" in source
+        may_use = may_move or may_cast or any(word in source for word in _NAMES_KERNEL)
         for site in walk.sites:
             if site.name in SKIP_MARKS or site.name in DEMANDS:
                 found.append((site.call, ""))
             elif may_use:
-                found += _uses(site, walk)
+                found += _uses(site, walk, may_move, may_cast)
         self._points = sorted(found, key=lambda point: (point[0].lineno, point[0].col_offset))
         self._lines = [node.lineno for node, _ in self._points]
 
@@ -65,7 +57,7 @@ def contains(outer: ast.stmt | ast.expr, inner: ast.expr) -> bool:
     return (outer.lineno, outer.col_offset) <= (inner.lineno, inner.col_offset) < end
 
 
-def _uses(site: Site, walk: Walk) -> Iterator[tuple[ast.expr, str]]:
+def _uses(site: Site, walk: Walk, may_move: bool, may_cast: bool) -> Iterator[tuple[ast.expr, str]]:
     node, callee, last = site.call, site.callee, site.name
     if _KERNEL_CALL.match(callee):
         yield node, f"{callee}(dense)" if _decodes_densely(node) else callee
@@ -80,8 +72,10 @@ def _uses(site: Site, walk: Walk) -> Iterator[tuple[ast.expr, str]]:
             yield keyword.value, "attn_implementation=flash_attention_2"
     if last == "dict":  # a table of data types offers a choice
         return
-    if _moves_to_cuda(node, callee, walk):
+    if may_move and _moves_to_cuda(node, callee, walk):
         yield node, TO_CUDA
+    if not may_cast:
+        return
     for value in (*node.args, *(keyword.value for keyword in node.keywords if keyword.arg != "default")):
         if (name := _data_type(settled(value, walk), walk)) and not _ONLY_ASKS.fullmatch(last):
             yield value, name

@@ -4,21 +4,29 @@ import ast
 from collections.abc import Sequence
 
 from valhalla.parse.conditions.expressions import Translator, Values
-from valhalla.parse.python.nodes import FunctionNode, dotted_name
+from valhalla.parse.python.nodes import dotted_name
 from valhalla.records.facts.conditions import OPAQUE, Op, Term, choice, item, negation
+
+_COMPOUND = frozenset(
+    {ast.If, ast.For, ast.AsyncFor, ast.While, ast.With, ast.AsyncWith, ast.Try, ast.TryStar, ast.Match}
+)
 
 
 def bind(names: Translator, target: ast.expr, value: Term) -> None:
     """Assign a value, unpacking it where the target does."""
-    if isinstance(target, ast.Tuple | ast.List):
+    if type(target) is ast.Name:
+        names.values[target.id] = value
+    elif type(target) is ast.Attribute:
+        if (name := dotted_name(target)).startswith("self."):
+            names.values[name] = value
+    elif isinstance(target, ast.Tuple | ast.List):
         for position, part in enumerate(target.elts):
             value = OPAQUE if isinstance(part, ast.Starred) else value
             bind(names, part, item(value, position))
-    elif isinstance(target, ast.Subscript | ast.Starred):
-        if dotted_name(target.value) in names.values or isinstance(target, ast.Starred):
-            bind(names, target.value, OPAQUE)
-    elif isinstance(target, ast.Name) or dotted_name(target).startswith("self."):
-        names.values[dotted_name(target)] = value
+    elif type(target) is ast.Starred or (
+        type(target) is ast.Subscript and dotted_name(target.value) in names.values
+    ):
+        bind(names, target.value, OPAQUE)
 
 
 def joined(names: Translator, test: Term, ours: Values, theirs: Values) -> Values:
@@ -47,7 +55,7 @@ def forget(names: Translator, block: Sequence[ast.stmt]) -> None:
         node = pending.pop()
         for target in getattr(node, "targets", None) or filter(None, [getattr(node, "target", None)]):
             bind(names, target, OPAQUE)
-        if not isinstance(node, FunctionNode | ast.ClassDef):
+        if type(node) in _COMPOUND:
             pending += (statement for inner in blocks_of(node) for statement in inner)
 
 

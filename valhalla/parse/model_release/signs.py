@@ -84,15 +84,15 @@ def sightings_in(walk: Walk, source: str) -> tuple[Sighting, ...]:
         found += (sighting for site in walk.sites for sighting in _of_call(site.call, site.callee))
     if any(hint in source for hint in _METRIC_HINTS):
         found += _metrics(walk)
+    if not found:
+        return ()
     ordered = sorted({(s.sign, s.line): s for s in found}.values(), key=lambda sighting: sighting.line)
     return tuple(s for sign in Sign for s in [s for s in ordered if s.sign is sign][:_MOST_OF_A_SIGN])
 
 
 def _prompts(walk: Walk) -> Iterator[Sighting]:
     """Role markers that are joined to other text. A marker alone may be a stop word or a vocabulary entry."""
-    marked = [
-        (node, found) for node, _ in walk.of(ast.Constant) if (found := _ROLE.search(text_of(node) or ""))
-    ]
+    marked = [(node, found) for text, node, _ in walk.texts if (found := _ROLE.search(text))]
     fields = [
         field for field, _ in walk.of(ast.FormattedValue) if last_name(field.value).lower() == "im_start"
     ]
@@ -130,21 +130,22 @@ def _never_sent(walk: Walk) -> set[int]:
 
 
 def _of_call(call: ast.Call, callee: str) -> Iterator[Sighting]:
-    if last_name(call.func) == "apply_chat_template":
+    name = last_name(call.func)
+    if name == "apply_chat_template":
         yield Sighting(Sign.APPLIES_TEMPLATE, "apply_chat_template", call.func.end_lineno or call.lineno)
     if _CONSTRAINERS.fullmatch(callee):
         yield Sighting(Sign.CONSTRAINS, callee, call.lineno)
     if _VALIDATORS.fullmatch(callee):
-        yield Sighting(Sign.VALIDATES, last_name(call.func), call.lineno)
+        yield Sighting(Sign.VALIDATES, name, call.lineno)
     for keyword in call.keywords:
-        is_input = last_name(call.func) == "generate" and keyword.arg in _GENERATE_OPTIONS
+        is_input = name == "generate" and keyword.arg in _GENERATE_OPTIONS
         if keyword.arg and (is_input or keyword.arg in ("max_new_tokens", "max_tokens")):
             sends_messages = any(other.arg == "messages" for other in call.keywords)
             yield Sighting(
                 Sign.SENDS_MESSAGES if sends_messages else Sign.GENERATES, keyword.arg, keyword.lineno
             )
-        elif name := _constraint(keyword):
-            yield Sighting(Sign.CONSTRAINS, name, keyword.lineno)
+        elif constraint := _constraint(keyword):
+            yield Sighting(Sign.CONSTRAINS, constraint, keyword.lineno)
 
 
 def _constraint(keyword: ast.keyword) -> str | None:
@@ -166,13 +167,9 @@ def _metrics(walk: Walk) -> Iterator[Sighting]:
         assert isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign)
         for target in targets_of(node):
             yield from _metric(last_name(target), node.lineno, False)
-    for call, _ in walk.of(ast.Call):
-        if _INSTRUMENT.search(last_name(call.func)):
-            for name in (
-                *call.args[:1],
-                *(keyword.value for keyword in call.keywords if keyword.arg == "name"),
-            ):
-                yield from _metric(text_of(name) or "", name.lineno, True)
+    for call, _ in walk.calls_to(*filter(_INSTRUMENT.search, walk.called_names)):
+        for name in (*call.args[:1], *(keyword.value for keyword in call.keywords if keyword.arg == "name")):
+            yield from _metric(text_of(name) or "", name.lineno, True)
 
 
 def _metric(name: str, line: int, is_exported: bool) -> list[Sighting]:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -26,7 +27,7 @@ def calls_of(walk: Walk, sole: SoleNames) -> tuple[Call, ...]:
     found = []
     for site in walk.sites:
         node, context, callee = site.call, site.context, site.call.func
-        receiver = sole.maker_of(callee.value) if isinstance(callee, ast.Attribute) else ""
+        receiver = sole.maker_of(callee.value) if type(callee) is ast.Attribute else ""
         root = root_name(callee)
         is_own = (root == "self" or type(callee) is ast.Name) and root not in imported and sole.covers(callee)
         if node.keywords or root in imported or is_own or receiver:
@@ -48,7 +49,7 @@ def calls_of(walk: Walk, sole: SoleNames) -> tuple[Call, ...]:
 
 
 def _is_spread(call: ast.Call) -> bool:
-    return ast.Starred in map(type, call.args) or None in [keyword.arg for keyword in call.keywords]
+    return ast.Starred in map(type, call.args) or None in map(attrgetter("arg"), call.keywords)
 
 
 def _switches(options: _Options, node: ast.expr | ast.stmt, context: Context) -> list[Call]:
@@ -59,16 +60,21 @@ def _switches(options: _Options, node: ast.expr | ast.stmt, context: Context) ->
 def _call(
     callee: str, line: int, first: str | None, options: _Options, is_open: bool, context: Context
 ) -> Call:
-    values = {name: _literal(value) for name, value in options.items()}
-    lines = {name: options[name].lineno for name, value in values.items() if value is True}
+    values, lines = {}, {}
+    for name, node in options.items():
+        values[name] = _literal(node)
+        if values[name] is True:
+            lines[name] = node.lineno
     first = first and first[:_MAX_TEXT]
     return Call(callee, line, context.scope.symbol, first, values, lines, is_open, context.guard)
 
 
 def _literal(node: ast.expr) -> bool | str | None:
-    if isinstance(node, ast.Constant) and isinstance(node.value, bool):
+    if type(node) is not ast.Constant:
+        return None
+    if isinstance(node.value, bool):
         return node.value
-    if isinstance(node, ast.Constant) and node.value is None:
+    if node.value is None:
         return ""
     text = text_of(node)
     return text and text[:_MAX_TEXT]
@@ -135,10 +141,9 @@ def methods_called(walk: Walk) -> dict[str, int]:
 def strings_of(walk: Walk) -> dict[str, int]:
     """Literals that could name a module, program or model, with their first line."""
     found: dict[str, int] = {}
-    for node, _ in walk.of(ast.Constant):
-        if text := text_of(node):
-            if _NAME_LIKE.fullmatch(text):
-                found.setdefault(text, node.lineno)
-            elif launch := _LAUNCH.match(text):
-                found.setdefault(launch[1], node.lineno)
+    for text, node, _ in walk.texts:
+        if _NAME_LIKE.fullmatch(text):
+            found.setdefault(text, node.lineno)
+        elif launch := _LAUNCH.match(text):
+            found.setdefault(launch[1], node.lineno)
     return found

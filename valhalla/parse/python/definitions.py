@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from operator import attrgetter
 
 from radon.visitors import ComplexityVisitor
 
@@ -14,7 +15,6 @@ from valhalla.parse.python.nodes import (
     FunctionNode,
     arguments_of,
     decorator_names,
-    dotted_name,
     last_name,
     names_in,
 )
@@ -67,12 +67,12 @@ class Definitions:
 
     def __init__(self, walk: Walk, lines: list[str], comments: dict[int, str], prose: set[int]) -> None:
         self.walk, self.lines, self.comments, self.prose = walk, lines, comments, prose
-        docstrings = _docstring_lines([walk.module, *walk.scopes])
-        is_code = (
-            n not in docstrings and line.lstrip()[:1] not in ("", "#") for n, line in enumerate(lines, 1)
-        )
+        docstrings = _docstring_spans([walk.module, *walk.scopes])
+        is_code = [bool(line) and line[0] != "#" for line in map(str.lstrip, lines)]
+        for first, last in docstrings:
+            is_code[first - 1 : last] = [False] * len(is_code[first - 1 : last])
         self._code_before = list(itertools.accumulate(is_code, initial=0))
-        self.statements = _per_function(context for _, context in walk.statements())
+        self.statements = _per_function([context for _, context in walk.statements()])
         self.most_paths = _most_paths(walk)
         self.checks = _per_function(_checks(walk))
         documented = (s for s in walk.scopes if len(s.functions) > 1 and _has_docs(s))
@@ -83,10 +83,13 @@ class Definitions:
             for s in walk.scopes
             if isinstance(s.node, FunctionNode)
         }
+        # A function that is handed to a launcher or a `map` is called there.
+        handed: dict[ast.expr, str] = {node: name for name, node, _ in walk.names if name in own}
+        methods = ((node, f"self.{node.attr}") for root, node, _ in walk.chains if root == "self")
+        handed |= {node: name for node, name in methods if name in own and type(node.value) is ast.Name}
         for site in walk.sites:
-            called = site.callee, *_callbacks(site.call, own)
             for scope in site.context.scope.functions:
-                self.calls[scope] += called
+                self.calls[scope] += site.callee, *filter(None, map(handed.get, arguments_of(site.call)))
 
     def code_lines(self, first: int, last: int) -> int:
         """Lines in the span that are not blank, comment or docstring."""
@@ -103,7 +106,7 @@ class Definitions:
         return tuple(self._class(s, s.node) for s in self.walk.scopes if isinstance(s.node, ast.ClassDef))
 
     def _class(self, scope: Scope, node: ast.ClassDef) -> Class:
-        docstring = ast.get_docstring(node, clean=False) or ""
+        docstring = scope.docstring or ""
         bases = [base.value if isinstance(base, ast.Subscript) else base for base in node.bases]
         return Class(
             scope.symbol,
@@ -127,7 +130,7 @@ class Definitions:
 
     def _function(self, scope: Scope, node: FunctionNode) -> Function:
         first, last = node.lineno, node.end_lineno or node.lineno
-        docstring = ast.get_docstring(node, clean=False) or ""
+        docstring = scope.docstring or ""
         annotations = _annotations(scope, node)
         decorators = [d.func if isinstance(d, ast.Call) else d for d in node.decorator_list]
         notes = itertools.chain([docstring], filter(None, map(self.comments.get, range(first, last + 1))))
@@ -170,7 +173,7 @@ def _is_documented(node: ast.ClassDef | FunctionNode, docstring: str) -> bool:
 
 
 def _has_docs(scope: Scope) -> bool:
-    return says_more_than(ast.get_docstring(scope.node, clean=False) or "", scope.symbol)
+    return says_more_than(scope.docstring or "", scope.symbol)
 
 
 def is_real_assert(node: ast.Assert) -> bool:
@@ -184,13 +187,17 @@ def _checks(walk: Walk) -> Iterable[Context]:
         body = context.scope.node.body
         if node not in body[:2] or len(body) > 2:  # a body that only raises is an abstract method
             yield context
-    for site in walk.sites:
+    for site in walk.sites_named(n for n in walk.called_names if _hands_on(n) or _is_asserting(n)):
         call, name = site.call, site.name
-        name = last_name(call.args[0]) if call.args and (name == "partial" or "map" in name) else name
+        name = last_name(call.args[0]) if call.args and _hands_on(name) else name
         if _is_asserting(name):
             is_vacuous = bool(call.args) and all(isinstance(argument, ast.Constant) for argument in call.args)
             if not (is_vacuous and name.startswith("assert") and "_" not in name):
                 yield site.context
+
+
+def _hands_on(name: str) -> bool:
+    return name == "partial" or "map" in name
 
 
 @lru_cache(maxsize=4096)
@@ -208,11 +215,6 @@ def _tells_shape(text: str) -> bool:
     return bool(_SHAPE.search(text))
 
 
-def _callbacks(call: ast.Call, own_functions: set[str]) -> list[str]:
-    """The file's functions and methods that are handed to a launcher or a `map`, to be called there."""
-    return [name for name in map(dotted_name, arguments_of(call)) if name in own_functions]
-
-
 def _most_paths(walk: Walk) -> Counter[Scope]:
     """For each function, a bound on the paths that radon can count beyond the first."""
     contexts = [context for _, context in walk.of(*_DECISIONS)]
@@ -223,16 +225,16 @@ def _most_paths(walk: Walk) -> Counter[Scope]:
 
 
 def _per_function(contexts: Iterable[Context]) -> Counter[Scope]:
-    return Counter([scope for context in contexts for scope in context.scope.functions])
+    found: Counter[Scope] = Counter()
+    for scope, count in Counter(map(attrgetter("scope"), contexts)).items():
+        for function in scope.functions:
+            found[function] += count
+    return found
 
 
-def _docstring_lines(scopes: list[Scope]) -> set[int]:
-    return {
-        line
-        for scope in scopes
-        if ast.get_docstring(scope.node, clean=False) is not None
-        for line in range(scope.node.body[0].lineno, (scope.node.body[0].end_lineno or 0) + 1)
-    }
+def _docstring_spans(scopes: list[Scope]) -> list[tuple[int, int]]:
+    firsts = (scope.node.body[0] for scope in scopes if scope.docstring is not None)
+    return [(first.lineno, first.end_lineno or 0) for first in firsts]
 
 
 def _is_public(scope: Scope) -> bool:

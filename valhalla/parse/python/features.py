@@ -49,7 +49,8 @@ def _syntax(walk: Walk, source: str) -> Iterator[_Found]:
     for kind, construct in _SYNTAX.items():
         yield from ((construct, node.lineno, context) for node, context in walk.of(kind))
     for arguments, context in walk.of(ast.arguments):
-        yield from ((Construct.POSITIONAL_ONLY, a.lineno, context) for a in arguments.posonlyargs[:1])
+        if arguments.posonlyargs:
+            yield Construct.POSITIONAL_ONLY, arguments.posonlyargs[0].lineno, context
     lines = source.split("\n")
     kinds: list[tuple[re.Pattern[str], Construct, tuple[type[ast.stmt], ...]]] = [
         (_TYPE_PARAMETERS, Construct.TYPE_PARAMETERS, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)),

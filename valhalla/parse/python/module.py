@@ -45,7 +45,7 @@ def python_facts(walk: Walk, source: str) -> PythonFacts:
     outline = outline_of(walk)
     references, load_references = imports.references_of(walk)
     main_guard = next((node.lineno for node, _ in walk.of(ast.If) if is_main_guard(node)), None)
-    docstring = ast.get_docstring(tree, clean=False)
+    docstring = walk.module.docstring
     header = "\n".join(lines[: _header_length(tree, docstring is not None, len(lines))][:60])
     sole = SoleNames(walk)
     return PythonFacts(
@@ -93,7 +93,7 @@ def _first_work(walk: Walk) -> int | None:
 def _reasons(walk: Walk, prose: dict[int, str], lines: list[str]) -> tuple[int, ...]:
     found = {line for line, text in prose.items() if _gives_reason(text)}
     for scope in (walk.module, *walk.scopes):
-        if ast.get_docstring(scope.node, clean=False):
+        if scope.docstring:
             first, last = scope.node.body[0].lineno, scope.node.body[0].end_lineno or 0
             span = range(first, min(last, len(lines)) + 1)
             found.update(islice((line for line in span if _gives_reason(lines[line - 1].strip())), 1))

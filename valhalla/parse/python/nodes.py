@@ -3,10 +3,12 @@
 import ast
 from collections.abc import Iterable
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _LEAF_FIELDS = ("ctx", "op", "ops", "type_comment", "attr", "id")
+_VALUE = attrgetter("value")
 
 
 def text_of(node: ast.AST | None) -> str | None:
@@ -42,7 +44,7 @@ def root_name(node: ast.AST) -> str:
 
 def arguments_of(call: ast.Call) -> list[ast.expr]:
     """All that a call passes, by position and then by keyword."""
-    return [*call.args, *(keyword.value for keyword in call.keywords)]
+    return [*call.args, *map(_VALUE, call.keywords)]
 
 
 def keywords_of(call: ast.Call) -> dict[str, ast.expr]:
@@ -86,7 +88,9 @@ def children_of(node: ast.AST) -> list[ast.AST]:
     for name in _child_fields(kind):
         value = getattr(node, name, None)
         if type(value) is list:
-            found += [item for item in value if isinstance(item, ast.AST)] if value else ()
+            for item in value:
+                if isinstance(item, ast.AST):
+                    found.append(item)
         elif isinstance(value, ast.AST):
             found.append(value)
     return found
@@ -96,11 +100,13 @@ def within(nodes: Iterable[ast.AST]) -> list[ast.AST]:
     """The nodes and everything under them."""
     found = list(nodes)
     for node in found:
-        if type(node) is not ast.Name and type(node) is not ast.Constant:
+        if type(node) is ast.Attribute:
+            found.append(node.value)
+        elif type(node) is not ast.Name and type(node) is not ast.Constant:
             found += children_of(node)
     return found
 
 
 def names_in(node: ast.AST) -> set[str]:
     """Every variable and attribute name under `node`."""
-    return {name for part in within([node]) if (name := last_name(part))}
+    return {node.id} if type(node) is ast.Name else set(map(last_name, within([node]))) - {""}

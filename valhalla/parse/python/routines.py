@@ -26,15 +26,14 @@ _SCRIPT = re.compile(r"(?<![\w./-])[\w./-]{1,160}\.py\b")
 def routines_of(walk: Walk) -> bytes:
     """The file's routines, packed."""
     found: dict[str, dict[tuple[str, Touch, bool], Reference]] = defaultdict(dict)
-    takers = _takers(walk)
+    takers, last = _takers(walk), None
     for name, touch, use, context in _Uses(walk):
-        is_nested = len(context.scope.functions) > 1
-        reference = Reference(
-            name, use.lineno, max(touch, Touch.READS) if is_nested else touch, takers.get(use, "")
-        )
+        if context is not last:  # uses come in runs
+            last, known = context, found[_routine_of(context)]
+            is_nested, is_in_branch = len(context.scope.functions) > 1, Guard.CONDITION in context.guard
+        touch = max(touch, Touch.READS) if is_nested else touch
         # The first use may stand in a branch, so the first that does not is kept as well.
-        key = name, reference.touch, bool(context.guard & Guard.CONDITION)
-        found[_routine_of(context)].setdefault(key, reference)
+        known.setdefault((name, touch, is_in_branch), Reference(name, use.lineno, touch, takers.get(use, "")))
 
     def references(symbol: str | None) -> Raw:
         return Raw(msgpack.encode(() if symbol is None else tuple(found[symbol].values())))
@@ -58,8 +57,7 @@ def _takers(walk: Walk) -> dict[ast.expr, str]:
     """For the name of each class whose object is passed to another class, the name of that one."""
     given = [
         (argument, site.context.scope, site.callee)
-        for site in walk.sites
-        if site.name[:1].isupper()
+        for site in walk.sites_named(name for name in walk.called_names if name[:1].isupper())
         for argument in arguments_of(site.call)
     ]
     given += [
@@ -123,16 +121,16 @@ class _Uses:
         called = {site.call.func for site in walk.sites} | set(self._launched())
         known = {*walk.aliases, *self._defined, "self", "cls"}
         for root, node, context in walk.references():
-            is_called = node in called
-            is_read = (is_called or root in known) and type(node.ctx) is ast.Load and node not in idle
-            if is_read and (name := self._name(root, node, context.scope, is_called)):
+            if (root not in known and node not in called) or node in idle or type(node.ctx) is not ast.Load:
+                continue
+            if name := self._name(root, node, context.scope, is_called := node in called):
                 is_run = is_called and (context.scope.functions or not context.guard & Guard.FUNCTION)
                 yield name, Touch.CALLS if is_run else Touch.READS, node, context
         for site in walk.sites:
             if site.callee in _IMPORTERS and site.call.args and not text_of(site.call.args[0]):
                 yield ANY_MODULE, Touch.SPELLS, site.call, site.context
-        for constant, context in walk.of(ast.Constant):
-            if (text := text_of(constant)) and constant not in idle:
+        for text, constant, context in walk.texts:
+            if constant not in idle:
                 is_command = ".py" in text and "python" in text and "\n" not in text
                 for name in (
                     _SCRIPT.findall(text) if is_command else [text] * bool(_NAME_LIKE.fullmatch(text))
@@ -142,8 +140,10 @@ class _Uses:
     def _idle(self) -> Iterator[ast.expr]:
         """To name a class as a base, a type or in `isinstance` builds none."""
         walk = self._walk
-        for node, _ in walk.of(ast.arg, ast.AnnAssign, ast.FunctionDef, ast.AsyncFunctionDef):
-            yield from filter(None, [getattr(node, "annotation", None), getattr(node, "returns", None)])
+        yield from (node.annotation for node, _ in walk.of(ast.arg) if node.annotation)
+        yield from (node.annotation for node, _ in walk.of(ast.AnnAssign))
+        yield from (node.returns for node, _ in walk.of(ast.FunctionDef) if node.returns)
+        yield from (node.returns for node, _ in walk.of(ast.AsyncFunctionDef) if node.returns)
         yield from (base for node, _ in walk.of(ast.ClassDef) for base in node.bases)
         yield from (kind for call, _ in walk.calls_to("isinstance", "issubclass") for kind in call.args[-1:])
         yield from (argument for call, _ in walk.calls_to("super") for argument in call.args)
@@ -157,7 +157,8 @@ class _Uses:
 
     def _launched(self) -> Iterator[ast.expr]:
         """A script hands its `main` to a launcher, as in `fire.Fire(main)`."""
-        return (s.call.args[0] for s in self._walk.sites if s.context.guard == Guard.MAIN and s.call.args)
+        main = Guard.MAIN
+        return (s.call.args[0] for s in self._walk.sites if s.context.guard == main and s.call.args)
 
     def _name(self, root: str, node: ast.expr, scope: Scope, is_called: bool) -> str:
         if root in self._walk.aliases and self._walk.is_imported(node):

@@ -33,7 +33,9 @@ class Variable(Struct, gc=False):
     @property
     def is_only_imported(self) -> bool:
         """Whether every binding imports the same thing."""
-        return bool(self.imported) and all(each.imported == self.imported for each in self.bindings)
+        return bool(self.imported) and (
+            len(self.bindings) == 1 or all(each.imported == self.imported for each in self.bindings)
+        )
 
     @property
     def sole(self) -> Binding | None:
@@ -67,7 +69,7 @@ class Names:
 
     def holder(self, name: str) -> Names | None:
         """The scope whose variable the name means here; None for a builtin or an unbound name."""
-        names = self.attributes if name[:5] == "self." else self
+        names = self.attributes if "." in name and name.startswith("self.") else self
         while name not in names.variables:
             if names.outer is None:
                 return None
@@ -89,7 +91,8 @@ class Names:
 
     def own(self, name: str) -> Variable:
         """The variable that an assignment made here sets."""
-        holder = self.module if name in self.globals else self.attributes if name[:5] == "self." else self
+        is_attribute = "." in name and name.startswith("self.")
+        holder = self.module if name in self.globals else self.attributes if is_attribute else self
         return holder.variables.get(name) or holder.variables.setdefault(name, Variable())
 
     def bind(self, name: str, binding: Binding) -> None:
@@ -117,6 +120,7 @@ class Scope(Names):
         self.parent = parent
         self.name: str = getattr(node, "name", "")
         self.symbol: str = f"{parent.symbol}.{self.name}".lstrip(".") if parent else ""
+        self.docstring = ast.get_docstring(node, clean=False)
         self.has_result = False
         outer = parent.functions if parent else ()
         #: This scope and the enclosing ones that are functions, innermost first.

@@ -86,7 +86,8 @@ class _Chains:
         calls = {site.call.func: site.call for site in self._walk.sites}
         node: ast.expr
         roots = {name for name, _ in self._firm} | {name for name, *_ in self._instances}
-        for root, node, context in (*self._walk.chains, *(n for n in self._walk.names if n[1] in calls)):
+        names = [each for each in self._walk.names if each[0] in roots and each[1] in calls]
+        for root, node, context in (*self._walk.chains, *names):
             call = calls.get(node)
             if call and root in ("self", "") and (method := self._inherited(node, context)):
                 is_own = root == "self"  # a subclass may have it, unlike after `super()`
@@ -99,11 +100,10 @@ class _Chains:
                 yield key, node.end_lineno or node.lineno
             if root not in roots or context.guard & _UNREACHED:
                 continue
-            rest = dotted_name(node).partition(".")[2]
             name, is_inferred = self._imported(node), False
-            if not name and call and rest and "." not in rest:
+            if not name and call and type(node) is ast.Attribute and type(node.value) is ast.Name:
                 owner, is_inferred = self._instances.get(self._holder(node, context), ("", False))
-                name = owner and f"{owner}.{rest}"
+                name = owner and f"{owner}.{node.attr}"
             if not isinstance(getattr(node, "ctx", None), ast.Load):
                 name = name.rpartition(".")[0]
             if name:
@@ -156,9 +156,9 @@ class _Chains:
 
     def _imported(self, node: ast.expr) -> str:
         root, variable = root_name(node), self._walk.variable(node)
-        is_firm = any((root, binding.node.lineno) in self._firm for binding in variable.bindings)
-        if is_firm and variable.is_only_imported:
-            return self._walk.resolve(node)
+        for binding in variable.bindings if variable.is_only_imported else ():
+            if (root, binding.node.lineno) in self._firm:
+                return self._walk.resolve(node)
         handed = self._handed.get(variable.bindings[0].node) if len(variable.bindings) == 1 else None
         return handed + dotted_name(node)[len(root) :] if handed else ""
 
@@ -187,7 +187,7 @@ class _Chains:
             if len(call.args) == 2:
                 yield from self._instance(call.args[0], call.args[1], context, True)
         for assignment, context in self._walk.of(ast.Assign):
-            if isinstance(assignment.value, ast.Call):
+            if type(assignment.value) is ast.Call and last_name(assignment.value.func)[:1].isupper():
                 yield from self._instance(assignment.targets[0], assignment.value.func, context, False)
         for item, context in self._walk.of(ast.withitem):
             if isinstance(item.context_expr, ast.Call) and item.optional_vars:
@@ -251,9 +251,8 @@ def _patched(walk: Walk) -> Iterator[str]:
 def _versions_read(walk: Walk) -> Iterator[str]:
     """Packages whose version stands in a comparison, or is parsed for one."""
     operands = [side for test, _ in walk.of(ast.Compare) for side in (test.left, *test.comparators)]
-    operands += [
-        site.call for site in walk.sites if site.name.lower().endswith(("version", "parse", "split"))
-    ]
+    parsers = (name for name in walk.called_names if name.lower().endswith(("version", "parse", "split")))
+    operands += [site.call for site in walk.sites_named(parsers)]
     for node in within(operands):
         if last_name(node) in ("__version__", "version_info"):
             yield walk.resolve(node).partition(".")[0]

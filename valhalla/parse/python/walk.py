@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -68,6 +68,7 @@ class Walk:
         #: Each name, and each whole chain of attributes, after the name that it starts with ("" for none).
         self.names: list[tuple[str, ast.Name, Context]] = []
         self.chains: list[tuple[str, ast.Attribute, Context]] = []
+        self._variables: dict[ast.AST, Variable] = {}
         self._assigned: dict[ast.AST, ast.expr] = {}
         self._lazy_annotations = False
         self._file_all(tree)
@@ -76,11 +77,18 @@ class Walk:
                 context.names.hand_out(name)
         self._note_parts()
         self._imported = {
-            node: names.find(node.id).imported
-            for node, names in self._places.items()
-            if node.id in self.aliases
+            node: self.variable(node).imported for node in self._places if node.id in self.aliases
         }
         self.sites = [Site(c, at, last_name(c.func), self.resolve(c.func)) for c, at in self.of(ast.Call)]
+        self._sites_by_name: dict[str, list[int]] = defaultdict(list)
+        for position, site in enumerate(self.sites):
+            self._sites_by_name[site.name].append(position)
+        #: The strings that are not empty.
+        self.texts = [
+            (text, node, at)
+            for node, at in self.of(ast.Constant)
+            if type(node.value) is str and (text := text_of(node))
+        ]
         #: The attributes that are assigned or deleted.
         self.changed = [(node, at) for _, node, at in self.chains if type(node.ctx) is not ast.Load]
 
@@ -115,7 +123,7 @@ class Walk:
             elif kind is ast.Constant:
                 continue
             elif kind is ast.Call:
-                for part in (*node.keywords[::-1], *node.args[::-1], node.func):
+                for part in reversed([node.func, *node.args, *node.keywords]):
                     pending.append((part, context))
             elif kind is ast.keyword or kind is ast.Expr:
                 pending.append((node.value, context))
@@ -130,6 +138,11 @@ class Walk:
                 pending += (node.slice, context), (node.value, context)
             elif kind is ast.arg:
                 pending += self._annotation(node.annotation, context)
+            elif kind is ast.Tuple or kind is ast.List:
+                for part in reversed(node.elts):
+                    pending.append((part, context))
+            elif kind is ast.If:
+                pending += reversed(_branches(node, context))
             elif kind in _SCOPED:
                 pending += reversed(_scoped_children(node, context))
             elif isinstance(node, ast.stmt):
@@ -160,7 +173,17 @@ class Walk:
 
     def calls_to(self, *names: str) -> list[tuple[ast.Call, Context]]:
         """The calls whose callee ends in one of these names."""
-        return [(site.call, site.context) for site in self.sites if site.name in names]
+        return [(site.call, site.context) for site in self.sites_named(names)]
+
+    @property
+    def called_names(self) -> Iterable[str]:
+        """The last name of every callee, once. It is cheaper to sift these than the calls."""
+        return self._sites_by_name
+
+    def sites_named(self, names: Iterable[str]) -> list[Site]:
+        """The same calls as sites, in source order."""
+        positions = [each for name in set(names) for each in self._sites_by_name.get(name, ())]
+        return [self.sites[position] for position in sorted(positions)]
 
     def statements(self) -> Iterator[tuple[ast.stmt, Context]]:
         """Every statement."""
@@ -170,7 +193,11 @@ class Walk:
         """The variable that a name means where it stands; for `a.b.c`, that of `a`."""
         while type(node) is ast.Attribute:
             node = node.value
-        return self._places.get(node, self.module).find(node.id) if type(node) is ast.Name else Variable()
+        if type(node) is not ast.Name:
+            return Variable()
+        if (found := self._variables.get(node)) is None:  # several readers ask about each callee
+            found = self._variables[node] = self._places.get(node, self.module).find(node.id)
+        return found
 
     def is_imported(self, node: ast.AST) -> bool:
         """Whether an import binds the name, or the first part of the dotted name."""
@@ -192,10 +219,11 @@ class Walk:
 
     def _statement_children(self, node: ast.stmt, context: Context) -> list[tuple[ast.AST, Context]]:
         match node:
+            case ast.Return(value=ast.expr() as value):
+                context.scope.has_result = True
+                return [(value, context)]
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 return self._definition_children(node, context)
-            case ast.If():
-                return _branches(node, context)
             case ast.Try() | ast.TryStar():
                 return _try_blocks(node, context)
             case ast.With() if any(_suppresses_import(item.context_expr) for item in node.items):
@@ -211,8 +239,6 @@ class Walk:
                 self._assigned |= {node.target: node.value} if node.value else {}
                 rest = [(part, context) for part in (node.target, node.value) if part]
                 return [*self._annotation(node.annotation, context), *rest]
-            case ast.Return(value=ast.expr()):
-                context.scope.has_result = True
         return _plain_children(node, context)
 
     def _definition_children(

@@ -95,9 +95,9 @@ def _by_first_file(repo: Repo, groups: Iterable[list[_Use]]) -> Iterable[list[_U
 def _strays(repo: Repo) -> set[str]:
     """Files that were probably copied out of another package, or are meant to be copied into one."""
     missing: dict[str, set[str]] = defaultdict(set)
-    for file, item, target in repo.graph.all_edges():
-        if target.origin is Origin.BROKEN and target.file is None and item.module.startswith("."):
-            missing[file.path].add(item.dotted.lstrip(".").partition(".")[0])
+    for edge in repo.graph.all_edges():
+        if edge.target.origin is Origin.BROKEN and not edge.target.file and edge.item.module.startswith("."):
+            missing[edge.file.path].add(edge.item.dotted.lstrip(".").partition(".")[0])
     strays = {path for path, modules in missing.items() if len(modules) >= _STRAY_FROM}
     # `detection/mmdet/`, with no `__init__.py`, marks `detection/` as files to lay over that project.
     overlays = {

@@ -1,18 +1,22 @@
 """Under what condition a line runs. Every rule that excuses a guarded line asks here."""
 
 from array import array
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import count
+
+from msgspec import Raw
 
 from valhalla.program.conditions.evaluate import decide
 from valhalla.program.conditions.linker import Linker
 from valhalla.program.conditions.machine import Machine, module_key
 from valhalla.program.imports.resolver import Resolver
-from valhalla.records.facts.conditions import TRUE, Kind, Term, facts_in
+from valhalla.records.facts.conditions import Kind, Term, facts_in
 from valhalla.records.facts.files import ScannedFile
-from valhalla.records.facts.gates import Effect, Form, unpacked_spans
+from valhalla.records.facts.gates import Effect, Form, unpacked_spans, unpacked_term
 from valhalla.records.facts.python import Class, Function, Import
 
 _ABOUT_SOFTWARE = frozenset({Kind.VERSION, Kind.PACKAGE, Kind.API})
@@ -51,21 +55,22 @@ class _Layers:
 
     def __init__(self, packed: bytes) -> None:
         spans = unpacked_spans(packed)
-        self.of_line = array("I", [0]) * (max((span.last for span in spans), default=0) + 1)
-        self.around: list[tuple[int, Term]] = [(0, TRUE)]
-        for span in spans:
-            outer = self.of_line[span.first : span.last + 1]
-            inner = {layer: len(self.around) + n for n, layer in enumerate(dict.fromkeys(outer))}
-            self.around += [(layer, span.term) for layer in inner]
-            self.of_line[span.first : span.last + 1] = array("I", map(inner.__getitem__, outer))
+        self.of_line = array("I", [0]) * (max((last for _, last, _ in spans), default=0) + 1)
+        self._around, self._terms = [0], [Raw()]
+        for first, last, term in spans:
+            outer = self.of_line[first : last + 1]
+            inner = dict(zip(dict.fromkeys(outer), count(len(self._around))))
+            self._around += inner
+            self._terms += [term] * len(inner)
+            self.of_line[first : last + 1] = array("I", map(inner.__getitem__, outer))
         self.conditions: dict[int, Condition] = {}
 
     def terms(self, layer: int) -> list[Term]:
         """As they are written, the outermost first."""
         found = []
         while layer:
-            layer, term = self.around[layer]
-            found.append(term)
+            found.append(unpacked_term(self._terms[layer]))
+            layer = self._around[layer]
         return found[::-1]
 
 
@@ -89,7 +94,7 @@ class Conditions:
     def checks_software(self, path: str, line: int, symbol: str) -> bool:
         """Whether the line, or the definition around it, stands under a test of what is installed."""
         starts = self._starts(path).get(symbol.partition(".")[0], ()) if symbol else ()
-        start = max((each for each in starts if each <= line), default=line)
+        start = starts[before - 1] if (before := bisect_right(starts, line)) else line
         return self.at(path, line).checks_software or self.at(path, start).checks_software
 
     def _layers_in(self, path: str) -> _Layers:
@@ -99,7 +104,7 @@ class Conditions:
     def _starts_in(self, path: str) -> dict[str, list[int]]:
         python, found = self._files[path].facts.python, defaultdict(list)
         defined: Sequence[Function | Class] = (*python.functions, *python.classes) if python else ()
-        for each in (each for each in defined if "." not in each.symbol):
+        for each in sorted((each for each in defined if "." not in each.symbol), key=lambda each: each.line):
             found[each.symbol].append(each.line)
         return found
 

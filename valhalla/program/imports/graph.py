@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 import networkx as nx
+from msgspec import Struct
 
 from valhalla.program.files import CodeFile, Site, ancestors
 from valhalla.program.imports.resolver import Origin, Resolution, Resolver
 from valhalla.records.facts.python import Import
 
 
-class Edge(NamedTuple):
+class Edge(Struct, frozen=True, gc=False):
     """One import and what it resolves to."""
 
     file: CodeFile

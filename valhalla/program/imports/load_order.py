@@ -55,7 +55,7 @@ class Loader:
     def _steps(self, file: CodeFile) -> list[tuple[int, str, str | None]]:
         """In line order: a module to load, or with a name, something to read from it."""
         steps: list[tuple[int, str, str | None]] = []
-        for _, item, target in self._graph.edges[file.path]:
+        for item, target in ((edge.item, edge.target) for edge in self._graph.edges[file.path]):
             if item.guard == Guard.NONE and target.origin is Origin.LOCAL and target.file in self._files:
                 steps += [(item.line, path, None) for path in self._with_parents(target.file)]
                 steps += [(item.line, target.file, target.name)] if target.name else []

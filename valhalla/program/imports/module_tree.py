@@ -4,8 +4,9 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from enum import Enum, auto
-from typing import NamedTuple
+from enum import IntEnum, auto
+
+from msgspec import Struct
 
 from valhalla.knowledge import packages
 from valhalla.program.files import ancestors, folder_of
@@ -17,7 +18,7 @@ _FROM_PROTO = re.compile(r"(\w+)_pb2(?:_grpc)?")
 _WRITTEN_BY_BUILD = re.compile(r"_*version_*|\w+_pb2(?:_grpc)?|git_\w+|_+(?:build|commit)\w*")
 
 
-class Entry(Enum):
+class Entry(IntEnum):
     """What a name turns out to be."""
 
     MODULE = auto()  # a file, or a folder with `__init__.py`
@@ -26,7 +27,7 @@ class Entry(Enum):
     MISSING = auto()
 
 
-class Found(NamedTuple):
+class Found(Struct, frozen=True, gc=False):
     """How far a lookup came. `depth` parts of the name matched, ending at `base`."""
 
     entry: Entry

@@ -7,9 +7,11 @@ A name is broken only when it is the repo's own and no folder has it.
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cache
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from valhalla.knowledge import packages
 from valhalla.program.files import folder_of, is_within, join, stem_of
@@ -24,7 +26,7 @@ _OVERLAY = re.compile(r"(?:^|/)(?:\w+_)?(?:patch(?:es)?|overlays?|replace(?:ment
 _MODULE_ATTRIBUTES = frozenset({"__file__", "__path__", "__name__", "__doc__", "__spec__", "__package__"})
 
 
-class Origin(Enum):
+class Origin(IntEnum):
     """Where an imported name comes from."""
 
     LOCAL = auto()
@@ -35,7 +37,7 @@ class Origin(Enum):
     UNKNOWN = auto()
 
 
-class Resolution(NamedTuple):
+class Resolution(Struct, frozen=True, gc=False):
     """`file` is the module reached, `name` what is taken from it, `missing` the part that is not there."""
 
     origin: Origin
@@ -59,7 +61,8 @@ class Resolver:
         self.tree, self._files, self._is_declared = tree, files, is_declared
         self._path = SearchPath(tree, files)
         self._resolved, self._resolved_dotted = cache(self._resolve), cache(self._resolve_dotted)
-        self._outside = cache(self._find_outside)
+        self._outside, self.definition = cache(self._find_outside), cache(self._definition)
+        self._finish, self._beside = cache(self._finished), cache(self._find_beside)
         self._starred = cache(lambda path: starred(path, self._stars, self.python, tree.submodules))
         self._stars, self._imported = cache(self._find_stars), cache(self._find_imported)
 
@@ -122,7 +125,7 @@ class Resolver:
                 break
         return result
 
-    def definition(self, result: Resolution) -> Resolution:
+    def _definition(self, result: Resolution) -> Resolution:
         """Follow re-exports to the file that defines the name."""
         seen = set()
         while result.file and result.name and result not in seen:
@@ -163,15 +166,19 @@ class Resolver:
         return [self.resolve(path, item.module).file for item in stars]
 
     def _relative(self, importer: str, module: str, name: str | None) -> Resolution:
-        bare = module.lstrip(".")
-        folder = join(folder_of(importer), "../" * (len(module) - len(bare) - 1))
-        if folder is None:  # the repo may be meant as a folder inside another package
+        found = self._beside(importer, module)
+        if found is None:  # the repo may be meant as a folder inside another package
             return Resolution(Origin.UNKNOWN)
-        result = self._finish(self.tree.find(folder, bare.split(".") if bare else []), module, name)
-        is_overlay = result.origin is Origin.BROKEN and result.file is None and _OVERLAY.search(importer)
+        result = self._finish(found, module, name)
+        is_overlay = result.file is None and result.origin is Origin.BROKEN and _OVERLAY.search(importer)
         return Resolution(Origin.UNKNOWN) if is_overlay else result
 
-    def _finish(self, found: Found, module: str, name: str | None) -> Resolution:
+    def _find_beside(self, importer: str, module: str) -> Found | None:
+        bare = module.lstrip(".")
+        folder = join(folder_of(importer), "../" * (len(module) - len(bare) - 1))
+        return None if folder is None else self.tree.find(folder, bare.split(".") if bare else [])
+
+    def _finished(self, found: Found, module: str, name: str | None) -> Resolution:
         file = self.tree.file_of(found.base)
         if found.entry is Entry.OPAQUE:
             return Resolution(Origin.OPAQUE)
@@ -213,7 +220,7 @@ class Resolver:
         for package, folder in self._path.package_folders.items():
             if is_within(module.replace(".", "/"), package.replace(".", "/")):
                 found = self.tree.find(folder, parts[package.count(".") + 1 :])
-                yield found._replace(depth=found.depth + 1)
+                yield replace(found, depth=found.depth + 1)
 
     def _shadowing_sibling(
         self, importer: str, attempts: list[tuple[Found, Resolution]]
@@ -285,7 +292,7 @@ class Resolver:
         elsewhere = [self._finish(self.tree.find(folder_of(base), parts), module, name) for base in bases]
         matches = [result for result in elsewhere if result.origin in (Origin.LOCAL, Origin.OPAQUE)]
         if matches:
-            return matches[0]._replace(is_certain=False) if len(matches) == 1 else Resolution(Origin.UNKNOWN)
+            return replace(matches[0], is_certain=False) if len(matches) == 1 else Resolution(Origin.UNKNOWN)
         if attempts := [pair for pair in attempts if self._is_top_level(importer, pair[0])]:
             return self._broken(importer, attempts)
         return Resolution(Origin.UNKNOWN if bases and not is_foreign else Origin.EXTERNAL)
@@ -318,4 +325,4 @@ class Resolver:
             is_top_only and len(self._path.added_roots(importer)) < len(edits)
         ):
             return Resolution(Origin.UNKNOWN)
-        return result._replace(is_certain=not is_top_only or folder_of(found.base) == folder_of(importer))
+        return replace(result, is_certain=not is_top_only or folder_of(found.base) == folder_of(importer))

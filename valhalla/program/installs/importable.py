@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
 from valhalla.knowledge import packages
@@ -52,13 +52,15 @@ class Providers:
             starts = () if packages.is_known(name) else range(len(whole))
             self._tails += [(whole[start : start + _KEY_LENGTH], name) for start in starts]
         self._tails.sort()
+        self._lengths = set(map(len, self._by_start)) - {0}
+        self.of = cache(self._of)
 
-    def of(self, module: str) -> list[str]:
+    def _of(self, module: str) -> Sequence[str]:
         """In the order given. Of two names that are alike, one stands inside the other."""
         text, top = _squashed(module), _squashed(module.partition(".")[0])[:_KEY_LENGTH]
-        pieces = {text[i : i + n] for i in range(len(text)) for n in range(1, _KEY_LENGTH + 1)}
+        pieces = {text[i : i + n] for n in self._lengths for i in range(len(text) - n + 1)}
         first, last = (bisect_left(self._tails, (key,)) for key in (top, f"{top}~"))
-        candidates = {name for piece in pieces for name in self._by_start.get(piece, ())}
+        candidates = {name for piece in pieces & self._by_start.keys() for name in self._by_start[piece]}
         candidates.update(packages.providers(module), (name for _, name in self._tails[first:last]))
         found = (name for name in candidates if name in self._order and provides(name, module))
         return sorted(found, key=self._order.__getitem__)

@@ -3,16 +3,19 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from operator import itemgetter
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from valhalla.program.imports.resolver import Origin, Resolution, Resolver
 from valhalla.records.facts.python import Import
 from valhalla.records.facts.routines import LOAD, Routine, unpacked
 
+_NAMES_KEPT = 4096  # a trail stays in one file for a while, and its routines use the same few names
 
-class Node(NamedTuple):
+
+class Node(Struct, frozen=True, order=True, gc=False):
     """A routine of a file. A config, or a module as it loads, has no symbol."""
 
     path: str
@@ -28,7 +31,7 @@ class Definitions:
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self.routines = cache(self._routines)
+        self.routines, self.named = cache(self._routines), lru_cache(_NAMES_KEPT)(self._named)
         self.lineage, self.methods = cache(self._lineage), cache(self._methods)
         self._bodies, self._bases = cache(self._starts_in), cache(self._bases_in)
         self._members, self._imports = cache(self._members_in), cache(self._imports_in)
@@ -57,7 +60,7 @@ class Definitions:
         lines = sorted({line for each in bodies for line in (each.first, each.last + 1)})
         return [(line, owners[line]) for line in lines if line < len(owners)]
 
-    def named(self, path: str, dotted: str) -> tuple[Node, str] | None:
+    def _named(self, path: str, dotted: str) -> tuple[Node, str] | None:
         """The top-level definition that a name starts with, and the attribute that is taken from it."""
         head, _, rest = dotted.partition(".")
         if head and head in self.routines(path):

@@ -1,7 +1,7 @@
 """The reach of any place in the repo, and the install that it is met in."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from valhalla.program.files import CodeFile, Site
@@ -45,7 +45,7 @@ class Places:
     ) -> None:
         self._ground, self._book, self._recipes, self._code = ground, book, recipes, code
         self._rank = {recipe: rank for rank, recipe in enumerate(recipes)}
-        self._ways: dict[Site, Way] = {}
+        self.of, self.install = cache(self._way_to), cache(self._install_of)
         trail = self._trail = Trail(ground)
         for recipe in recipes:
             trail.start(recipe)
@@ -66,18 +66,16 @@ class Places:
             self._trail.load(at, file.path)
         self._trail.run()
 
-    def of(self, site: Site) -> Way:
+    def _way_to(self, site: Site) -> Way:
         """The surest way to a place."""
-        if site not in self._ways:
-            path = site.location.path
-            is_code = path in self._ground.files and self._ground.files[path].facts.python
-            way = self._in_code(site) if is_code and path not in self._read else self._in_file(path)
-            if is_code and path in self._read and self._is_in_own_command(path, site.line):
-                way = Way(Reach.UNREACHED)
-            if path in self._stand_ins and site.location.line not in self._stand_ins[path]:
-                way = way._replace(reach=Reach.weakest(way.reach, Reach.CONDITIONAL))
-            self._ways[site] = way
-        return self._ways[site]
+        path = site.location.path
+        is_code = path in self._ground.files and self._ground.files[path].facts.python
+        way = self._in_code(site) if is_code and path not in self._read else self._in_file(path)
+        if is_code and path in self._read and self._is_in_own_command(path, site.line):
+            way = Way(Reach.UNREACHED)
+        if path in self._stand_ins and site.location.line not in self._stand_ins[path]:
+            way = way._replace(reach=Reach.weakest(way.reach, Reach.CONDITIONAL))
+        return way
 
     def _is_in_own_command(self, path: str, line: int) -> bool:
         """Whether a line of setup.py is in a command that it adds, such as `upload`, which pip never runs."""
@@ -119,7 +117,7 @@ class Places:
         at = self._trail.arrivals.get(Node(path))
         return bool(at and at.is_optional)
 
-    def install(self, path: str) -> Install:
+    def _install_of(self, path: str) -> Install:
         """The install of the recipe that leads to a file, or else the plain one for its folder."""
         at = self._trail.arrivals.get(Node(path))
         if at and at.recipe and (at.reach.is_met or path not in self._code):  # vendored code has no plain one
@@ -128,9 +126,11 @@ class Places:
 
     def _routine_at(self, path: str, line: int) -> Arrival:
         arrivals, node = self._trail.arrivals, self._ground.definitions.around(path, line)
+        if at := arrivals.get(node):
+            return at
         loaded = arrivals.get(Node(path)) or Arrival(Node(path), Reach.UNREACHED, None)
-        if node in arrivals or node == loaded.node:
-            return arrivals.get(node, loaded)
+        if node == loaded.node:
+            return loaded
         # What a hidden import loads, hidden code may call.
         idle = Reach.UNKNOWN if loaded.reach is Reach.UNKNOWN else Reach.IMPORTABLE
         return loaded.onward(node, Reach.UNREACHED if node.symbol == MAIN else idle)

@@ -192,7 +192,7 @@ class Trail:
             yield from (m for name, m in self._definitions.methods(node).items() if not name.startswith("_"))
 
     def _visit(self, at: Arrival) -> None:
-        path, symbol = at.node
+        path, symbol = at.node.path, at.node.symbol
         file, routine = self._ground.files[path], self._definitions.routine(at.node)
         if not file.facts.python:
             self._read_config(at, file)
@@ -251,7 +251,7 @@ class Trail:
 
     def _meant(self, user: Node, name: str) -> tuple[list[Node], str | None]:
         """The routines that a name stands for, and the method that any object may answer it with."""
-        definitions, (path, symbol) = self._definitions, user
+        definitions, path, symbol = self._definitions, user.path, user.symbol
         receiver, _, method = name.rpartition(".")
         nodes, found = [], None
         if receiver in ("self", "super"):

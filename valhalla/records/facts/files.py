@@ -2,6 +2,7 @@
 
 import posixpath
 from enum import StrEnum
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -53,12 +54,12 @@ class Format(StrEnum):
     NATIVE = "native"
     CMAKE = "cmake"
 
-    @property
+    @cached_property
     def is_code(self) -> bool:
         """Whether the file holds Python."""
         return self in (Format.PYTHON, Format.SETUP_PY, Format.NOTEBOOK)
 
-    @property
+    @cached_property
     def is_manifest(self) -> bool:
         """Whether the file's purpose is to list packages."""
         return self in (
@@ -69,17 +70,17 @@ class Format(StrEnum):
             Format.CONDA,
         )
 
-    @property
+    @cached_property
     def syntax(self) -> "Format":
         """The format that a loader takes the file for."""
         return Format.JSON if self is Format.MODEL_CONFIG else self
 
-    @property
+    @cached_property
     def is_config(self) -> bool:
         """Whether the file may hold settings."""
         return self.syntax in (Format.YAML, Format.JSON, Format.TOML, Format.INI)
 
-    @property
+    @cached_property
     def is_document(self) -> bool:
         """Whether the file is prose."""
         return self in (Format.MARKDOWN, Format.RST)

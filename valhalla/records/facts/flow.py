@@ -5,8 +5,11 @@ Order is dropped, and so is arithmetic. A plain `str` is a variable's name.
 
 from __future__ import annotations
 
+from operator import itemgetter
+
 from msgspec import Raw, Struct, msgpack
 
+_VALUE = itemgetter(1)
 RESULT = "return"  # the variable that takes what a function returns or yields
 
 
@@ -142,44 +145,72 @@ class Slot(_Node, frozen=True):
         return found
 
 
+class Head(_Node, frozen=True):
+    """What stands before a body's first statement, and the fields of a class."""
+
+    decorators: tuple[Expr, ...] = ()
+    slots: tuple[Slot, ...] = ()
+    positional: int = 0  # how many of the slots can be given by position
+    star: Slot | None = None
+    double_star: Slot | None = None
+
+
 class Body(_Node, frozen=True):
-    """The module, a class or a function. `parent` is an index into the file's bodies."""
+    """The module, a class or a function. `parent` is an index into the file's bodies.
+
+    Its head and steps are decoded on demand, since in a large program they are most of the memory.
+    """
 
     symbol: str
     parent: int | None
     line: int
     is_class: bool
-    decorators: tuple[Expr, ...]
     bases: tuple[Expr, ...]
-    slots: tuple[Slot, ...]
-    positional: int  # how many of the slots can be given by position
-    star: Slot | None
-    double_star: Slot | None
-    names: tuple[str, ...]  # its own variables
-    packed_steps: Raw  # decoded on demand, since in a large program they are most of the memory
+    joined_names: str
+    packed_head: Raw
+    packed_steps: Raw
     step_count: int
-    reads: dict[str, int] = {}  # in a module that calls `exec`: a line that reads each name
+    reads: dict[str, int] | None = None  # in a module that calls `exec`: a line that reads each name
 
     @property
     def name(self) -> str:
         """The name without its class."""
         return self.symbol.rpartition(".")[2]
 
+    @property
+    def names(self) -> list[str]:
+        """Its own variables."""
+        return self.joined_names.split()
+
+    def has(self, name: str) -> bool:
+        """Whether this is one of them."""
+        return f" {name} " in f" {self.joined_names} "
+
+    def head(self) -> Head:
+        """A fresh copy of the head."""
+        return _HEAD.decode(self.packed_head)
+
     def steps(self) -> tuple[Step, ...]:
         """A fresh copy of the steps."""
         return _STEPS.decode(self.packed_steps)
 
+    def steps_with(self, part: bytes) -> dict[int, Step]:
+        """A fresh copy of those whose encoding holds these bytes, by their numbers."""
+        each = enumerate(map(bytes, _PACKED_STEPS.decode(self.packed_steps)))
+        return {number: _STEP.decode(packed) for number, packed in each if part in packed}
 
-_STEPS = msgpack.Decoder(tuple[Step, ...])
+
+_HEAD, _STEP = msgpack.Decoder(Head), msgpack.Decoder(Step)
+_STEPS, _PACKED_STEPS = msgpack.Decoder(tuple[Step, ...]), msgpack.Decoder(list[Raw])
 
 
 def written(expr: Expr | None) -> str:
     """A dotted name as the source has it; for a call or an item, that of its base."""
-    parts = []
-    while isinstance(expr, Attr | Invoke | Item):
-        parts += [expr.name] if isinstance(expr, Attr) else []
+    rest = ""
+    while type(expr) is Attr or type(expr) is Invoke or type(expr) is Item:
+        rest = f".{expr.name}{rest}" if type(expr) is Attr else rest
         expr = expr.callee if isinstance(expr, Invoke) else expr.base
-    return ".".join([*([expr.partition("@")[0]] if isinstance(expr, str) else []), *reversed(parts)])
+    return expr.partition("@")[0] + rest if type(expr) is str else rest[1:]
 
 
 def constant(expr: Expr | None) -> str | None:
@@ -189,18 +220,13 @@ def constant(expr: Expr | None) -> str | None:
 
 def parts_of(expr: Expr) -> tuple[Expr, ...]:
     """The expressions directly inside one."""
-    match expr:
-        case Attr() | Each():
-            return (expr.base,)
-        case Item() | Has():
-            return expr.base, expr.key
-        case Invoke():
-            return expr.callee, *expr.args, *(value for _, value in expr.keywords)
-        case Table():
-            return tuple(value for _, value in expr.entries)
-        case Mix() | Row() | Pattern() | Opaque():
-            return expr.parts
-    return ()
+    if type(expr) is Attr or type(expr) is Each:
+        return (expr.base,)
+    if type(expr) is Invoke:
+        return expr.callee, *expr.args, *map(_VALUE, expr.keywords)
+    if type(expr) is Item or type(expr) is Has:
+        return expr.base, expr.key
+    return tuple(map(_VALUE, expr.entries)) if type(expr) is Table else getattr(expr, "parts", ())
 
 
 def within(expr: Expr) -> list[Expr]:

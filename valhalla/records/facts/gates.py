@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from msgspec import Struct, msgpack
+from msgspec import Raw, Struct, msgpack
 
 from valhalla.records.facts.conditions import Term
 from valhalla.records.text import Message, say
@@ -92,9 +92,17 @@ class Span(Struct, frozen=True, array_like=True, gc=False):
     term: Term
 
 
-def unpacked_spans(packed: bytes) -> tuple[Span, ...]:
-    """A file's spans."""
-    return msgpack.decode(packed, type=tuple[Span, ...]) if packed else ()
+_SPANS, _TERM = msgpack.Decoder(list[tuple[int, int, Raw]]), msgpack.Decoder(Term)
+
+
+def unpacked_spans(packed: bytes) -> list[tuple[int, int, Raw]]:
+    """A file's spans. Their terms stay packed, as few lines are ever asked about."""
+    return _SPANS.decode(packed) if packed else []
+
+
+def unpacked_term(packed: Raw) -> Term:
+    """The term of a span."""
+    return _TERM.decode(packed)
 
 
 class GateFacts(Struct, frozen=True, omit_defaults=True):

@@ -1,6 +1,7 @@
 """Facts about Python source. Dotted names are written out through the file's own imports."""
 
 from enum import IntFlag, StrEnum, auto
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -21,14 +22,17 @@ class Guard(IntFlag):
     DEMANDED = auto()  # after a call such as `importorskip`, which stops without the package
 
     def __and__(self, other: int) -> "Guard":
-        return _GUARDS[int.__and__(self, other)]  # Flag's own `&` is several times as slow
+        return _GUARDS[int.__and__(self, other)]  # Flag's own `&` and `|` are several times as slow
 
-    @property
+    def __or__(self, other: int) -> "Guard":
+        return _GUARDS[int.__or__(self, other)]
+
+    @cached_property
     def runs_on_load(self) -> bool:
         """Whether importing the module can run the statement."""
         return not self & _DEFERRED
 
-    @property
+    @cached_property
     def is_optional(self) -> bool:
         """Whether the code expects that an import here may be unavailable."""
         return bool(self & _OPTIONAL)

@@ -1,6 +1,7 @@
 """Which names of other packages a file relies on, and which Python its syntax needs."""
 
 from enum import StrEnum
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -34,7 +35,7 @@ class Construct(StrEnum):
     TYPE_PARAMETERS = "def f[T]"
     TYPE_STATEMENT = "type X = ..."
 
-    @property
+    @cached_property
     def is_syntax(self) -> bool:
         """Whether it fails as the file is compiled, so that no guard helps."""
         return self not in (self.BUILTIN_GENERIC, self.STRIP_AFFIX, self.UNION, self.STRICT_ZIP)

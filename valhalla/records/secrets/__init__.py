@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from valhalla.records.places import Location
 from valhalla.records.secrets.bindings import STRING, Syntax, spans_by_name
 from valhalla.records.secrets.forms import Span, spans_by_form
 from valhalla.records.secrets.judging import looks_random
@@ -65,6 +66,8 @@ def _masked_value(value: object, mask: Callable[[str], str]) -> object:
     """What holds no secret comes back as it is, since a copy of a large review is large."""
     if type(value) is str:
         return value if (text := mask(value)) == value else text
+    if type(value) is Location:  # most of a large review
+        return value
     if isinstance(value, msgspec.Struct):
         changes = _changes(msgspec.structs.asdict(value).items(), mask)
         return msgspec.structs.replace(value, **changes) if changes else value

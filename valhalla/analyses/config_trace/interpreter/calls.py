@@ -172,7 +172,7 @@ class Calls:
             return [UNKNOWN, *results]
         count = len(later.positional)
         return [
-            Function(f.scope, min(f.filled + count, f.scope.body.positional))
+            Function(f.scope, min(f.filled + count, f.scope.head.positional))
             if isinstance(f, Function)
             else UNKNOWN
             if count
@@ -181,11 +181,11 @@ class Calls:
         ]
 
     def _enter(self, function: Function, arguments: Arguments, is_only: bool) -> Values:
-        heap, scope, body = self.heap, function.scope, function.scope.body
+        heap, scope, head = self.heap, function.scope, function.scope.head
         heap.scope.callees[scope] = None
         parameters = function.parameters
-        by_position = [slot.name for slot in parameters[: max(0, body.positional - function.filled)]]
-        star = [body.star.name] if body.star else []
+        by_position = [slot.name for slot in parameters[: max(0, head.positional - function.filled)]]
+        star = [head.star.name] if head.star else []
         for position, values in enumerate(arguments.positional):
             for name in by_position[position : position + 1] or star:
                 heap.put(scope.cells[name], values)
@@ -199,14 +199,14 @@ class Calls:
         for name, values in arguments.named.items():
             if name in names:
                 heap.put(scope.cells[name], values)
-            elif body.double_star:
+            elif head.double_star:
                 heap.store(self.members.keywords_of(scope), name, values)
         for bag in self._unpacked(arguments):
             place = heap.scope.at(arguments.line)
-            heap.task.events.append(Handover(bag, scope, parameters, place, is_only and not body.double_star))
+            heap.task.events.append(Handover(bag, scope, parameters, place, is_only and not head.double_star))
             for slot in parameters:
                 heap.put(scope.cells[slot.name], heap.lookup(bag, slot.name))
-            if body.double_star:
+            if head.double_star:
                 heap.include(self.members.keywords_of(scope), bag, Inclusion(names, not is_only))
         return heap.get(scope.cells[flow.RESULT])
 

@@ -83,7 +83,7 @@ class CommandLines:
         if (
             name in ("hydra.main", "dora.hydra_main")
             and isinstance(decorator, flow.Invoke)
-            and scope.body.slots
+            and scope.head.slots
         ):
             self._hydra(scope, decorator)
         elif name in ("click.option", "click.argument") and isinstance(decorator, flow.Invoke):
@@ -96,7 +96,7 @@ class CommandLines:
             interface.commands[scope.body.name, Function(scope)] = None
             known = ("click.", "pass_context", written)
             others = [
-                d for d in map(flow.written, scope.body.decorators) if not any(part in d for part in known)
+                d for d in map(flow.written, scope.head.decorators) if not any(part in d for part in known)
             ]
             interface.is_open |= bool(others) or "context_settings" in dict(
                 getattr(decorator, "keywords", ())
@@ -116,5 +116,5 @@ class CommandLines:
         names = [name.text] if isinstance(name, flow.Const) else []
         load = self._loaders.document(id(decorator), decorator.line, (Format.YAML,), names)
         load.hydra_folder = folder.text if isinstance(folder, flow.Const) else None
-        self._heap.put(scope.cells[scope.body.slots[0].name], [load.bag])
+        self._heap.put(scope.cells[scope.head.slots[0].name], [load.bag])
         self._interface(id(decorator), Tool.HYDRA, decorator.line).is_open = True

@@ -62,20 +62,21 @@ class Dormancy:
     def awake(self, scope: Scope) -> Iterator[flow.Step]:
         """The steps to evaluate now. Each is judged when it is asked for, by what the earlier ones did."""
         body = scope.body
-        if not scope.parent or body.is_class or "click.option" in map(flow.written, body.decorators):
+        if not scope.parent or body.is_class or "click.option" in map(flow.written, scope.head.decorators):
             yield from scope.steps
             return
         idle: dict[str, Cell] = {}  # the variables that have been found to hold no settings
         for position, step in enumerate(body.steps()):
             variables, attributes = mentions(step)
-            fresh = {name: self._heap.program.cell(scope, name) for name in variables if name not in idle}
-            if any(map(self._holds, fresh.values())) or any(
-                map(self._brings_settings, [*fresh, *attributes])
-            ):
+            is_near = any(map(self._brings_settings, attributes))
+            for name in variables:
+                if name not in idle:
+                    cell = idle[name] = self._heap.program.cell(scope, name)
+                    is_near = is_near or bool(self._brings_settings(name)) or self._holds(cell)
+            if is_near:
                 yield step
                 idle.clear()
                 continue
-            idle |= fresh
             sleeper = len(self._scopes)
             self._scopes.append(scope)
             self._positions.append(position)
@@ -141,7 +142,7 @@ class Dormancy:
                 yield scope.body.name
 
     def _holds(self, cell: Cell) -> bool:
-        return any(map(self._carries, cell.values))
+        return bool(cell.values) and any(map(self._carries, cell.values))
 
     def _carries(self, value: Value, is_inside: bool = False) -> bool:
         if type(value) is not Bag:

@@ -138,14 +138,16 @@ class Interpreter:
 
     def _head(self, scope: Scope) -> None:
         """Decorators and defaults run in the scope around their function, and may read settings there."""
-        heap, body = self.heap, scope.body
-        for decorator in body.decorators:
+        heap, head = self.heap, scope.head
+        for decorator in head.decorators:
             self.library.command_lines.decorate(scope, decorator)
         heap.scope = scope.parent or scope
-        for call in (each for each in body.decorators if isinstance(each, flow.Invoke)):
+        for call in (each for each in head.decorators if isinstance(each, flow.Invoke)):
             self._all((*call.args, *(value for _, value in call.keywords)))
-        for slot in () if body.is_class else body.slots:
-            values = self.evaluate(slot.default) if slot.default else ()
+        for slot in () if scope.body.is_class else head.slots:
+            if not slot.default or type(slot.default) is flow.Literal:
+                continue
+            values = self.evaluate(slot.default)
             if settings := [bag for bag in bags_in(values) if not bag.is_plain]:
                 heap.put(scope.cells[slot.name], [*settings, UNKNOWN])
             elif isinstance(slot.default, flow.Mix):  # a list of the keys to go through

@@ -116,7 +116,7 @@ class Library:
     def _is_plain_parser(self, owner: Scope) -> bool:
         """Whether a class only changes how argparse prints or fails."""
         return (
-            owner.outside_bases == ["argparse.ArgumentParser"]
+            owner.outside_bases == ("argparse.ArgumentParser",)
             and not owner.bases
             and not any(re.match("_|add_|parse_", name) for name in owner.body.names)
         )

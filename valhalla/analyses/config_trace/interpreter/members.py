@@ -56,34 +56,35 @@ class Members:
             self._declare_fields(scope)
         elif scope.parent:
             self._declare_parameters(scope, scope.parent)
-            if scope.parent.body.is_class and scope.body.slots and not _is_marked(scope, "staticmethod"):
+            if scope.parent.body.is_class and scope.head.slots and not _is_marked(scope, "staticmethod"):
                 self._declare_self(scope, scope.parent)
 
     def _declare_fields(self, owner: Scope) -> None:
         heap = self._heap
-        for slot in owner.body.slots:
+        for slot in owner.head.slots:
             values = self.annotated(owner, slot)
             heap.store(heap.instance(owner), slot.name, values)
         if configs := self._config_of(owner):
             heap.store(heap.instance(owner), "config", configs)
 
     def _declare_parameters(self, function: Scope, around: Scope) -> None:
-        heap, body = self._heap, function.body
+        heap, head = self._heap, function.head
         is_hook = self._may_be_hook(function)
-        for slot in body.slots:
+        for slot in head.slots:
             values = self.annotated(function, slot)
             named = self._program.named(around, slot.default) if isinstance(slot.default, str) else ()
-            heap.put(function.cells[slot.name], [*values, *(v for v in named if isinstance(v, Class))])
-            if is_hook and not values and slot is not body.slots[0]:
+            if values or named:
+                heap.put(function.cells[slot.name], [*values, *(v for v in named if isinstance(v, Class))])
+            if is_hook and not values and slot is not head.slots[0]:
                 heap.put(function.cells[slot.name], [UNKNOWN])
-        if body.double_star:
-            heap.put(function.cells[body.double_star.name], [self.keywords_of(function)])
+        if head.double_star:
+            heap.put(function.cells[head.double_star.name], [self.keywords_of(function)])
 
     def _declare_self(self, method: Scope, owner: Scope) -> None:
-        heap, body = self._heap, method.body
+        heap, body, head = self._heap, method.body, method.head
         is_on_class = _is_marked(method, "classmethod") or body.name == "__new__"
-        heap.put(method.cells[body.slots[0].name], [Class(owner) if is_on_class else heap.instance(owner)])
-        if body.name == "__init__" and len(body.slots) > 1 and body.slots[1].name == "config":
+        heap.put(method.cells[head.slots[0].name], [Class(owner) if is_on_class else heap.instance(owner)])
+        if body.name == "__init__" and len(head.slots) > 1 and head.slots[1].name == "config":
             heap.put(method.cells["config"], self._config_of(owner))
 
     def _may_be_hook(self, method: Scope) -> bool:
@@ -93,6 +94,8 @@ class Members:
 
     def annotated(self, scope: Scope, slot: flow.Slot) -> list[Bag]:
         """Instances of the repo's classes that the slot's annotation names."""
+        if slot.annotation is None:
+            return []
         is_nested = scope.body.is_class and slot.annotation != slot.name  # it may name a class in this one
         named = self._program.named(scope if is_nested else scope.parent or scope, slot.annotation)
         return [self._heap.instance(value.scope) for value in named if isinstance(value, Class)]
@@ -218,7 +221,7 @@ class Members:
 
 
 def _is_marked(function: Scope, decorator: str) -> bool:
-    return any(flow.written(each).endswith(decorator) for each in function.body.decorators)
+    return any(flow.written(each).endswith(decorator) for each in function.head.decorators)
 
 
 def bound(value: _Value, through_class: bool = False) -> _Value | Function:

@@ -23,22 +23,21 @@ def mentions(step: flow.Step) -> tuple[list[str], list[str]]:
             nodes.append(node.base)
         elif type(node) is flow.Const:
             attributes.append(node.text)
-        else:
+        elif type(node) is not flow.Literal:
             nodes += _parts(node)
     return variables, attributes
 
 
 def _roots(step: flow.Step) -> list[flow.Expr]:
-    return [step.value, *[t.base for t in step.targets if type(t) is flow.Attr or type(t) is flow.Item]]
+    roots = [step.value]
+    for target in step.targets:
+        if type(target) is flow.Attr or type(target) is flow.Item:
+            roots.append(target.base)
+    return roots
 
 
 def _parts(node: flow.Expr) -> tuple[flow.Expr, ...]:
-    if type(node) is flow.Invoke:
-        return node.callee, *node.args, *[value for _, value in node.keywords]
-    if type(node) is flow.Attr or type(node) is flow.Each:
-        return (node.base,)
-    if type(node) is flow.Item or type(node) is flow.Has:
-        return node.base, node.key
+    """With the keys of a dict."""
     if type(node) is flow.Table:
         return tuple(part for entry in node.entries for part in entry if part is not None)
-    return getattr(node, "parts", ())
+    return flow.parts_of(node)

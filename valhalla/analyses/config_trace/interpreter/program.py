@@ -1,12 +1,10 @@
 """The scopes of the traced files, with their definitions, imports and base classes."""
 
-import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 import msgspec
-from msgspec.structs import replace
 
 from valhalla.analyses.config_trace.interpreter.values import (
     Cell,
@@ -37,11 +35,8 @@ class Program:
         self.scopes: list[Scope] = []
         self.modules: dict[str, Scope] = {}
         self.methods: dict[str, list[Scope]] = defaultdict(list)
-        self.member, self.lineage, self.family = (
-            cache(self._member),
-            cache(self._lineage),
-            cache(self._family),
-        )
+        self.member, self.outside_bases = cache(self._member), cache(self._outside_bases)
+        self.lineage, self.family = cache(self._lineage), cache(self._family)
         by_file = {path: self._load(path, file.facts.flow) for path, file in files.items() if file.facts.flow}
         for path, scopes in by_file.items():
             python = files[path].facts.python
@@ -52,8 +47,7 @@ class Program:
 
     def _load(self, path: str, encoded: bytes) -> dict[str, Scope]:
         scopes: list[Scope] = []
-        for decoded in _DECODER.decode(encoded):
-            body = replace(decoded, names=tuple(map(sys.intern, decoded.names)))  # most names recur
+        for body in _DECODER.decode(encoded):
             parent = None if body.parent is None else scopes[body.parent]
             scope = Scope(path, body, parent)
             scopes.append(scope)
@@ -141,10 +135,10 @@ class Program:
             values = list(self.named(scope.parent or scope, base))
             own = [value.scope for value in values if isinstance(value, Class) and value.scope is not scope]
             outside = [value.name for value in values if isinstance(value, External)]
-            scope.bases += own
-            scope.outside_bases += [
+            scope.bases += tuple(own)
+            scope.outside_bases += tuple(
                 name for name in outside or ([] if own else ["?"]) if name not in _PLAIN_BASES
-            ]
+            )
             for parent in own:
                 parent.subclasses.append(scope)
 
@@ -166,7 +160,7 @@ class Program:
         members = below if len(below) <= _MOST_SUBCLASSES else [owner]
         return list(dict.fromkeys(scope for member in members for scope in self.lineage(member)))
 
-    def outside_bases(self, owner: Scope) -> list[str]:
+    def _outside_bases(self, owner: Scope) -> Sequence[str]:
         """The library classes that a class derives from."""
         return [name for scope in self.lineage(owner) for name in scope.outside_bases]
 

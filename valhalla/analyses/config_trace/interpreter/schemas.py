@@ -37,7 +37,7 @@ class Schemas:
             return Style.HUB
         if any(map(_MODEL_BASE.search, outside)):
             return Style.LENIENT
-        decorators = [flow.written(d) for scope in lineage for d in scope.body.decorators]
+        decorators = [flow.written(d) for scope in lineage for d in scope.head.decorators]
         if any(map(_DECLARES.search, decorators)) or any(
             flow.written(b).endswith("NamedTuple") for b in owner.body.bases
         ):
@@ -54,7 +54,7 @@ class Schemas:
 
     def own_fields(self, owner: Scope) -> list[flow.Slot]:
         """The fields that the class's own body declares."""
-        fields = [slot for slot in owner.body.slots if not flow.written(slot.annotation).endswith("ClassVar")]
+        fields = [slot for slot in owner.head.slots if not flow.written(slot.annotation).endswith("ClassVar")]
         fields += [
             flow.Slot(step.targets[0], step.line, None, step.value)
             for step in owner.steps
@@ -67,7 +67,7 @@ class Schemas:
                 s
                 for f in owner.cells["__init__"].values
                 if isinstance(f, Function)
-                for s in f.scope.body.slots[1:]
+                for s in f.scope.head.slots[1:]
             ]
         return fields
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection
 from enum import Enum, auto
+from functools import cached_property
+from itertools import starmap
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from valhalla.records.facts.flow import RESULT, Body, Slot, Step
+from valhalla.records.facts.flow import RESULT, Body, Head, Slot, Step
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, order=True, array_like=True, gc=False):
     """A line of a file's facts."""
 
     path: str
@@ -104,28 +107,46 @@ class Scope(Struct, eq=False):
     path: str
     body: Body
     parent: Scope | None
-    bases: list[Scope] = []
-    outside_bases: list[str] = []
+    bases: tuple[Scope, ...] = ()
+    outside_bases: tuple[str, ...] = ()
     subclasses: list[Scope] = []
     callees: dict[Scope, None] = {}
     work: int = 0
     tasks: list[Task] = []
     _cells: dict[str, Cell] | None = None
+    _head: Head | None = None
     _steps: tuple[Step, ...] | None = None
+    _some_steps: dict[int, Step] | None = None  # an expression is known by its id, so each is decoded once
+
+    @property
+    def head(self) -> Head:
+        """The body's head, kept from the first time that it is asked for."""
+        if self._head is None:
+            self._head = self.body.head()
+        return self._head
 
     @property
     def cells(self) -> dict[str, Cell]:
         """The body's variables, made when they are first asked for."""
         if self._cells is None:
-            self._cells = {name: Cell() for name in (*self.body.names, RESULT)}
+            self._cells = {name: Cell() for name in (*map(sys.intern, self.body.names), RESULT)}
         return self._cells
 
     @property
     def steps(self) -> tuple[Step, ...]:
         """The body's steps, kept from the first time that they are asked for."""
         if self._steps is None:
-            self._steps = self.body.steps()
+            fresh, some = self.body.steps(), self._some_steps
+            self._steps = tuple(starmap(some.get, enumerate(fresh))) if some else fresh
         return self._steps
+
+    def steps_with(self, part: bytes) -> dict[int, Step]:
+        """Those of the steps whose encoding holds these bytes, by their numbers. The others stay packed."""
+        fresh = self.body.steps_with(part)
+        if self._steps is not None:
+            return {number: self._steps[number] for number in fresh}
+        self._some_steps = fresh | (self._some_steps or {})
+        return {number: self._some_steps[number] for number in fresh}
 
     def at(self, line: int) -> Place:
         """A line of this body."""
@@ -141,7 +162,7 @@ class Function(Struct, frozen=True):
     @property
     def parameters(self) -> tuple[Slot, ...]:
         """Those that a caller gives."""
-        return self.scope.body.slots[self.filled :]
+        return self.scope.head.slots[self.filled :]
 
 
 class Class(Struct, frozen=True):
@@ -210,7 +231,7 @@ class Mode(Enum):
     WRITE = auto()
 
 
-class Access(NamedTuple):
+class Access(Struct, frozen=True):
     """A key is read or written on any of `bags`. `is_exact`: the object can be nothing else."""
 
     bags: tuple[Bag, ...]
@@ -242,13 +263,13 @@ class Loss(Enum):
     COMPUTED_KEY = auto()
     RETURNED = auto()
 
-    @property
+    @cached_property
     def is_inside(self) -> bool:
         """Whether only the repo's code can read on, so that it would have to spell a key's name."""
         return self in (Loss.UNTRACED, Loss.RETURNED)
 
 
-class Escape(NamedTuple):
+class Escape(Struct, frozen=True):
     """From here on, any key of the bag may be read."""
 
     bag: Bag
@@ -273,7 +294,7 @@ class Supplied(NamedTuple):
     place: Place
 
 
-class Loose(NamedTuple):
+class Loose(Struct, frozen=True, gc=False):
     """A name is read or written on an object that was not traced."""
 
     name: str
