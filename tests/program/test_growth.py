@@ -7,10 +7,8 @@ import pstats
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec import msgpack
 
 from benchmarks import inputs
-from valhalla.analyses.bodies.names import NameIndex
 from valhalla.pipeline import review_of
 from valhalla.program.installs.importable import Providers, provides
 from valhalla.program.spelling import Vocabulary
@@ -45,16 +43,3 @@ def test_the_closest_of_many_names_is_the_one_that_difflib_picks(typo):
     names = [f"--option-{n}" for n in range(300)]
     expected = next(iter(difflib.get_close_matches(typo, names, 1, 0.72)), None)
     assert Vocabulary(names).closest(typo, 0.72) == expected
-
-
-TEXTS = st.text("aZ_0.é", min_size=1) | st.integers(28, 260).map("n".__mul__)
-# Line numbers whose bytes look like a string's header, or like its letters.
-LINES = st.sampled_from([48, 65, 0xA3, 0xD9, 0x1A3, 0x1D9, 0xD941])
-
-
-@given(st.lists(st.lists(TEXTS | LINES), max_size=4))
-def test_the_index_of_names_misses_no_unit(units):
-    index = NameIndex(list(map(msgpack.encode, units)))
-    for position, unit in enumerate(units):
-        assert all(position in index.candidates(name) for name in unit if isinstance(name, str))
-    assert not index.candidates("absent")

@@ -7,7 +7,7 @@ from valhalla.records.errors import TargetError, ValhallaError
 
 _LARGEST = 10**9
 #: A review makes millions of objects that all stay alive, so looking for garbage among them often is wasted.
-OBJECTS_PER_COLLECTION = 500_000
+OBJECTS_PER_COLLECTION = 2_000_000
 
 
 class Limit(Enum):

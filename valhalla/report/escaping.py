@@ -35,10 +35,7 @@ def spans(text: object) -> list[tuple[str, bool]]:
 
 def html_prose(text: object) -> Markup:
     """A message as HTML."""
-    return Markup().join(
-        Markup("<code>{}</code>").format(piece) if is_code else escape(piece)
-        for piece, is_code in spans(text)
-    )
+    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(plain(text)))))
 
 
 class Markdown(str):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from valhalla.records.capacity import Capacity
 from valhalla.records.places import WHOLE_REPO, Location
@@ -110,8 +110,8 @@ def _in_review(citer: _Citer, review: Review, location: Location | None) -> str:
 def _html_citation(target: Target | None, location: Location, shown: Location | None = None) -> Markup:
     place, link = plain(phrases.place(shown or location)), target and link_to(target, location)
     if link:
-        return Markup('<a class="place" href="{}">{}</a>').format(link, place)
-    return Markup('<span class="place">{}</span>').format(place) if place else Markup()
+        return Markup(f'<a class="place" href="{escape(link)}">{escape(place)}</a>')
+    return Markup(f'<span class="place">{escape(place)}</span>' if place else "")
 
 
 def _markdown_citation(target: Target | None, location: Location, shown: Location | None = None) -> Markdown:

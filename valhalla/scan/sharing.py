@@ -22,7 +22,7 @@ class Sharing:
     def apply(self, facts: FileFacts) -> None:
         """Swap the commonest values of freshly decoded facts for equal ones."""
         if python := facts.python:
-            self._share(python.imports, "module", "name", "bound_as")
+            self._share(python.imports, "module", "name", "bound_as", "symbol")
             self._share(python.functions, "symbol", "calls", "decorators")
             self._share(python.signatures.values(), "positional", "required")
             self._share(python.calls, "callee", "symbol")
@@ -31,7 +31,6 @@ class Sharing:
                 _set(python.calls, field, map(seen.setdefault, map(tuple, map(dict.items, tables)), tables))
         if usage := facts.usage:
             self._share(usage.uses, "name", "keywords", "symbol")
-            self._share(usage.features, "symbol")
 
     def _share(self, records: Collection[Struct], *fields: str) -> None:
         for field in fields:

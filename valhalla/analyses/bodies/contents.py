@@ -1,17 +1,15 @@
 """What one body calls and writes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from valhalla.analyses.config_trace.interpreter.values import Scope
 from valhalla.records.facts import flow
-from valhalla.records.facts.flow import Expr, Invoke, within
+from valhalla.records.facts.flow import Expr, Invoke, direct, last_name, within
 
-#: These call the function at this position with the arguments after it.
-_CALLS_LATER = {"submit": 0, "to_thread": 0, "partial": 0, "map": 0, "add_task": 0, "run_in_executor": 1}
 _ADDS = ("append", "extend", "add", "put", "put_nowait", "update", "write")
 
 
@@ -52,21 +50,6 @@ class Contents(NamedTuple):
     additions: dict[str, list[At]]  # to a container, which keeps what it had
 
 
-def last_name(expr: Expr) -> str:
-    """The name of a variable or attribute."""
-    return expr.name if isinstance(expr, flow.Attr) else expr if isinstance(expr, str) else ""
-
-
-def direct(call: Invoke) -> Invoke:
-    """The call that a thread, a pool or `partial` will make; any other call as it is."""
-    keywords, position = dict(call.keywords), _CALLS_LATER.get(last_name(call.callee), len(call.args))
-    if "target" in keywords and isinstance(row := keywords.get("args"), flow.Row | flow.Mix):
-        return Invoke(keywords["target"], row.parts, (), call.line)
-    if position < len(call.args):
-        return Invoke(call.args[position], call.args[position + 1 :], call.keywords, call.line)
-    return call
-
-
 def spelled(expr: Expr) -> str:
     """The same text for expressions that are written alike, on whatever line."""
     if isinstance(expr, str):
@@ -78,10 +61,21 @@ def spelled(expr: Expr) -> str:
     )
 
 
-def own_calls(scope: Scope, steps: Iterable[tuple[int, flow.Step]] | None = None) -> Iterator[At]:
-    """The calls that a body makes itself, in all its steps or in some with their numbers."""
-    for number, step in enumerate(scope.steps) if steps is None else steps:
+def own_calls(scope: Scope) -> Iterator[At]:
+    """The calls that a body makes itself, in the order of its steps."""
+    for number, step in enumerate(scope.steps):
         yield from (At(scope, number, each) for each in within(step.value) if type(each) is Invoke)
+
+
+def calls_named(scope: Scope, name: str, later_too: bool) -> list[At]:
+    """A body's calls of one last name. Only the steps that spell the name are decoded."""
+    found: list[At] = []
+    for number, step in scope.steps_with(msgpack.encode(name)).items():
+        for call in [each for each in within(step.value) if type(each) is Invoke]:
+            later = direct(call) if later_too else call
+            for each in (call,) if later is call else (call, later):
+                found += [At(scope, number, each)] if last_name(each.callee) == name else ()
+    return found
 
 
 def contents_of(scope: Scope) -> Contents:

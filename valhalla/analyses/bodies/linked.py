@@ -1,13 +1,12 @@
 """The bodies of the repo's files and of the examples in its docs, with their imports and bases linked."""
 
 from collections import defaultdict
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from valhalla.analyses.bodies.contents import contents_of
-from valhalla.analyses.bodies.names import NameIndex
 from valhalla.analyses.config_trace.interpreter.program import Program as Scopes
-from valhalla.analyses.config_trace.interpreter.values import Scope
+from valhalla.analyses.config_trace.interpreter.values import Cell, Scope
 from valhalla.program.program import Program
 from valhalla.program.recipes.recipe import Recipe
 from valhalla.records.facts.python import Import
@@ -34,6 +33,7 @@ class Bodies(Scopes):
             for path, file in repo.scanned.items()
             if file.facts.flow and (path not in self.tests or self.may_run(path))
         }
+        self._importers: dict[str, list[Scope]] = defaultdict(list)
         super().__init__(files, repo.resolver)
         self.files = {
             path: Unit(path, file.facts.flow, [], file.facts.python.imports if file.facts.python else ())
@@ -52,11 +52,28 @@ class Bodies(Scopes):
             if item.name and item.name != item.bound_as:
                 self.aliases[item.name].add(item.bound_as)
         self.contents = cache(contents_of)
-        self._names = NameIndex(bytes(scope.body.packed_steps) for scope in self.scopes)
+        #: The bodies that call anything of each last name.
+        self.calling: dict[str, list[Scope]] = defaultdict(list)
+        for scope in self.scopes:
+            for name in scope.body.joined_callees.split():
+                self.calling[name].append(scope)
 
-    def scopes_with(self, name: str) -> list[Scope]:
-        """Those whose steps may have this very name or string."""
-        return [self.scopes[position] for position in self._names.candidates(name)]
+    def sharing(self, name: str, cell: Cell) -> list[Scope]:
+        """The bodies in which a name is this variable of a module: its home, and those that import it."""
+        modules = (*self._modules_binding.get(name, ()), *self._importers["*"], *self._importers[name])
+        return [scope for scope in dict.fromkeys(modules) if scope.cells.get(name) is cell]
+
+    @cached_property
+    def _modules_binding(self) -> dict[str, list[Scope]]:
+        found = defaultdict(list)
+        for module in (scope for scope in self.scopes if not scope.parent):
+            for name in module.body.names:
+                found[name].append(module)
+        return found
+
+    def _bind(self, scope: Scope, item: Import) -> None:
+        super()._bind(scope, item)
+        self._importers[item.bound_as].append(scope)
 
     def may_run(self, path: str) -> bool:
         """Whether some recipe may load the file."""

@@ -2,18 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from msgspec import msgpack
 
-from valhalla.analyses.bodies.contents import At
+from valhalla.analyses.bodies.contents import At, calls_named
 from valhalla.analyses.bodies.linked import Bodies, Unit
-from valhalla.analyses.config_trace.interpreter.values import Scope
+from valhalla.analyses.config_trace.interpreter.values import Cell, Scope
 from valhalla.program.files import Site, locate
+from valhalla.records.facts.flow import Expr, last_name, parts_of
 
 
 class Search:
     """It finds nothing outside the units that it is given."""
+
+    #: Whether the calls count that a thread, a pool or `partial` will make.
+    counts_later_calls = True
 
     def __init__(self, bodies: Bodies, units: Sequence[Unit]) -> None:
         self.bodies, self.units, self.contents = bodies, units, bodies.contents
@@ -21,7 +25,9 @@ class Search:
         for unit in units:
             self._by_path[unit.path].append(unit)
         self._scopes = {scope: place for place, scope in enumerate(s for unit in units for s in unit.scopes)}
-        self._using = cache(self._find)
+        self._using, self._calling = cache(self._find), cache(self._find_calling)
+        self._calls_in = cache(partial(calls_named, later_too=self.counts_later_calls))
+        self.passed_to = cache(self._passed_to)
         self.methods, self.family = cache(self._methods), cache(self._family)
 
     def covers(self, path: str) -> bool:
@@ -43,7 +49,7 @@ class Search:
         return Site(locate(repo.scanned[scope.path], line), scope.body.symbol, zone, line)
 
     def using(self, name: str, path: str | None = None) -> list[Scope]:
-        """The bodies that have this very name or string."""
+        """The bodies that have this very name or string. With no path, all the code is gone through."""
         return self._using(name, path)
 
     def naming(self, part: str) -> list[Scope]:
@@ -53,19 +59,31 @@ class Search:
     def calls(self, names: Iterable[str], path: str | None = None) -> Iterator[At]:
         """The calls of anything that has one of these last names, or was imported under another."""
         for name in (each for own in names for each in (own, *sorted(self.bodies.aliases.get(own, ())))):
-            for scope in self.using(name, path):
-                yield from self.calls_in(scope, name)
+            for scope in self.using(name, path) if path else self._calling(name):
+                yield from self._calls_in(scope, name)
 
-    def calls_in(self, scope: Scope, name: str) -> Sequence[At]:
-        """The calls of one last name in one body that count."""
-        return self.contents(scope).calls.get(name, ())
+    def _passed_to(self, callees: tuple[str, ...]) -> dict[str, list[tuple[At, Expr]]]:
+        """The calls of some last names, under the last name of each of their arguments."""
+        found = defaultdict(list)
+        for scope in self._in_order({scope for name in callees for scope in self._calling(name)}):
+            for at in (at for name in callees for at in self._calls_in(scope, name)):
+                for argument in parts_of(at.call)[1:]:
+                    found[last_name(argument)].append((at, argument))
+        return found
+
+    def sharing(self, name: str, cell: Cell) -> list[Scope]:
+        """The bodies that use a module's variable under this name."""
+        wanted, scopes = msgpack.encode(name), self._in_order(self.bodies.sharing(name, cell))
+        return [scope for scope in scopes if wanted in bytes(scope.body.packed_steps)]
 
     def _find(self, name: str, path: str | None) -> list[Scope]:
-        wanted = msgpack.encode(name)
-        if path:
-            return _holding(wanted, self.units_in(path))
-        found = (s for s in self.among(self.bodies.scopes_with(name)) if wanted in bytes(s.body.packed_steps))
-        return sorted(found, key=self._scopes.__getitem__)
+        return _holding(msgpack.encode(name), self.units_in(path))
+
+    def _find_calling(self, name: str) -> list[Scope]:
+        return self._in_order(self.bodies.calling.get(name, ()))
+
+    def _in_order(self, scopes: Iterable[Scope]) -> list[Scope]:
+        return sorted(self.among(scopes), key=self._scopes.__getitem__)
 
     def _methods(self, name: str) -> list[Scope]:
         return self.among(self.bodies.methods.get(name, ()))

@@ -34,7 +34,7 @@ from valhalla.records.terms import Zone
 _DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+")
 #: The key that names a class, and the key that holds its arguments; Hydra's stand beside the name.
 TARGET_STYLES = {"_target_": None, "target": "params", "class_path": "init_args"}
-_NO_BODY = flow.Body("", None, 1, False, (), "", Raw(msgpack.encode(flow.Head())), Raw(), 0)
+_NO_BODY = flow.Body("", None, 1, False, (), "", "", Raw(msgpack.encode(flow.Head())), Raw(), 0)
 
 
 def target_of(entry: Entry) -> Entry | None:

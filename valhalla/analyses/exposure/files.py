@@ -7,13 +7,13 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from valhalla.analyses.bodies.contents import At, last_name, spelled
+from valhalla.analyses.bodies.contents import At, spelled
 from valhalla.analyses.config_trace.interpreter.values import Scope
 from valhalla.analyses.exposure import sources
 from valhalla.analyses.exposure.meanings import Meanings
 from valhalla.analyses.exposure.sources import Source
 from valhalla.records.facts import flow
-from valhalla.records.facts.flow import Expr, Invoke, parts_of, within
+from valhalla.records.facts.flow import Expr, Invoke, last_name, parts_of, within
 
 _FETCHES = re.compile(r"(?i)download|urlretrieve|from_url")
 _CHECKSUM = re.compile(r"(?i)sha\d|md5|checksum|hash_prefix|_hash$|file_digest|integrity")

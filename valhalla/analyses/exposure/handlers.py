@@ -3,11 +3,11 @@
 import re
 from enum import Enum, auto
 
-from valhalla.analyses.bodies.contents import At, last_name
+from valhalla.analyses.bodies.contents import At
 from valhalla.analyses.config_trace.interpreter.values import Class, Function, Scope
 from valhalla.analyses.exposure.meanings import Meanings, parameters
 from valhalla.records.facts import flow
-from valhalla.records.facts.flow import Expr, Invoke, Slot, within
+from valhalla.records.facts.flow import Expr, Invoke, Slot, last_name, within
 
 _ROUTES = ("get", "post", "put", "patch", "delete", "route", "api_route", "websocket")
 _ADDS_HANDLER = re.compile(
@@ -88,14 +88,8 @@ def _is_checked(code: Meanings, scope: Scope, slot: Slot, field: str) -> bool:
 def _handed_over(code: Meanings, function: Scope) -> list[At]:
     """The calls that take the function itself as an argument."""
     name = function.body.name
-    return [
-        at
-        for scope in (code.using(name) if not name.startswith("__") else ())
-        for taker in _TAKES_HANDLER
-        for at in code.contents(scope).calls.get(taker, ())
-        for given in (*at.call.args, *(value for _, value in at.call.keywords))
-        if last_name(given) == name and Function(function) in code.meanings(scope, given)
-    ]
+    passed = () if name.startswith("__") else code.passed_to(_TAKES_HANDLER).get(name, ())
+    return [at for at, given in passed if Function(function) in code.meanings(at.scope, given)]
 
 
 def _field(code: Meanings, scope: Scope, inputs: Expr | None, position: int | None) -> Sent | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from valhalla.analyses.bodies.contents import At, direct, last_name, spelled
+from valhalla.analyses.bodies.contents import At, spelled
 from valhalla.analyses.config_trace.interpreter.flags import flag_definition, option_definition
 from valhalla.analyses.config_trace.interpreter.values import Class, Module, Scope
 from valhalla.analyses.exposure import sources
@@ -16,7 +16,7 @@ from valhalla.analyses.exposure.meanings import Instance, Meanings, argument_for
 from valhalla.analyses.exposure.sources import Source
 from valhalla.analyses.repo import Repo
 from valhalla.records.facts import flow
-from valhalla.records.facts.flow import Expr, Invoke, Slot, within
+from valhalla.records.facts.flow import Expr, Invoke, Slot, direct, last_name, within
 
 # For one value. The longest real flows take a few hundred; past this its origin is unknown.
 _MOST_STEPS = 1500

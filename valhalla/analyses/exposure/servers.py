@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from valhalla.analyses.bodies.contents import At, last_name
+from valhalla.analyses.bodies.contents import At
 from valhalla.analyses.exposure.containers import Image, images_of
 from valhalla.analyses.exposure.meanings import Meanings
 from valhalla.analyses.exposure.origins import Origin, Origins
@@ -20,7 +20,7 @@ from valhalla.program.reach.places import Way
 from valhalla.program.recipes.commands import Visit
 from valhalla.program.recipes.options import values_by_flag
 from valhalla.records.facts import flow
-from valhalla.records.facts.flow import within
+from valhalla.records.facts.flow import last_name, within
 from valhalla.records.terms import Reach
 
 

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from msgspec import msgpack
-
-from valhalla.analyses.bodies.contents import At, last_name, own_calls
+from valhalla.analyses.bodies.contents import At
 from valhalla.analyses.bodies.linked import Bodies
 from valhalla.analyses.bodies.search import Search
 from valhalla.analyses.config_trace.interpreter.values import Class, External, Function, Scope, Value
@@ -22,6 +20,8 @@ _MOST_NAMESAKES = 4
 class Running(Search):
     """The files that some recipe loads, and the examples of the docs."""
 
+    counts_later_calls = False  # a pool's rows are unpacked, and their places would be mixed up
+
     def __init__(self, bodies: Bodies) -> None:
         repo = self.repo = bodies.repo
         loaded = (path for path in repo.ground.files if path in bodies.files and bodies.may_run(path))
@@ -29,7 +29,6 @@ class Running(Search):
         self.main = repo.recipes[0] if repo.recipes else None
         #: Where the main recipe gets by itself.
         self.arrivals: dict[Node, Arrival] = repo.ground.arrivals_of(self.main) if self.main else {}
-        self._own_calls: dict[tuple[Scope, str], list[At]] = {}
         self.callers, self.way = cache(self._callers), cache(self._way)
         self._entering, self._variants = cache(self._by_body_entered), cache(_variants)
 
@@ -51,13 +50,6 @@ class Running(Search):
     def is_example(self, scope: Scope) -> bool:
         """Whether the body stands in a page."""
         return scope in self.bodies.shown_by
-
-    def calls_in(self, scope: Scope, name: str) -> list[At]:
-        """Not those that a pool makes: its rows are unpacked, and their places would be mixed up."""
-        if (scope, name) not in self._own_calls:
-            calls = own_calls(scope, scope.steps_with(msgpack.encode(name)).items())
-            self._own_calls[scope, name] = [at for at in calls if last_name(at.call.callee) == name]
-        return self._own_calls[scope, name]
 
     def named(self, scope: Scope, expr: flow.Expr) -> Iterator[Value]:
         """What a name stands for, unless it is defined in a file that is excluded or never loaded."""

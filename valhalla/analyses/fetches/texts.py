@@ -71,7 +71,6 @@ class Texts:
     def __init__(self, code: Running, given: Given) -> None:
         self._code, self._given = code, given
         self.frame, self._writes = cache(Frame), cache(_writes)
-        self._users = cache(self._users_by_class)
         self._known: dict[object, list[Value]] = {}
         self._depth = self._work = 0
 
@@ -195,8 +194,10 @@ class Texts:
         return self._global(cell, name)
 
     def _global(self, cell: Cell, name: str) -> list[Value]:
-        modules = (scope for scope in self._code.using(name) if scope.cells.get(name) is cell)
-        return self._once(cell, lambda: [v for s in modules for v in self._written(self.frame(s), name)])
+        def find() -> list[Value]:
+            return [v for s in self._code.sharing(name, cell) for v in self._written(self.frame(s), name)]
+
+        return self._once(cell, find)
 
     def _written(self, frame: Frame, name: str) -> Iterator[Value]:
         for step in self._writes(frame.scope).get(name, ()):
@@ -263,16 +264,10 @@ class Texts:
                 own = self.frame(owner)
                 is_field = any(slot.name == name for slot in owner.head.slots)
                 yield from (self._parameter(own, name) if is_field else self._written(own, name))
-            for scope in self._users(name).get(owner, ()):
+            for scope in (each for each in self._code.using(name, owner.path) if owner_of(each) is owner):
                 yield from self._written(self.frame(scope), f"self.{name}")
 
         return self._once((owner, name), find)
-
-    def _users_by_class(self, name: str) -> dict[Scope | None, list[Scope]]:
-        found = defaultdict(list)
-        for scope in self._code.using(name):
-            found[owner_of(scope)].append(scope)
-        return found
 
     def _key(self, frame: Frame, base: flow.Expr, name: str, line: int) -> list[Value]:
         """`base.name` or `base["name"]`."""

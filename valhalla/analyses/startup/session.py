@@ -230,7 +230,7 @@ class Session:
 
     @cached_property
     def _assigned(self) -> set[str]:
-        return {name for usage in self._usages() for name in usage.assigned}
+        return {name for usage in self._usages() for name in usage.assigned.split()}
 
     def _usages(self) -> Iterator[UsageFacts]:
         return filter(None, (file.scanned.facts.usage for file in self._program.loaded.values()))

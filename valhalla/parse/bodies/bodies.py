@@ -76,6 +76,7 @@ class _Builder(Lowering):
             is_class=isinstance(node, ast.ClassDef),
             bases=tuple(map(head.lower, getattr(node, "bases", ()))),
             joined_names=" ".join(dict.fromkeys(names)),
+            joined_callees=" ".join(dict.fromkeys(flow.callees_in(self.calls))),
             packed_head=Raw(msgpack.encode(Head(decorators, tuple(slots), positional, star, double_star))),
             packed_steps=Raw(msgpack.encode(self.steps)),
             step_count=len(self.steps),

@@ -22,6 +22,7 @@ class Lowering:
         self.steps: list[flow.Step] = []
         self.hidden: list[str] = []  # variables that the source does not have
         self.reads: list[ast.Name] = []
+        self.calls: list[flow.Invoke] = []
         self.is_caught = False
         self._renamed: dict[str, str] = {}
         self._short_circuits = False
@@ -125,7 +126,10 @@ class Lowering:
                 keywords.append(("args", flow.Row(tuple(map(self.lower, keyword.value.elts)))))
             else:
                 keywords.append((keyword.arg or "**", self.lower(keyword.value)))
-        return flow.Invoke(self.lower(node.func), tuple(args), tuple(keywords), node.lineno)
+        self.calls.append(
+            call := flow.Invoke(self.lower(node.func), tuple(args), tuple(keywords), node.lineno)
+        )
+        return call
 
     def _mix(self, nodes: Iterable[ast.expr]) -> Expr:
         return flow.Mix(tuple(map(self.lower, nodes)))

@@ -4,6 +4,8 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec import msgpack
+
 from valhalla.parse.python.checkpoints import loads_of, saved_objects
 from valhalla.parse.python.fallbacks import Fallbacks
 from valhalla.parse.python.features import features_of
@@ -44,10 +46,10 @@ def usage_of(walk: Walk, source: str, imports: tuple[Import, ...]) -> UsageFacts
             lines[key].append(line)
     return UsageFacts(
         uses=tuple(Use(*key[:4], tuple(sorted(set(found))), *key[4:]) for key, found in lines.items()),
-        features=features_of(walk, source, fallbacks),
+        packed_features=msgpack.encode(features_of(walk, source, fallbacks)),
         tested=tuple(sorted(set(_tested(walk)))),
         patched=tuple(sorted(set(_patched(walk)))),
-        assigned=tuple(sorted(set(_assigned(walk)))),
+        assigned=" ".join(sorted(set(_assigned(walk)))),
         versions_read=tuple(sorted(set(_versions_read(walk)))) if "version" in source else (),
         checkpoint_loads=loads_of(walk) if any(key[0] == "torch.load" for key in lines) else (),
         saved_objects=tuple(dict.fromkeys(saved_objects(walk))) if "save" in source else (),

@@ -8,7 +8,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum, auto
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -48,8 +48,16 @@ class Resolution(Struct, frozen=True, gc=False):
 
 
 def _standpoint(importer: str, name: str) -> str:
-    """A relative name means the same in every file of a folder, so they share one answer."""
-    return importer[: importer.rfind("/") + 1] if name.startswith(".") else importer
+    """A relative name means the same in all files from which its dots lead to one folder."""
+    return _anchored(importer, len(name) - len(name.lstrip("."))) if name[:1] == "." else importer
+
+
+@lru_cache(maxsize=4096)
+def _anchored(importer: str, dots: int) -> str:
+    folders = importer.split("/")[:-1]
+    if 1 < dots <= len(folders) + 1 and not _OVERLAY.search(importer):
+        folders[1 - dots :] = "_" * (dots - 1)
+    return "/".join([*folders, ""])
 
 
 class Resolver:
@@ -62,7 +70,6 @@ class Resolver:
         self._path = SearchPath(tree, files)
         self._resolved, self._resolved_dotted = cache(self._resolve), cache(self._resolve_dotted)
         self._outside, self.definition = cache(self._find_outside), cache(self._definition)
-        self._finish, self._beside = cache(self._finished), cache(self._find_beside)
         self._starred = cache(lambda path: starred(path, self._stars, self.python, tree.submodules))
         self._stars, self._imported = cache(self._find_stars), cache(self._find_imported)
 
@@ -166,19 +173,15 @@ class Resolver:
         return [self.resolve(path, item.module).file for item in stars]
 
     def _relative(self, importer: str, module: str, name: str | None) -> Resolution:
-        found = self._beside(importer, module)
-        if found is None:  # the repo may be meant as a folder inside another package
+        bare = module.lstrip(".")
+        folder = join(folder_of(importer), "../" * (len(module) - len(bare) - 1))
+        if folder is None:  # the repo may be meant as a folder inside another package
             return Resolution(Origin.UNKNOWN)
-        result = self._finish(found, module, name)
+        result = self._finish(self.tree.find(folder, bare.split(".") if bare else []), module, name)
         is_overlay = result.file is None and result.origin is Origin.BROKEN and _OVERLAY.search(importer)
         return Resolution(Origin.UNKNOWN) if is_overlay else result
 
-    def _find_beside(self, importer: str, module: str) -> Found | None:
-        bare = module.lstrip(".")
-        folder = join(folder_of(importer), "../" * (len(module) - len(bare) - 1))
-        return None if folder is None else self.tree.find(folder, bare.split(".") if bare else [])
-
-    def _finished(self, found: Found, module: str, name: str | None) -> Resolution:
+    def _finish(self, found: Found, module: str, name: str | None) -> Resolution:
         file = self.tree.file_of(found.base)
         if found.entry is Entry.OPAQUE:
             return Resolution(Origin.OPAQUE)

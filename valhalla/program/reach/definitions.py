@@ -12,7 +12,8 @@ from valhalla.program.imports.resolver import Origin, Resolution, Resolver
 from valhalla.records.facts.python import Import
 from valhalla.records.facts.routines import LOAD, Routine, unpacked
 
-_NAMES_KEPT = 4096  # a trail stays in one file for a while, and its routines use the same few names
+# A trail stays in one file for a while, whose routines use the same few names and classes.
+_NAMES_KEPT, _CLASSES_KEPT = 4096, 1024
 
 
 class Node(Struct, frozen=True, order=True, gc=False):
@@ -32,7 +33,7 @@ class Definitions:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self.routines, self.named = cache(self._routines), lru_cache(_NAMES_KEPT)(self._named)
-        self.lineage, self.methods = cache(self._lineage), cache(self._methods)
+        self.lineage, self.methods = cache(self._lineage), lru_cache(_CLASSES_KEPT)(self._methods)
         self._bodies, self._bases = cache(self._starts_in), cache(self._bases_in)
         self._members, self._imports = cache(self._members_in), cache(self._imports_in)
 
@@ -100,8 +101,8 @@ class Definitions:
         """Each method that an object of the class has, its own before those that it inherits."""
         found: dict[str, Node] = {}
         for owner in self.lineage(node)[0]:
-            for name, method in self._members(owner.path).get(owner.symbol, {}).items():
-                found.setdefault(name, method)
+            members = self._members(owner.path).get(owner.symbol, {})
+            found |= members | found
         return found
 
     def _members_in(self, path: str) -> dict[str, dict[str, Node]]:

@@ -99,7 +99,8 @@ class Arrival(Struct, frozen=True):
         """The lines that lead here, from the docs on."""
         places, at = [], self
         while at.parent:
-            places += [at.via] if at.via else []
+            if at.via:
+                places.append(at.via)
             at = at.parent
         return tuple(dict.fromkeys([*(at.recipe.route if at.recipe else ()), *reversed(places)]))
 
@@ -241,7 +242,7 @@ class Trail:
                 continue
             # Most names lead nowhere new, and their lines' conditions are then never worked out.
             nodes, key = self._meant(at.node, reference.name)
-            is_news = not self._has_all(nodes) or (key and self._is_surer(at, key))
+            is_news = (nodes and not self._has_all(nodes)) or (key and self._is_surer(at, key))
             if is_news and (here := self._line(at, reference.line)):
                 reach = Reach.ALWAYS if reference.touch is Touch.CALLS else Reach.CONDITIONAL
                 self._use(replace(here.onward(at.node, reach), is_optional=False), nodes, key)
@@ -275,9 +276,8 @@ class Trail:
 
     def _build(self, at: Arrival) -> None:
         has_outside_base = bool(self._definitions.lineage(at.node)[1])
-        for name, method in self._definitions.methods(at.node).items():
-            if method in self.arrivals:
-                continue
+        methods = self._definitions.methods(at.node)
+        for name, method in [each for each in methods.items() if each[1] not in self.arrivals]:
             routine = self._definitions.routine(method)
             if name in _RUN_BY_USE:
                 self._push(at.onward(method))

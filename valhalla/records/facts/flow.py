@@ -5,11 +5,14 @@ Order is dropped, and so is arithmetic. A plain `str` is a variable's name.
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from msgspec import Raw, Struct, msgpack
 
 _VALUE = itemgetter(1)
+#: These call the function at this position with the arguments after it.
+_CALLS_LATER = {"submit": 0, "to_thread": 0, "partial": 0, "map": 0, "add_task": 0, "run_in_executor": 1}
 RESULT = "return"  # the variable that takes what a function returns or yields
 
 
@@ -167,6 +170,7 @@ class Body(_Node, frozen=True):
     is_class: bool
     bases: tuple[Expr, ...]
     joined_names: str
+    joined_callees: str  # the last name of all that it calls, or has a thread, a pool or `partial` call
     packed_head: Raw
     packed_steps: Raw
     step_count: int
@@ -216,6 +220,29 @@ def written(expr: Expr | None) -> str:
 def constant(expr: Expr | None) -> str | None:
     """The text of a string or other constant."""
     return expr.text if isinstance(expr, Const | Literal) else None
+
+
+def last_name(expr: Expr) -> str:
+    """The name of a variable or attribute."""
+    return expr.name if isinstance(expr, Attr) else expr if isinstance(expr, str) else ""
+
+
+def direct(call: Invoke) -> Invoke:
+    """The call that a thread, a pool or `partial` will make; any other call as it is."""
+    keywords, position = dict(call.keywords), _CALLS_LATER.get(last_name(call.callee), len(call.args))
+    if "target" in keywords and isinstance(row := keywords.get("args"), Row | Mix):
+        return Invoke(keywords["target"], row.parts, (), call.line)
+    if position < len(call.args):
+        return Invoke(call.args[position], call.args[position + 1 :], call.keywords, call.line)
+    return call
+
+
+def callees_in(calls: Iterable[Invoke]) -> Iterator[str]:
+    """The last name of what each calls, at once or later."""
+    for call in calls:
+        yield (name := last_name(call.callee))
+        if name in _CALLS_LATER or len(call.keywords) > 1:
+            yield last_name(direct(call).callee)
 
 
 def parts_of(expr: Expr) -> tuple[Expr, ...]:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from functools import cached_property
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from valhalla.records.facts.manifests import Mention
 from valhalla.records.facts.python import Guard
@@ -78,10 +78,15 @@ class UsageFacts(Struct, frozen=True, omit_defaults=True):
     """What the rules on version drift know about one file."""
 
     uses: tuple[Use, ...] = ()
-    features: tuple[Feature, ...] = ()
+    packed_features: bytes = b""  # only a repo that states its Python is asked for them
     tested: tuple[str, ...] = ()  # attributes that it asks for with `hasattr`, or `getattr` and a default
     patched: tuple[str, ...] = ()  # dotted names that it supplies itself, as in `np.float = float`
-    assigned: tuple[str, ...] = ()  # the attributes that it sets on any object or class
+    assigned: str = ""  # the attributes that it sets on any object or class, joined by spaces
     versions_read: tuple[str, ...] = ()  # packages whose version it branches on; "sys" for Python's
     checkpoint_loads: tuple[CheckpointLoad, ...] = ()
     saved_objects: tuple[SavedObject, ...] = ()
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        """A fresh copy of each use of a construct."""
+        return msgpack.decode(self.packed_features, type=tuple[Feature, ...]) if self.packed_features else ()

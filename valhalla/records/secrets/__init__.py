@@ -58,8 +58,16 @@ def masked(text: str) -> str:
 
 def masked_throughout(record: _Record) -> _Record:
     """A copy of a record with every text masked, since messages quote URLs and values from the repo."""
-    encoded = msgspec.msgpack.encode(_masked_value(record, cache(masked)))
-    return msgspec.msgpack.decode(encoded, type=type(record))  # as a saved one would open: 1 becomes 1.0
+    safe = _masked_value(record, cache(masked))
+    fields = msgspec.structs.fields(record)
+    return type(record)(**{field.name: _as_saved(getattr(safe, field.name), field.type) for field in fields})
+
+
+def _as_saved(value: object, kind: Any) -> object:
+    """The value as it would open from a file, where 1 becomes 1.0. An equal copy is not kept."""
+    encoded = msgspec.msgpack.encode(value)
+    opened = msgspec.msgpack.decode(encoded, type=kind)
+    return value if opened == value and msgspec.msgpack.encode(opened) == encoded else opened
 
 
 def _masked_value(value: object, mask: Callable[[str], str]) -> object:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from valhalla.records.facts.flow import RESULT, Body, Head, Slot, Step
+from valhalla.records.facts.flow import RESULT, Body, Const, Head, Literal, Slot, Step
 
 
 class Place(Struct, frozen=True, order=True, array_like=True, gc=False):
@@ -124,6 +124,12 @@ class Scope(Struct, eq=False):
         if self._head is None:
             self._head = self.body.head()
         return self._head
+
+    def forget_head(self) -> None:
+        """Give its memory back, unless it has an expression whose id may stand for a bag."""
+        evaluated = (*self.head.decorators, *(slot.default for slot in self.head.slots))
+        if all(each is None or type(each) in (str, Const, Literal) for each in evaluated):
+            self._head = None
 
     @property
     def cells(self) -> dict[str, Cell]:
