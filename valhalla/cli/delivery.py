@@ -1,6 +1,7 @@
 """What several commands do alike: review with progress, warn, and hand over the result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,16 @@ def reviewed(target: str, **arguments: Any) -> "Review":
         result = pipeline.review(target, progress=progress, **arguments)
     warn(*idle_patterns(result))
     return result
+
+
+@contextmanager
+def templates_compiled_meanwhile() -> Iterator[None]:
+    """Has another core compile the reports' templates, which takes as long as the review of a small repo."""
+    from valhalla.program.forked import forked
+    from valhalla.report.pages import compiled_by, compiled_reports
+
+    with forked(compiled_reports, dict[str, bytes]) as compiled, compiled_by(compiled):
+        yield
 
 
 def warn(*messages: Message) -> None:

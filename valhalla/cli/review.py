@@ -51,6 +51,8 @@ def review(
     from valhalla.scan.pool import worker_started_early
 
     context.with_resource(worker_started_early())
+    if (output or format is None) and jobs != 1:
+        context.with_resource(delivery.templates_compiled_meanwhile())
     from valhalla.report import documents, storage
     from valhalla.team import folders, opening, pass_mark
     from valhalla.team.notes_file import in_order

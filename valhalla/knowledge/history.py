@@ -6,7 +6,7 @@ While a name is looked up, a set of releases is the bare integer of a `ReleaseSe
 import lzma
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import accumulate
 from typing import NamedTuple
@@ -22,6 +22,7 @@ PYTHON = "python"  # the standard library has a table like any other
 _MODULES = (Kind.MODULE, Kind.OPEN_MODULE)
 _CLASSES = (Kind.CLASS, Kind.OPEN_CLASS)
 _DEEPEST_BASE = 20
+_MODULES_KEPT = 16  # decoded; a name leads through few, and answers are kept
 
 
 class Presence(NamedTuple):
@@ -58,7 +59,7 @@ class History:
 
     def __init__(self, releases: Releases, modules: Mapping[str, msgspec.Raw]) -> None:
         self.releases, self._modules = releases, modules
-        self._rows = cache(self._decode)
+        self._rows = lru_cache(_MODULES_KEPT)(self._decode)
         self.steps, self._walked = cache(self._steps), cache(self._walk)
 
     def _decode(self, module: str) -> Rows:

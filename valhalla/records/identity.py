@@ -2,7 +2,17 @@
 
 import re
 
-from valhalla.records.review import Review
+from msgspec import Struct
+
+from valhalla.records.review import Module, Review, Score, Target
+
+
+class Recognised(Struct, frozen=True):
+    """As much of a saved review as tells which repo it is of, and in what state."""
+
+    target: Target
+    modules: tuple[Module, ...]
+    score: Score
 
 
 def origin_of(url: str | None) -> str | None:
@@ -16,7 +26,7 @@ def origin_of(url: str | None) -> str | None:
     return re.sub(r"^hf\.co/", "huggingface.co/", address.rstrip("/").removesuffix(".git"))
 
 
-def is_same_repo(one: Review, other: Review, places: tuple[str | None, str | None]) -> bool:
+def is_same_repo(one: Recognised, other: Review, places: tuple[str | None, str | None]) -> bool:
     """The origins decide, else the `places` on disk. With neither, only the content is left to go by."""
     ours, theirs = one.target, other.target
     origins = origin_of(ours.url), origin_of(theirs.url)
@@ -27,5 +37,5 @@ def is_same_repo(one: Review, other: Review, places: tuple[str | None, str | Non
             return mine == yours
     if ours.commit and ours.commit == theirs.commit:
         return True
-    before, after = ({module.path for module in review.modules} for review in (one, other))
+    before, after = ({module.path for module in each} for each in (one.modules, other.modules))
     return not any(origins) and ours.name == theirs.name and bool(before & after or not (before and after))

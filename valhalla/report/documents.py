@@ -8,7 +8,7 @@ import re
 import secrets
 import shutil
 import signal
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ import msgspec
 
 from valhalla.records.errors import ValhallaError
 
+_BYTES_AT_ONCE = 2**20
 MALFORMED = (ValueError, msgspec.MsgspecError, RecursionError)
 FILES = {
     "review": ("review.json", "evidence.jsonl", "report.md", "report.html"),
@@ -84,12 +85,12 @@ def check_folder(folder: Path, stem: str) -> None:
 def _is_ours(path: Path, digest: str | None) -> bool:
     with suppress(OSError, *MALFORMED):
         if path.is_file():
+            if digest and _digest(path) == digest:
+                return True
             data = _plain(path.read_bytes())
             if path.suffix == ".json":
                 return msgspec.json.decode(data, type=Header).tool.get("name") == "valhalla"
-            return (
-                _digest(data) == digest if digest else bool(re.match(_SIGNATURES[path.suffix].encode(), data))
-            )
+            return not digest and bool(re.match(_SIGNATURES[path.suffix].encode(), data))
     return False
 
 
@@ -98,31 +99,38 @@ def _plain(data: bytes) -> bytes:
     return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(_plain(data)).hexdigest()[:16]
+def _digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while lines := file.read(_BYTES_AT_ONCE) + file.readline():
+            digest.update(_plain(lines))
+    return digest.hexdigest()[:16]
 
 
 def write_files(
-    folder: Path, stem: str, contents: Mapping[str, bytes], stamp: Stamp, keep: bool = False
+    folder: Path, stem: str, contents: Iterable[Iterable[bytes]], stamp: Stamp, keep: bool = False
 ) -> list[Path]:
-    """Write each file by its name, and the stamp. With `keep`, the old JSON moves to `earlier/`."""
-    stamp = msgspec.structs.replace(stamp, files={name: _digest(data) for name, data in contents.items()})
-    stamp_path = folder / f".{stem}.stamp"
-    files = {folder / name: data for name, data in contents.items()}
+    """Write each file of `FILES` in turn, piece by piece, and then the stamp.
+
+    With `keep`, the old JSON moves to `earlier/`.
+    """
+    files, stamp_path = [folder / name for name in FILES[stem]], folder / f".{stem}.stamp"
     with ExitStack() as stack:
-        stack.enter_context(_uninterrupted())
         drafts = {
-            path: stack.enter_context(_drafted(path, data))
-            for path, data in (files | {stamp_path: msgspec.json.encode(stamp) + b"\n"}).items()
+            path: stack.enter_context(_drafted(path, pieces))
+            for path, pieces in zip(files, contents, strict=True)
         }
+        stamp = msgspec.structs.replace(stamp, files={p.name: _digest(draft) for p, draft in drafts.items()})
+        drafts[stamp_path] = stack.enter_context(_drafted(stamp_path, [msgspec.json.encode(stamp), b"\n"]))
+        stack.enter_context(_uninterrupted())
         if keep:
             old = folder / FILES[stem][0]
-            (home := folder / "earlier" / _digest(old.read_bytes())).mkdir(parents=True, exist_ok=True)
+            (home := folder / "earlier" / _digest(old)).mkdir(parents=True, exist_ok=True)
             old.replace(home / old.name)
         stamp_path.unlink(missing_ok=True)  # or a power cut could make our own files look edited
         for path, draft in drafts.items():
             draft.replace(path)
-    return list(files)
+    return files
 
 
 @contextmanager
@@ -142,23 +150,24 @@ def writing(folder: Path, stem: str) -> Iterator[None]:
 
 def write_documents(folder: Path, stem: str, texts: Mapping[str, str]) -> Path:
     """Write each text by its suffix, and return the page to open."""
-    contents = {name: texts[name.partition(".")[2]].encode(errors="replace") for name in FILES[stem]}
+    contents = [[texts[name.partition(".")[2]].encode(errors="replace")] for name in FILES[stem]]
     with writing(folder, stem):
         return write_files(folder, stem, contents, Stamp())[-1]
 
 
 def replace_file(path: Path, content: bytes) -> None:
     """Give a file its content in one step, which a crash cannot leave half done."""
-    with _drafted(path, content) as draft:
+    with _drafted(path, [content]) as draft:
         draft.replace(path)
 
 
 @contextmanager
-def _drafted(path: Path, content: bytes) -> Iterator[Path]:
+def _drafted(path: Path, pieces: Iterable[bytes]) -> Iterator[Path]:
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
-        draft.write_bytes(content)
-        with draft.open("ab") as file:
+        with draft.open("wb") as file:
+            file.writelines(pieces)
+            file.flush()
             os.fsync(file.fileno())  # a network disk may only now say that it is full
         with suppress(OSError):
             shutil.copymode(path, draft)

@@ -1,7 +1,7 @@
 """A review, its triage or a capacity estimate as text in each format."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import msgspec
 from rich.console import Console, RenderableType
@@ -20,12 +20,19 @@ _Renderers = dict[str, Callable[[Review], str]]
 
 def as_json(value: object) -> str:
     """Indented JSON with a final newline."""
-    return encoded_json(value).decode()
+    return f"{_indented(value).decode()}\n"
 
 
-def encoded_json(value: object) -> bytes:
-    """The same as UTF-8, which takes a quarter of the memory of a text with one emoji in it."""
-    return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
+def json_pieces(review: Review) -> Iterator[bytes]:
+    """The same as UTF-8, one field at a time."""
+    for position, (name, value) in enumerate(msgspec.structs.asdict(review).items()):
+        yield b"," if position else b"{"
+        yield _indented({name: value})[1:-2]
+    yield b"\n}\n"
+
+
+def _indented(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=1)
 
 
 def as_text(renderable: RenderableType) -> str:

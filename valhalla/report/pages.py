@@ -2,11 +2,15 @@
 
 import base64
 import hashlib
+import marshal
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, partial
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template, meta
 from markupsafe import Markup, escape
 
 from valhalla.records.capacity import Capacity
@@ -24,6 +28,7 @@ from valhalla.report.links import link_to
 from valhalla.report.plot import plot_of
 
 _Citer = Callable[..., str]
+_COMPILED: ContextVar[Callable[[], Mapping[str, bytes]]] = ContextVar("compiled", default=dict)
 
 
 def page(template: str, review: Review) -> str:
@@ -43,11 +48,44 @@ def fill(template: str, **values: object) -> str:
     return _environment(".html" in template).get_template(template).render(cite_in=_citer(template), **values)
 
 
+def compiled_reports() -> dict[str, bytes]:
+    """The code of each template that the two reports are made of, for another process."""
+    found: dict[str, bytes] = {}
+    pending = [("report.md.jinja", False), ("report.html.jinja", True)]
+    for name, is_html in pending:
+        if (key := f"{name} {is_html}") not in found:
+            environment = _environment(is_html)
+            source, path, _ = PackageLoader("valhalla").get_source(environment, name)
+            tree = environment.parse(source, name, path)
+            pending += ((part, is_html) for part in meta.find_referenced_templates(tree) if part)
+            found[key] = marshal.dumps(environment.compile(tree, name, path))
+    return found
+
+
+@contextmanager
+def compiled_by(source: Callable[[], Mapping[str, bytes]]) -> Iterator[None]:
+    """Within it, a template's code is taken from what gives `compiled_reports()`, once one is needed."""
+    token = _COMPILED.set(cache(source))
+    try:
+        yield
+    finally:
+        _COMPILED.reset(token)
+
+
+class _Loader(PackageLoader):
+    def load(
+        self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None
+    ) -> Template:
+        if code := _COMPILED.get()().get(f"{name} {environment.autoescape}"):
+            return Template.from_code(environment, marshal.loads(code), globals or {})
+        return super().load(environment, name, globals)
+
+
 @cache
 def _environment(is_html: bool) -> Environment:
     """Every value is escaped for its format, unless it is marked as finished."""
     environment = Environment(
-        loader=PackageLoader("valhalla"),
+        loader=_Loader("valhalla"),
         undefined=StrictUndefined,
         optimized=False,  # a template is filled once, and folding its constants is a quarter of compiling it
         autoescape=is_html,

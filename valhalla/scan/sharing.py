@@ -25,6 +25,11 @@ class Sharing:
             self._share(python.imports, "module", "name", "bound_as", "symbol")
             self._share(python.functions, "symbol", "calls", "decorators")
             self._share(python.signatures.values(), "positional", "required")
+            self._share(python.classes, "bases")
+            for field in ("references", "load_references", "methods_called", "strings"):
+                lines = getattr(python, field)
+                names = map(self._seen.setdefault, lines, lines)
+                force_setattr(python, field, dict(zip(names, lines.values(), strict=True)))
             self._share(python.calls, "callee", "symbol")
             for field, seen in self._tables.items():
                 tables = list(map(attrgetter(field), python.calls))

@@ -77,7 +77,7 @@ def _finding(
         impact=wording.impact.text,
         fix=wording.fix.text,
         wording=wording,
-        failed_units=round(failed, 6),
+        failed_units=round(float(failed), 6),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -59,11 +60,13 @@ def with_digests(
     }
     declared = {d.site.location: d.name for environment in environments for d in environment.own}
 
+    digest = cache(digest_of)
+
     def digested(finding: Finding) -> Finding:
         lines = [(site, texts[site.path, site.line or 0]) for site in (finding.location, *finding.related)]
         # A fault is in declarations or in the code that uses them. The other side only shows why it is one.
         marks = tuple(
-            Mark(digest_of(declared.get(site) or symbols[finding.rule, site]), digest_of(text))
+            Mark(digest(declared.get(site) or symbols[finding.rule, site]), digest(text))
             if (site in declared) == (finding.location in declared)
             else None
             for site, text in lines

@@ -9,7 +9,7 @@ from valhalla.records.identity import is_same_repo, origin_of
 from valhalla.records.notes import NOTES_FILE
 from valhalla.records.review import Review
 from valhalla.report.documents import Stamp, stamp_of
-from valhalla.report.storage import saved_in
+from valhalla.report.storage import recognised_in
 from valhalla.sources.names import from_disk
 from valhalla.team.notes_file import read_notes
 
@@ -36,7 +36,7 @@ def folder_for(review: Review, target: str, usual: Path) -> Path:
 
 
 def _is_anothers(folder: Path, review: Review, target: str) -> bool:
-    if earlier := saved_in(folder):
+    if earlier := recognised_in(folder):
         return not is_same_repo(earlier, review, (stamp_of(folder, "review").place, place_of(target, folder)))
     # A team commits its notes alone, so a colleague's checkout has only those to go by.
     notes = read_notes(folder / NOTES_FILE) if (folder / NOTES_FILE).exists() else []

@@ -55,7 +55,7 @@ class Bodies(Scopes):
         #: The bodies that call anything of each last name.
         self.calling: dict[str, list[Scope]] = defaultdict(list)
         for scope in self.scopes:
-            for name in scope.body.joined_callees.split():
+            for name in scope.body.callees:
                 self.calling[name].append(scope)
 
     def sharing(self, name: str, cell: Cell) -> list[Scope]:

@@ -6,7 +6,6 @@ from functools import cache
 from itertools import chain
 
 import networkx as nx
-from msgspec import Raw, msgpack
 
 from valhalla.analyses.config_trace.interpreter.calls import Arguments
 from valhalla.analyses.config_trace.interpreter.heap import Heap
@@ -34,7 +33,8 @@ from valhalla.records.terms import Zone
 _DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+")
 #: The key that names a class, and the key that holds its arguments; Hydra's stand beside the name.
 TARGET_STYLES = {"_target_": None, "target": "params", "class_path": "init_args"}
-_NO_BODY = flow.Body("", None, 1, False, (), "", "", Raw(msgpack.encode(flow.Head())), Raw(), 0)
+_NONE = flow.packed(())
+_NO_BODY = flow.Body("", None, 1, False, (), _NONE, _NONE, flow.packed(flow.Head()), _NONE, 0)
 
 
 def target_of(entry: Entry) -> Entry | None:
@@ -120,7 +120,7 @@ class Trace:
                     bag = callees[callee] = self.heap.bag(("target", callee), Kind.DOCUMENT, 1)
                     self.targets[path, str(target.value)] = bag
                     if not entry.child("_recursive_"):
-                        bag.built.update(child.name for child in entry.children if child.child("_target_"))
+                        bag.built |= {child.name for child in entry.children if child.child("_target_")}
         for callee, bag in callees.items():
             scope.path = callee.scope.path
             self._calls.call(

@@ -44,7 +44,7 @@ class Files:
         names = (
             [each for each in within(path.expr) if isinstance(each, str) and each != "self"] if found else []
         )
-        is_shared = not any(scope.parent and scope.body.has(name) for name in names)
+        is_shared = not any(scope.parent and name in scope.body.names for name in names)
         found = [each for each in found if is_shared or each.at.scope is scope]
         # A converter saves over the file that it was given, and a cache is looked for first.
         is_cache = not last_name(path.expr) or any(n in code.contents(scope).calls for n in _LOOKS_FOR_FILE)

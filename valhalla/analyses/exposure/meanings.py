@@ -55,7 +55,7 @@ class Meanings(Search):
         """The body whose variable a name is, and its name there."""
         owner: Scope | None = scope
         while owner and owner.parent:
-            if owner.body.has(name) and (owner is scope or not owner.body.is_class):
+            if name in owner.body.names and (owner is scope or not owner.body.is_class):
                 return owner, name
             owner = owner.parent
         return self.home_of(self.bodies.cell(scope, name))
@@ -78,7 +78,7 @@ class Meanings(Search):
         """All that an attribute of a class's objects is given."""
         found: list[At] = []
         for member in self.family(owner):
-            found += self.contents(member).writes.get(name, ()) if member.body.has(name) else ()
+            found += self.contents(member).writes.get(name, ()) if name in member.body.names else ()
             for method in (each for each in self.using(name, member.path) if each.parent is member):
                 contents = self.contents(method)
                 found += [

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 from operator import attrgetter
 
-from msgspec import Raw, msgpack
+from msgspec import msgpack
 
 from valhalla.parse.bodies.expressions import Lowering
 from valhalla.parse.python.nodes import FunctionNode, children_of, targets_of, with_defaults
 from valhalla.parse.python.scopes import Scope
 from valhalla.parse.python.walk import BROAD, Walk, caught_names
 from valhalla.records.facts import flow
-from valhalla.records.facts.flow import Body, Head, Slot
+from valhalla.records.facts.flow import Body, Head, Slot, packed
 
 _Assignment = ast.Assign | ast.AnnAssign | ast.AugAssign
 _CATCHES_LOOKUP = {"AttributeError", "KeyError", "LookupError", *BROAD}
@@ -75,10 +75,10 @@ class _Builder(Lowering):
             line=getattr(node, "lineno", 1),
             is_class=isinstance(node, ast.ClassDef),
             bases=tuple(map(head.lower, getattr(node, "bases", ()))),
-            joined_names=" ".join(dict.fromkeys(names)),
-            joined_callees=" ".join(dict.fromkeys(flow.callees_in(self.calls))),
-            packed_head=Raw(msgpack.encode(Head(decorators, tuple(slots), positional, star, double_star))),
-            packed_steps=Raw(msgpack.encode(self.steps)),
+            packed_names=packed([*dict.fromkeys(names)]),
+            packed_callees=packed([*dict.fromkeys(flow.callees_in(self.calls))]),
+            packed_head=packed(Head(decorators, tuple(slots), positional, star, double_star)),
+            packed_steps=packed(self.steps),
             step_count=len(self.steps),
             reads=self._first_reads() if self._parent is None and "exec" in self._uses else None,
         )
@@ -90,7 +90,7 @@ class _Builder(Lowering):
         return first
 
     def _slot(self, argument: ast.arg, default: ast.expr | None, head: Lowering) -> Slot:
-        annotation = head.lower(argument.annotation) if argument.annotation else None
+        annotation = head.annotation(argument.annotation) if argument.annotation else None
         uses = self._uses.get(argument.arg, 0) + 2 * self._uses.get("locals", 0)
         return Slot(argument.arg, argument.lineno, annotation, head.lower(default) if default else None, uses)
 
@@ -131,7 +131,7 @@ class _Builder(Lowering):
             and isinstance(target, ast.Name)
             and isinstance(self._node, ast.ClassDef)
         ):
-            self._fields.append(Slot(target.id, node.lineno, Lowering().lower(node.annotation), value))
+            self._fields.append(Slot(target.id, node.lineno, Lowering().annotation(node.annotation), value))
         if value is not None and len(targets) > 1:  # `a = b = make()` makes one object
             value = self.held(value, target)
         for each in targets:

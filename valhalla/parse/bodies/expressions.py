@@ -84,6 +84,18 @@ class Lowering:
         lower = _LOWERINGS.get(type(node))
         return lower(self, node) if lower else self.opaque(children_of(node))
 
+    def annotation(self, node: ast.expr) -> Expr:
+        """With no lines but those of calls, so that types which are written alike are equal."""
+        if type(node) is ast.Attribute:
+            return flow.Attr(self.annotation(node.value), node.attr, 0)
+        if type(node) is ast.Subscript:
+            return flow.Item(self.annotation(node.value), self.annotation(node.slice), 0)
+        if type(node) is ast.Tuple:
+            return flow.Mix(tuple(map(self.annotation, node.elts)))
+        if type(node) is ast.BinOp and type(node.op) is ast.BitOr:
+            return flow.Mix(tuple(map(self.annotation, _operands(node))))
+        return self.lower(node)
+
     def opaque(self, nodes: Iterable[ast.AST]) -> flow.Opaque:
         """A value that is not followed, keeping the reads and calls that make it."""
         parts: list[Expr] = []
@@ -161,12 +173,7 @@ class Lowering:
         return self.opaque([node.left, *node.comparators])
 
     def _binary(self, node: ast.BinOp) -> Expr:
-        operands: list[ast.expr] = []
-        left: ast.expr = node
-        while isinstance(left, ast.BinOp):  # a loop, since chains of 500 terms occur
-            operands.append(left.right)
-            left = left.left
-        operands = [left, *reversed(operands)]
+        operands = _operands(node)
         if isinstance(node.op, ast.BitOr):  # a union of types, or of dicts
             return self._mix(operands)
         if not any(
@@ -205,6 +212,15 @@ class Lowering:
             for argument in node.args.args:
                 bind(ast.copy_location(ast.Name(argument.arg, ast.Store()), argument), flow.Opaque())
             return flow.Mix((self.lower(node.body), self.opaque(node.args.defaults)))
+
+
+def _operands(node: ast.expr) -> list[ast.expr]:
+    """In a loop, since chains of 500 terms occur."""
+    found = []
+    while isinstance(node, ast.BinOp):
+        found.append(node.right)
+        node = node.left
+    return [node, *reversed(found)]
 
 
 _LOWERINGS: dict[type, Callable[[Lowering, Any], Expr]] = {

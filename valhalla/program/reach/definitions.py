@@ -13,7 +13,7 @@ from valhalla.records.facts.python import Import
 from valhalla.records.facts.routines import LOAD, Routine, unpacked
 
 # A trail stays in one file for a while, whose routines use the same few names and classes.
-_NAMES_KEPT, _CLASSES_KEPT = 4096, 1024
+_NAMES_KEPT, _CLASSES_KEPT, _FILES_KEPT = 4096, 1024, 512
 
 
 class Node(Struct, frozen=True, order=True, gc=False):
@@ -32,7 +32,10 @@ class Definitions:
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self.routines, self.named = cache(self._routines), lru_cache(_NAMES_KEPT)(self._named)
+        self.routines, self.named = (
+            lru_cache(_FILES_KEPT)(self._routines),
+            lru_cache(_NAMES_KEPT)(self._named),
+        )
         self.lineage, self.methods = cache(self._lineage), lru_cache(_CLASSES_KEPT)(self._methods)
         self._bodies, self._bases = cache(self._starts_in), cache(self._bases_in)
         self._members, self._imports = cache(self._members_in), cache(self._imports_in)

@@ -1,7 +1,7 @@
 """The reach of any place in the repo, and the install that it is met in."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from valhalla.program.files import CodeFile, Site
@@ -15,6 +15,8 @@ from valhalla.records.facts.files import Format
 from valhalla.records.facts.routines import LOAD, MAIN
 from valhalla.records.places import Location
 from valhalla.records.terms import Reach
+
+_WAYS_KEPT = 20_000  # more than most repos have places that are asked about
 
 
 class Way(NamedTuple):
@@ -45,7 +47,7 @@ class Places:
     ) -> None:
         self._ground, self._book, self._recipes, self._code = ground, book, recipes, code
         self._rank = {recipe: rank for rank, recipe in enumerate(recipes)}
-        self.of, self.install = cache(self._way_to), cache(self._install_of)
+        self.of, self.install = lru_cache(_WAYS_KEPT)(self._way_to), cache(self._install_of)
         trail = self._trail = Trail(ground)
         for recipe in recipes:
             trail.start(recipe)

@@ -6,9 +6,11 @@ Order is dropped, and so is arithmetic. A plain `str` is a variable's name.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from operator import itemgetter
 
 from msgspec import Raw, Struct, msgpack
+from msgspec.structs import force_setattr
 
 _VALUE = itemgetter(1)
 #: These call the function at this position with the arguments after it.
@@ -128,7 +130,7 @@ class Slot(_Node, frozen=True):
 
     name: str
     line: int
-    annotation: Expr | None
+    annotation: Expr | None  # the names in a type have no line
     default: Expr | None
     uses: int = 0
 
@@ -161,7 +163,7 @@ class Head(_Node, frozen=True):
 class Body(_Node, frozen=True):
     """The module, a class or a function. `parent` is an index into the file's bodies.
 
-    Its head and steps are decoded on demand, since in a large program they are most of the memory.
+    What is packed is decoded on demand, since in a large program it is most of the memory.
     """
 
     symbol: str
@@ -169,8 +171,8 @@ class Body(_Node, frozen=True):
     line: int
     is_class: bool
     bases: tuple[Expr, ...]
-    joined_names: str
-    joined_callees: str  # the last name of all that it calls, or has a thread, a pool or `partial` call
+    packed_names: Raw
+    packed_callees: Raw
     packed_head: Raw
     packed_steps: Raw
     step_count: int
@@ -184,15 +186,23 @@ class Body(_Node, frozen=True):
     @property
     def names(self) -> list[str]:
         """Its own variables."""
-        return self.joined_names.split()
+        return _NAMES.decode(self.packed_names)
 
-    def has(self, name: str) -> bool:
-        """Whether this is one of them."""
-        return f" {name} " in f" {self.joined_names} "
+    @property
+    def callees(self) -> list[str]:
+        """The last name of all that it calls, or has a thread, a pool or `partial` call."""
+        return _NAMES.decode(self.packed_callees)
 
     def head(self) -> Head:
-        """A fresh copy of the head."""
-        return _HEAD.decode(self.packed_head)
+        """A fresh copy of the head. Most annotations, names and constants recur, and are shared."""
+        head = _HEAD.decode(self.packed_head)
+        for slot in head.slots:
+            force_setattr(slot, "name", _shared(slot.name))
+            if slot.annotation is not None:
+                force_setattr(slot, "annotation", _shared(slot.annotation))
+            if type(slot.default) is Literal:
+                force_setattr(slot, "default", _shared(slot.default))
+        return head
 
     def steps(self) -> tuple[Step, ...]:
         """A fresh copy of the steps."""
@@ -201,11 +211,21 @@ class Body(_Node, frozen=True):
     def steps_with(self, part: bytes) -> dict[int, Step]:
         """A fresh copy of those whose encoding holds these bytes, by their numbers."""
         each = enumerate(map(bytes, _PACKED_STEPS.decode(self.packed_steps)))
-        return {number: _STEP.decode(packed) for number, packed in each if part in packed}
+        return {number: _STEP.decode(encoded) for number, encoded in each if part in encoded}
 
 
-_HEAD, _STEP = msgpack.Decoder(Head), msgpack.Decoder(Step)
+@lru_cache(maxsize=4096)
+def _shared(expr: Expr) -> Expr:
+    return expr
+
+
+_NAMES, _HEAD, _STEP = msgpack.Decoder(list[str]), msgpack.Decoder(Head), msgpack.Decoder(Step)
 _STEPS, _PACKED_STEPS = msgpack.Decoder(tuple[Step, ...]), msgpack.Decoder(list[Raw])
+
+
+def packed(value: object) -> Raw:
+    """A part of a body, as it is held."""
+    return Raw(msgpack.encode(value))
 
 
 def written(expr: Expr | None) -> str:

@@ -90,8 +90,6 @@ class Interpreter:
             for step in self.dormancy.awake(scope) if is_large else scope.steps:
                 scope.tasks.append(Task(scope, step))
                 self._run(scope.tasks[-1])
-            if is_large and not scope.body.is_class:
-                scope.forget_head()
         self.dormancy.look_around()
         limit = heap.work + (MOST_WORK_IF_LARGE if is_large else _MOST_WORK)
         self._drain(limit)

@@ -10,7 +10,6 @@ from valhalla.analyses.config_trace.interpreter.values import (
     Cell,
     Class,
     External,
-    Function,
     Module,
     Scope,
     Value,
@@ -52,8 +51,8 @@ class Program:
             scope = Scope(path, body, parent)
             scopes.append(scope)
             if parent:
-                value = Class(scope) if body.is_class else Function(scope)
-                parent.cells.setdefault(body.name, Cell()).values += (value,)
+                parent.children = parent.children or []
+                parent.children.append(scope)
                 if parent.body.is_class and not body.is_class:
                     self.methods[body.name].append(scope)
         self.scopes += scopes

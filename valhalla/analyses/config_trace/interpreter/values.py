@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from valhalla.records.facts.flow import RESULT, Body, Const, Head, Literal, Slot, Step
+from valhalla.records.facts.flow import RESULT, Body, Head, Slot, Step
 
 
 class Place(Struct, frozen=True, order=True, array_like=True, gc=False):
@@ -97,7 +97,7 @@ class Bag(Struct, eq=False):
     is_plain: bool = False  # a dict that so far holds only data
     owner: Scope | None = None  # an instance's class
     trail: tuple[str, ...] = ()  # a section's keys from the top of its document
-    built: set[str] = set()  # the keys whose section Hydra turns into an object
+    built: frozenset[str] = frozenset()  # the keys whose section Hydra turns into an object
     sections: dict[str, Bag] = {}
 
 
@@ -107,6 +107,7 @@ class Scope(Struct, eq=False):
     path: str
     body: Body
     parent: Scope | None
+    children: list[Scope] | None = None  # its functions and classes, until it has cells for them
     bases: tuple[Scope, ...] = ()
     outside_bases: tuple[str, ...] = ()
     subclasses: list[Scope] = []
@@ -125,17 +126,15 @@ class Scope(Struct, eq=False):
             self._head = self.body.head()
         return self._head
 
-    def forget_head(self) -> None:
-        """Give its memory back, unless it has an expression whose id may stand for a bag."""
-        evaluated = (*self.head.decorators, *(slot.default for slot in self.head.slots))
-        if all(each is None or type(each) in (str, Const, Literal) for each in evaluated):
-            self._head = None
-
     @property
     def cells(self) -> dict[str, Cell]:
         """The body's variables, made when they are first asked for."""
         if self._cells is None:
             self._cells = {name: Cell() for name in (*map(sys.intern, self.body.names), RESULT)}
+            for child in self.children or ():
+                value = Class(child) if child.body.is_class else Function(child)
+                self._cells.setdefault(child.body.name, Cell()).values += (value,)
+            self.children = None
         return self._cells
 
     @property
