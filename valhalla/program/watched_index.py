@@ -11,11 +11,11 @@ class WatchedIndex:
     """Stands for an index. A review that a failure shaped is not kept, and passes no gate."""
 
     def __init__(self, index: PackageIndex) -> None:
-        self._index = index
+        self.unwatched = index
         self.first_failure: Message | None = None
 
     def __getattr__(self, name: str) -> Any:
-        member = getattr(self._index, name)
+        member = getattr(self.unwatched, name)
         return self._watched(member) if callable(member) else member
 
     def _watched(self, method: Callable[..., object]) -> Callable[..., object]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec.structs import replace
 
@@ -28,6 +28,8 @@ from valhalla.analyses.config_trace.interpreter.values import (
     bags_in,
 )
 from valhalla.records.facts import flow
+
+_FATES_KEPT = 1024
 
 
 @dataclass
@@ -63,6 +65,7 @@ class Usage:
         self._opened: set[tuple[Bag, bool]] = set()
         self._reach, self._keys_of = cache(self._find_reach), cache(self._find_keys)
         self.names_on, self._worst_escape = cache(_names_on), cache(self._find_worst_escape)
+        self._fates = lru_cache(_FATES_KEPT)(self._find_fate)
         self._file_scopes(list(scopes))
         for bag in list(heap.bags.values()):
             for other, how in bag.included.items():
@@ -140,6 +143,10 @@ class Usage:
 
     def fate(self, bags: Iterable[Bag], key: str, is_trusted: bool = False) -> Fate:
         """What becomes of a key. `is_trusted`: a library that is handed the bags knows no such key."""
+        found = self._fates(tuple(bags), key, is_trusted)  # a repo's config files have much the same keys
+        return Fate([*found.reads], [*found.targets], found.escape, found.refusal)
+
+    def _find_fate(self, bags: Iterable[Bag], key: str, is_trusted: bool) -> Fate:
         fate = Fate()
         for bag in bags:
             for holder, is_sure in self.reach(bag, key).items():

@@ -55,9 +55,11 @@ class DryRun:
         recipe, index = program.recipes[0], program.installs.index
         installed = program.installs.of(recipe.install)
         self.main = Attempt(recipe, installed, installed.unknown, unread=tuple(installed.unread.values()))
-        if index and scripts and not installed.unknown:
+        if index and scripts and program.watched_index and not installed.unknown:
             self._index, self._scripts, self._builder = index, scripts, Builder(program, index, scripts)
-            self._follow_all()
+            others = [setup.install for setup in program.setups]
+            with program.installs.resolving_meanwhile(others, program.watched_index.unwatched):
+                self._follow_all()
 
     def _follow_all(self) -> None:
         unread: list[str] = []

@@ -1,7 +1,8 @@
 """Resolves each install once."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 
@@ -87,6 +88,23 @@ class Installs:
             found = Installed(choice.pythons[0], unknown=say("the search for versions takes too long"))
         self._done[self._key(install)] = found
         return found
+
+    @contextmanager
+    def resolving_meanwhile(self, installs: Sequence[Install], index: PackageIndex) -> Iterator[None]:
+        """Have a thread put to the index what `of` will ask for these, so that its answers are at hand.
+
+        The thread works on a copy and its results are dropped, so none can depend on who was first.
+        """
+        copy = Installs(index, self.python, self._private)
+        copy._done, copy._counted = dict(self._done), set(self._counted)
+        thread = ThreadPoolExecutor(1)
+        try:
+            for install in installs:
+                with suppress(RuntimeError):  # no thread can be started
+                    thread.submit(copy.of, install)
+            yield
+        finally:
+            thread.shutdown(wait=False, cancel_futures=True)
 
     def _ask(self, request: Request) -> Resolved | Unsolved:
         assert self.index

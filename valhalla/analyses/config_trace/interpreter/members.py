@@ -123,7 +123,7 @@ class Members:
         heap = self._heap
         if name == "__dict__":
             return [self.view(bag) for bag in bags_in(holders)] or [UNKNOWN]
-        if any(type(holder) is Bag and holder.kind is Kind.ENVIRONMENT for holder in holders):
+        if (environment := heap.bags.get("environment")) and environment in holders:
             return [UNKNOWN]  # a method that is passed on, and no variable
         if name in _LISTS_FIELDS:
             return self.keys_of(holders)
