@@ -1,6 +1,5 @@
 import errno
 import json
-from pathlib import Path
 
 import pytest
 
@@ -46,14 +45,13 @@ def test_somebody_elses_file_is_left_alone(review, tmp_path, name):
 
 def test_a_full_disk_loses_nothing(review, reviewed, tmp_path, monkeypatch):
     write_reports(reviewed({"a.py": "x = 1"}), tmp_path / "out")
-    before, write = bytes_under(tmp_path / "out"), Path.write_bytes
+    before = bytes_under(tmp_path / "out")
 
-    def write_until_full(path, data):
-        write(path, data)
-        if "html" in path.name:
+    def full_by_the_last_file(_descriptor):
+        if any((tmp_path / "out").glob(".report.html.*")):
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", write_until_full)
+    monkeypatch.setattr("os.fsync", full_by_the_last_file)
     with pytest.raises(ValhallaError, match="No space"):
         write_reports(review, tmp_path / "out")
     assert bytes_under(tmp_path / "out") == before
