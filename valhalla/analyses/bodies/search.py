@@ -66,7 +66,8 @@ class Search:
         """The calls of some last names, under the last name of each of their arguments."""
         found = defaultdict(list)
         for scope in self._in_order({scope for name in callees for scope in self._calling(name)}):
-            for at in (at for name in callees for at in self._calls_in(scope, name)):
+            called = filter(scope.body.callees.__contains__, callees)
+            for at in (at for name in called for at in self._calls_in(scope, name)):
                 for argument in parts_of(at.call)[1:]:
                     found[last_name(argument)].append((at, argument))
         return found

@@ -12,8 +12,8 @@ from valhalla.program.imports.resolver import Origin, Resolution, Resolver
 from valhalla.records.facts.python import Import
 from valhalla.records.facts.routines import LOAD, Routine, unpacked
 
-# A trail stays in one file for a while, whose routines use the same few names and classes.
-_NAMES_KEPT, _CLASSES_KEPT, _FILES_KEPT = 4096, 1024, 512
+_NAMES_KEPT = 4096  # a trail stays in one file for a while, whose routines use the same few names
+_FILES_KEPT = 512
 
 
 class Node(Struct, frozen=True, order=True, gc=False):
@@ -32,12 +32,16 @@ class Definitions:
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self.routines, self.named = (
-            lru_cache(_FILES_KEPT)(self._routines),
-            lru_cache(_NAMES_KEPT)(self._named),
-        )
-        self.lineage, self.methods = cache(self._lineage), lru_cache(_CLASSES_KEPT)(self._methods)
-        self._bodies, self._bases = cache(self._starts_in), cache(self._bases_in)
+        self.named, self._bodies = lru_cache(_NAMES_KEPT)(self._named), cache(self._starts_in)
+        self._keep(None)
+
+    def forget(self) -> None:
+        """Give back the memory that a trail through all the code took. Later look-ups are few."""
+        self._keep(_FILES_KEPT)
+
+    def _keep(self, files: int | None) -> None:
+        self.routines, self._bases = lru_cache(files)(self._routines), cache(self._bases_in)
+        self.lineage, self.methods = cache(self._lineage), cache(self._methods)
         self._members, self._imports = cache(self._members_in), cache(self._imports_in)
 
     def _routines(self, path: str) -> dict[str, Routine]:

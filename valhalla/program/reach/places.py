@@ -34,6 +34,12 @@ class Way(NamedTuple):
         return self.reach is Reach.ALWAYS and (self.recipe is None or self.recipe.is_main)
 
 
+def _load(trail: Trail, at: Arrival, files: Iterable[CodeFile]) -> None:
+    for file in files:
+        trail.load(at, file.path)
+    trail.run()
+
+
 class Places:
     """`recipes` has the main one first."""
 
@@ -48,25 +54,22 @@ class Places:
         self._ground, self._book, self._recipes, self._code = ground, book, recipes, code
         self._rank = {recipe: rank for rank, recipe in enumerate(recipes)}
         self.of, self.install = lru_cache(_WAYS_KEPT)(self._way_to), cache(self._install_of)
-        trail = self._trail = Trail(ground)
+        trail = Trail(ground)
+        self._arrivals = trail.arrivals
         for recipe in recipes:
             trail.start(recipe)
         trail.run()
         modules = [file for file in code.values() if file.is_module and not file.python.is_script]
         if hidden := trail.hidden_import:
-            self._load(hidden.onward(hidden.node, Reach.UNKNOWN), (f for f in modules if f.zone.is_core))
+            _load(trail, hidden.onward(hidden.node, Reach.UNKNOWN), (f for f in modules if f.zone.is_core))
         packages = tuple(r.entry.removesuffix("__init__.py") for r in recipes if r.is_import)
         library = (file for file in code.values() if file.path.startswith(packages) and file.zone.is_core)
         # A module that others import is left to them, since they may be ready for it to fail.
         for reach, files in ((Reach.IMPORTABLE, list(library)), (Reach.UNREACHED, list(code.values()))):
             nowhere = Arrival(Node(""), reach, None)
-            self._load(nowhere, (file for file in files if not graph.whole.in_degree(file.path)))
-            self._load(nowhere, files)
-
-    def _load(self, at: Arrival, files: Iterable[CodeFile]) -> None:
-        for file in files:
-            self._trail.load(at, file.path)
-        self._trail.run()
+            _load(trail, nowhere, (file for file in files if not graph.whole.in_degree(file.path)))
+            _load(trail, nowhere, files)
+        ground.definitions.forget()
 
     def _way_to(self, site: Site) -> Way:
         """The surest way to a place."""
@@ -111,23 +114,23 @@ class Places:
 
     def is_loaded(self, path: str) -> bool:
         """Whether the repo's own code imports the file, or a recipe runs it."""
-        at = self._trail.arrivals.get(Node(path))
+        at = self._arrivals.get(Node(path))
         return bool(at and (at.recipe or at.chain))
 
     def is_optional(self, path: str) -> bool:
         """Whether the module is loaded only by importers that are ready for that to fail."""
-        at = self._trail.arrivals.get(Node(path))
+        at = self._arrivals.get(Node(path))
         return bool(at and at.is_optional)
 
     def _install_of(self, path: str) -> Install:
         """The install of the recipe that leads to a file, or else the plain one for its folder."""
-        at = self._trail.arrivals.get(Node(path))
+        at = self._arrivals.get(Node(path))
         if at and at.recipe and (at.reach.is_met or path not in self._code):  # vendored code has no plain one
             return at.recipe.install
         return self._book.plain_install(path)
 
     def _routine_at(self, path: str, line: int) -> Arrival:
-        arrivals, node = self._trail.arrivals, self._ground.definitions.around(path, line)
+        arrivals, node = self._arrivals, self._ground.definitions.around(path, line)
         if at := arrivals.get(node):
             return at
         loaded = arrivals.get(Node(path)) or Arrival(Node(path), Reach.UNREACHED, None)
@@ -189,7 +192,7 @@ class Places:
     def _in_file(self, path: str) -> Way:
         if way := self._read.get(path):
             return way
-        if at := self._trail.arrivals.get(Node(path)):
+        if at := self._arrivals.get(Node(path)):
             return Way(at.reach, at.chain, at.recipe)
         file = self._ground.files.get(path)
         if file is None or file.facts.release or file.format is Format.LICENCE:
