@@ -80,3 +80,16 @@ def test_a_definition_is_followed_through_re_exports(index):
 def test_what_a_chain_of_star_imports_brings(index, inner, name, expected):
     repo = index({"a.py": "from b import *", "b.py": "from c import *", "c.py": inner})
     assert repo.resolver.defines("a.py", name) is expected
+
+
+def test_folders_side_by_side_share_only_what_lies_above_them(index):
+    source = "from ..core import run\nfrom .near import x\nfrom ..gone import y\n"
+    files = {f"pkg/{folder}/a.py": source for folder in ("one", "two", "patch")}
+    resolver = index({**PACKAGE, **files, "pkg/two/near.py": "x = 1"}).resolver
+    assert [
+        [resolver.resolve(path, name).origin.name for path in files] for name in ("..core", ".near", "..gone")
+    ] == [
+        ["LOCAL", "LOCAL", "LOCAL"],
+        ["BROKEN", "LOCAL", "UNKNOWN"],
+        ["BROKEN", "BROKEN", "UNKNOWN"],
+    ]

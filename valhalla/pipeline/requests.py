@@ -28,7 +28,6 @@ from valhalla.scan.model_configs import may_describe_model, scan_configs
 from valhalla.scan.settings import SettingsSource, early, settings_for
 from valhalla.scoring.deployment import joined_review
 from valhalla.sources import open_model
-from valhalla.sources.osv import OsvFolder
 
 
 def review(
@@ -61,7 +60,11 @@ def review(
     dimensions, settings = _dimensions(_as_list(only)), early(settings, all_rules())
     machines = machines_for(_as_list(gpus), env, _as_list(versions))
     resolving = checked_resolving(offline, as_of, python, advisories)
-    records = OsvFolder(resolving.advisories) if resolving.advisories else None
+    records = None
+    if resolving.advisories:
+        from valhalla.sources.osv import OsvFolder  # nothing else here needs its YAML parser
+
+        records = OsvFolder(resolving.advisories)
     catalogue(lang)
     with reading(jobs, cache, progress) as reader:
         release = None if model is None else reader.model(os.fspath(model), resolving.offline)
