@@ -28,3 +28,9 @@ def test_it_blocks_only_where_strangers_get_in(found, launch, severity):
 )
 def test_text_that_is_quoted_or_not_the_visitors(spared, files, twin):
     spared(RULE, files, twin)
+
+
+def test_vendored_code_counts_where_the_main_recipe_hands_it_the_text(spared):
+    files = gradio_app("from third_party.wren import media; media.version(sent)")
+    files["third_party/wren/media.py"] = f"import os\ndef convert(sent):\n  {RUN}\ndef version(_):\n  pass"
+    spared(RULE, files, ("media.version", "media.convert"))

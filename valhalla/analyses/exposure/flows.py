@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from valhalla.analyses.bodies.contents import At, spelled
 from valhalla.analyses.config_trace.interpreter.values import Class, Scope
+from valhalla.analyses.exposure.main_recipe import is_judged
 from valhalla.analyses.exposure.meanings import Meanings
 from valhalla.analyses.exposure.origins import Origin, Origins
 from valhalla.analyses.exposure.servers import Server, Servers
@@ -85,7 +86,7 @@ class Flows:
     def _into(self, sink: Sink) -> Iterator[Flow]:
         for at, callee in self._sinks(sink):
             given = _given(sink, at.call, callee)
-            if given is None or at.scope.path not in self._repo.code:
+            if given is None or not is_judged(self._repo, self._code.site(at.scope, at.line)):
                 continue
             origins = self._origins.of(at.to(given), is_path=callee in _TAKES_PATH)
             sources = {origin.source for origin in origins}

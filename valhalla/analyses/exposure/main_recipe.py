@@ -18,6 +18,12 @@ def is_met_by_main(repo: Repo, site: Site) -> bool:
     return bool(at and at.reach.is_met)
 
 
+def is_judged(repo: Repo, site: Site) -> bool:
+    """Whether a line is the repo's own, or one of vendored code that the main recipe gets to."""
+    path = site.location.path
+    return path in repo.code or (path in repo.vendored and is_met_by_main(repo, site))
+
+
 def calls_to_judge(repo: Repo) -> Iterator[tuple[CodeFile, Sequence[Call]]]:
     """The repo's own, and those of vendored code that the main recipe gets to."""
     yield from ((file, file.python.calls) for file in repo.shipped)

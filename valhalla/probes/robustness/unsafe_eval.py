@@ -23,14 +23,14 @@ def check(repo: Repo, tally: Tally) -> None:
     only a hazard.
     Limits: The text is followed back through the repo's own code, and not through other packages. Where
     its source is unknown, text that the code builds, `exec` of a file, `eval` with its own namespace,
-    setup.py and notebooks are left out. So are tests.
+    setup.py, notebooks and vendored code are left out. So are tests, and vendored code that the main recipe
+    does not get to.
     """
     flows = repo.view(Flows).into(Sink.EVAL)
     for group in by_cause(flows):
         tally.report(fault_of(repo, group, say("it is run as Python"), consequence_of(group[0])))
-    hazards = {
-        flow.site: flow for flow in flows if _is_hazard(flow) and repo.code[flow.site.location.path].is_module
-    }
+    own = (flow for flow in flows if (file := repo.code.get(flow.site.location.path)) and file.is_module)
+    hazards = {flow.site: flow for flow in own if _is_hazard(flow)}
     for callee in Sink.EVAL.value:
         if sites := repo.places.first(site for site, flow in hazards.items() if flow.callee == callee):
             tally.report(_hazard(hazards[sites[0]], sites[1:]))
