@@ -64,6 +64,12 @@ INSTALLER = "import os\ndef up():\n    os.system('pip install pyyaml')\n"
         ({"run.py": "import os\nos.system('pip install pyyaml')\nimport yaml"}, "unknown"),
         ({"run.py": "import os\nimport yaml\nos.system('pip install pyyaml')"}, "start-fails"),
         ({"run.py": "import fix\nfix.up()\nimport yaml", "fix.py": INSTALLER}, "unknown"),
+        ({"run.py": "import subprocess\nsubprocess.check_output('pip install a')\nimport yaml"}, "unknown"),
+        ({"run.py": "import subprocess\nsubprocess.run(['pip', 'install', 'a'])\nimport yaml"}, "unknown"),
+        (
+            {"run.py": "import subprocess\ninstall = 'pip' if 1 else 'git'\nimport yaml"},
+            "start-fails",
+        ),
         ({"run.py": "import fix\nfix.up()", "fix.py": f"import yaml\n{INSTALLER}"}, "start-fails"),
     ],
 )

@@ -63,7 +63,8 @@ _EDITS_MODULES = re.compile(r"\.modules(?:\[[^\n]*\] *=[^=]|\.setdefault|\.updat
 _MOVES_PATH = re.compile(r"__path__ *(?:\+?=[^=]|\.(?:app|ext|ins))|declare_namespace")
 _GLOBAL = re.compile(r"global +(\w+(?: *, *\w+)*) *(?:#|$)", re.MULTILINE)
 _RUNS_PIP = re.compile(
-    r"""-m pip |["']pip3?["']|(?:system|run|call|Popen)\(\s*f?["'][^\n]{0,80}pip3? install"""
+    r"""-m pip |["']pip3?["'](?=\s*[,\])+]|[ \t]*(?:#|\n))|"""  # a word of a command, or a variable's value
+    r"""(?:system|run|call|Popen|output)\(\s*f?["'][^\n]{0,80}pip3? install"""
 )
 _QUOTED = re.compile(r"""["']([^\s"']{1,200})["']""")
 
