@@ -216,6 +216,7 @@ def test_conda_never_fails(installed, server):
         (f"pip install torch==2.0.1+cu117 torchaudio -f {TORCH}/torch_stable.html", "2.0.1", "cu117"),
         ("conda install pytorch torchaudio -c pytorch", "2.5.1", None),
         ("conda install pytorch torchaudio pytorch-cuda=11.7 -c pytorch", "2.0.1", "cu117"),
+        ("conda install pytorch torchaudio 'pytorch-cuda>=11.7' -c pytorch", "2.5.1", None),
         ("conda install pytorch torchaudio -c conda-forge", "2.9.0", None),
     ],
 )

@@ -30,7 +30,7 @@ _RELEASE_IN_ADDRESS = re.compile(
 )
 _NAME = re.compile(r"[a-z\d](?:[a-z\d-]*[a-z\d])?", re.ASCII)
 _BUILD = re.compile(r"(?:\+|%2B)(cu\d+|cpu)")
-_CONDA_CUDA = re.compile(r"(?:cudatoolkit|pytorch-cuda)\W+(\d+)\.(\d)")
+_CONDA_CUDA = re.compile(r"(?:cudatoolkit|pytorch-cuda)[^\w>]+(\d+)\.(\d)")  # a floor picks no build
 
 
 @dataclass(frozen=True)
