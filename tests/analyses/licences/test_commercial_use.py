@@ -154,13 +154,14 @@ def test_what_other_sections_say(said, heading, text, expected):
         ),
         ({"LICENSE": f"{MIT}\nYou must pay us a fee.\n"}, "conditional unknown"),
         ({"LICENSE": f"{MIT}\nThird-party notices\n\n{RESEARCH}"}, "conditional unknown"),
+        ({"LICENSE": f"{MIT}\nIt may contain third party code:\n\nYou may find wren online."}, "yes unknown"),
         ({"LICENSE": RESEARCH} | page("The code is under the MIT licence."), "no unknown"),
         (
             {"LICENSE": TEXTS["GPL-3.0"]} | page("Commercial use requires a paid licence."),
             "conditional unknown",
         ),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_what_files_say(said, files, expected):
     assert said({"run.py": ""} | files) == expected

@@ -30,7 +30,7 @@ _OF_COMMONS = re.compile(r"(?i)creative\s*commons|public\s+licen[sc]e")
 _THIRD_PARTIES = re.compile(
     r"(?im)^[^\w\n]*(?:(?:licen[sc]es? (?:for|of) )?(?:third|3rd).party|other dependencies|"
     r"open.source (?:software|model)s? licen[sc]ed|"
-    r".{0,60}\b(?:includes?|contains|bundles|uses) .{0,40}third.party|"
+    r".{0,60}\b(?:includes?|contains?|bundles?|uses|may use) .{0,40}third.party|"
     r"the following .{0,60}(?:third.party|(?:derived|adapted|taken) from)|第三方)"
 )
 _COVERS = {
