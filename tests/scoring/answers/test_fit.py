@@ -138,6 +138,13 @@ def test_memory_alone_is_no_plain_yes_for_an_amd_card(fit):
     assert [(each.state, each.has_caveat) for each in found.gpus] == [(YES, True), (YES, False)]
 
 
+def test_a_card_s_line_does_not_deny_a_figure_that_the_line_above_quotes(index):
+    page = "# Wren\n\n```sh\npython run.py\n```\n\n## News\n- Wren now takes 4GB VRAM.\n"
+    found = fit_of(index({"README.md": page, "run.py": "x = 1"}), machines_for(["T4"], None, []))
+    assert "4GB" in found.reason.message.text
+    assert found.gpus[0].reason.message.text.startswith("no figure is given for the main recipe")
+
+
 def test_kernels_rule_a_card_out_and_prove_no_fit(fit):
     new, old = fit(project(**{"requirements.txt": "torch==2.1.0"}), "RTX 5090", "T4").gpus
     assert (new.state, old.state) == (NO, UNKNOWN)

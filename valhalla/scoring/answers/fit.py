@@ -323,6 +323,8 @@ def _without_figure(stated: Stated, has: float) -> _Point:
         return _Point(_Bearing.RULES_OUT, Evidence(message, least.location))
     if stated.lowered or stated.other_sizes or (stated.unlinked and not stated.leading):
         return _Point(_Bearing.LEAVES_OPEN, _nearest(stated))
+    if stated.leading or stated.announced:  # the line on hardware quotes them
+        return _Point(_Bearing.LEAVES_OPEN, Evidence(say("no figure is given for the main recipe")))
     return _Point(_Bearing.LEAVES_OPEN, Evidence(say("no memory is stated")))
 
 
