@@ -16,7 +16,7 @@ from benchmarks.measure import Cost, cost_of
 _LARGE = "transformers==5.27.1"
 _RELEASED = "844d635"
 _ROOT = Path(__file__).parents[1]
-_SMALL_RUNS = 9  # a run of a second is mostly noise
+_SHORT_RUNS = 9  # one run of a few seconds is mostly noise
 _BIN = Path(sys.executable).parent
 _PARSE_ALL = """
 import ast, pathlib, sys
@@ -61,6 +61,10 @@ def _row(name: str, cost: Cost, against: float | None = None) -> str:
     ratio = f"{cost.seconds / against:.2f}×" if against else ""
     memory = f"{cost.largest:.0f} | {cost.mebibytes:.0f}" if cost.largest else " | "
     return f"| {name} | {cost.seconds:.2f} | {ratio} | {memory} |"
+
+
+def _medians(pairs: list[tuple[Cost, Cost]]) -> Iterator[Cost]:
+    return (sorted(costs)[len(pairs) // 2] for costs in zip(*pairs, strict=True))
 
 
 def _large(folder: Path | None, scratch: Path) -> Iterator[str]:
@@ -110,8 +114,7 @@ def _small(released: Path | None, scratch: Path) -> Iterator[str]:
             {"PYTHONPATH": str(home), "XDG_CACHE_HOME": str(own / "cache")},
         )
 
-    pairs = [(cold(old, run), cold(_ROOT, run, "--offline")) for run in range(_SMALL_RUNS)]
-    before, now = (sorted(costs)[_SMALL_RUNS // 2] for costs in zip(*pairs, strict=True))
+    before, now = _medians([(cold(old, run), cold(_ROOT, run, "--offline")) for run in range(_SHORT_RUNS)])
     yield _row(f"Five files, by {_RELEASED}", before)
     yield _row("Five files, cold review", now, before.seconds)
 
@@ -123,10 +126,17 @@ def _beside_peers(folder: Path, scratch: Path) -> Iterator[str]:
         ("vulture",),
         ("deptry", "--config", str(folder / "pyproject.toml")),
     ]
-    costs = [cost_of([_BIN / tool, *words, folder], may_fail=True) for tool, *words in peers]
-    together = max(costs, key=lambda cost: cost.largest)._replace(seconds=sum(cost.seconds for cost in costs))
-    yield _row(f"{folder.name}: radon cc, interrogate, vulture and deptry in turn", together)
-    yield _row(f"{folder.name}: cold review", _review(folder, scratch, "medium"), together.seconds)
+
+    def in_turn() -> Cost:
+        costs = [cost_of([_BIN / tool, *words, folder], may_fail=True) for tool, *words in peers]
+        return max(costs, key=lambda cost: cost.largest)._replace(seconds=sum(cost.seconds for cost in costs))
+
+    pairs = [
+        (in_turn(), _review(folder, scratch / "medium" / str(run), "cold")) for run in range(_SHORT_RUNS)
+    ]
+    theirs, ours = _medians(pairs)
+    yield _row(f"{folder.name}: radon cc, interrogate, vulture and deptry in turn", theirs)
+    yield _row(f"{folder.name}: cold review", ours, theirs.seconds)
 
 
 def main() -> None:
