@@ -107,6 +107,46 @@ def test_the_source_ranks_a_load(told, code, expected):
     assert told(RULE, started(FETCH + code)) == expected
 
 
+UNPICKLE = "pickle.load(open(path, 'rb'))"
+BY_ENDING = [
+    f"def load(path):\n if path.endswith('.safetensors'):\n  return None\n return {UNPICKLE}\n",
+    "def load(path):\n if path.suffix == '.pkl':\n  with path.open('rb') as f:\n   pickle.load(f)\n",
+    f"def load(path):\n return None if path.endswith('.json') else {UNPICKLE}\n",
+]
+NAMED = [
+    "load(hf_hub_download('a/b', 'c.{}'))",
+    "NAME = 'c.{}'\nload(hf_hub_download(repo_id='a/b', filename=NAME))",
+    "load(os.path.join(snapshot_download('a/b'), 'c.{}'))",
+    "load(pathlib.Path(snapshot_download('a/b')) / 'c.{}')",
+    "folder = snapshot_download('a/b')\nload(f'{{folder}}/c.{}')",
+    "path = 'c.{}'\nurllib.request.urlretrieve('https://example.invalid/c', path)\nload(path)",
+]
+NAMING = FETCH + "import os, pathlib, urllib.request\nfrom huggingface_hub import snapshot_download\n"
+
+
+@pytest.mark.parametrize(("loader", "use"), list(zip(BY_ENDING * 2, NAMED, strict=True)))
+def test_a_file_that_is_no_pickle_takes_the_loaders_other_branch(found, loader, use):
+    def is_fed(ending):
+        (finding,) = found(RULE, started(NAMING + loader + use.format(ending)))
+        return "download" in finding.observation
+
+    assert [is_fed(ending) for ending in ("pkl", "data", "safetensors", "json")] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"def load(path):\n {UNPICKLE}\nload(config)",
+        BY_ENDING[0] + "load(config)\nload(hf_hub_download('a/b', 'c.pkl'))",
+        BY_ENDING[0] + "load(os.path.join(os.path.dirname(config), 'c.pkl'))",
+        BY_ENDING[0] + "load(config.replace('.json', '.pkl'))",
+    ],
+)
+def test_a_harmless_name_excuses_no_load_that_always_runs_and_no_other_file(found, code):
+    (finding,) = found(RULE, started(f"{NAMING}config = hf_hub_download('a/b', 'c.json')\n{code}"))
+    assert "download" in finding.observation
+
+
 def test_an_unpickler_that_refuses_classes_passes(spared):
     spared(RULE, started(FETCH + OWN_UNPICKLER.format("raise KeyError(name)")), ("raise KeyError", "print"))
 

@@ -12,6 +12,7 @@ from valhalla.analyses.config_trace.interpreter.values import Scope
 from valhalla.analyses.exposure import sources
 from valhalla.analyses.exposure.meanings import Meanings
 from valhalla.analyses.exposure.sources import Source
+from valhalla.knowledge.downloads import format_of
 from valhalla.records.facts import flow
 from valhalla.records.facts.flow import Expr, Invoke, last_name, parts_of, within
 
@@ -21,6 +22,9 @@ _WRITES = re.compile(rb"(?i)download|retrieve|from_url|dump|save|to_pickle|write
 _LOOKS_FOR_FILE = ("exists", "isfile", "is_file")
 _SAVES = {"dump": 1, "save": 1, "to_pickle": 0}
 _MOVING = ("None", "main", "master")
+_TEXT_ENDINGS = (".json", ".jsonl", ".yaml", ".yml", ".txt", ".csv", ".tsv")
+_DEEPEST_NAME = 4
+_RENAMES = ("join", "joinpath", "urljoin", "format", "replace", "removesuffix", "rstrip", "splitext", "glob")
 
 
 class Written(NamedTuple):
@@ -49,6 +53,26 @@ class Files:
         # A converter saves over the file that it was given, and a cache is looked for first.
         is_cache = not last_name(path.expr) or any(n in code.contents(scope).calls for n in _LOOKS_FOR_FILE)
         return [each for each in found if is_cache or each.source is not Source.OWN_FILE]
+
+    def is_inert(self, path: At, depth: int = 0) -> bool:
+        """Whether every name that the path may end in shows a format that is no pickle."""
+        code, expr, names = self._code, path.expr, list[At]()
+        match expr:
+            case flow.Const() | flow.Pattern():
+                name = expr.text.partition("?")[0].lower()
+                return name.endswith(_TEXT_ENDINGS) or format_of(name) not in (None, "pickle")
+            case flow.Opaque(is_sum=True):
+                names = [path.to(each) for each in expr.parts[-1:]]
+            case str() if home := code.home(path.scope, expr):
+                is_parameter = any(slot.name == expr for slot in home[0].head.slots)
+                names = [] if is_parameter else code.given(*home)
+            case Invoke():
+                called = code.library_names(path.scope, expr.callee)
+                if any(map(sources.JOINS.fullmatch, called)):
+                    names = [path.to(each) for each in expr.args[-1:]]
+                else:
+                    names = [path.to(e) for e in (sources.file_named(name, expr) for name in called) if e]
+        return depth < _DEEPEST_NAME and bool(names) and all(self.is_inert(at, depth + 1) for at in names)
 
     def download(self, at: At) -> Source:
         """Whether a commit or a checksum fixes what a call fetches."""
@@ -102,6 +126,14 @@ class Files:
                 return [opened_by(call)]
         names = [target.expr, target.expr.partition("@")[0]] if isinstance(target.expr, str) else []
         return [target.expr, *(flow.Attr(name, "name", 0) for name in dict.fromkeys(names))]
+
+
+def may_rename(path: Expr) -> bool:
+    """Whether a path may end otherwise than the paths that it is made of."""
+    if isinstance(path, Invoke):
+        name = last_name(path.callee)
+        return name in _RENAMES or (name == "Path" and len(path.args) > 1)
+    return isinstance(path, flow.Pattern | flow.Opaque)
 
 
 def opened_by(call: Invoke) -> Expr:

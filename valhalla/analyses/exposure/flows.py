@@ -89,6 +89,8 @@ class Flows:
             if given is None or not is_judged(self._repo, self._code.site(at.scope, at.line)):
                 continue
             origins = self._origins.of(at.to(given), is_path=callee in _TAKES_PATH)
+            if sink is Sink.LOAD and "yaml" not in callee:
+                origins = [self._if_unpickled(at, each) for each in origins]
             sources = {origin.source for origin in origins}
             gravest = min(sources, key=lambda source: source.value)
             # A fixed text or the program's own file is harmless only if nothing else gets there.
@@ -99,6 +101,15 @@ class Flows:
             yield min(
                 flows, key=lambda f: (f.server is None, f.way.reach.rank, not f.is_sure, not f.is_from_file)
             )
+
+    def _if_unpickled(self, sink: At, origin: Origin) -> Origin:
+        """Where a loader branches, a file that is no pickle by its name takes the other way."""
+        if not (origin.is_inert and origin.source.is_untrusted):
+            return origin
+        conditions = (self._repo.conditions.at(scope.path, line) for scope, line in origin.hops)
+        is_skippable = any(step.short_circuits for step in sink.scope.steps[sink.step : sink.step + 1])
+        branches = is_skippable or not all(each.holds(None) for each in conditions)
+        return Origin(Source.UNKNOWN, origin.hops[-1:]) if branches else origin
 
     def _sinks(self, sink: Sink) -> Iterator[tuple[At, str]]:
         code = self._code

@@ -10,7 +10,7 @@ from valhalla.analyses.bodies.contents import At, spelled
 from valhalla.analyses.config_trace.interpreter.flags import flag_definition, option_definition
 from valhalla.analyses.config_trace.interpreter.values import Class, Module, Scope
 from valhalla.analyses.exposure import sources
-from valhalla.analyses.exposure.files import Files, opened_by
+from valhalla.analyses.exposure.files import Files, may_rename, opened_by
 from valhalla.analyses.exposure.handlers import Sent, sent_to
 from valhalla.analyses.exposure.meanings import Instance, Meanings, argument_for
 from valhalla.analyses.exposure.sources import Source
@@ -39,6 +39,7 @@ class Origin(NamedTuple):
     is_sure: bool = True  # no step rests on a name alone, and no test of the value was seen
     called: frozenset[Scope] = frozenset()  # the functions that a line among the hops calls
     is_file: bool = False  # it gives the path, and the value is in the file
+    is_inert: bool = False  # the file's name shows a format that is no pickle
 
 
 class _Lead(NamedTuple):
@@ -52,6 +53,7 @@ class _Lead(NamedTuple):
     flag: str = ""
     is_sure: bool = True
     called: frozenset[Scope] = frozenset()
+    is_inert: bool | None = None  # None until a step gives the file its name
 
     def to(self, expr: Expr, *keys: str) -> "_Lead":
         return self._replace(at=self.at.to(expr), keys=keys[-_MOST_NESTED:])
@@ -64,7 +66,8 @@ class _Lead(NamedTuple):
             source = Source.CHOSEN_FILE if source is Source.REQUEST else Source.UNKNOWN
         if source is not Source.REQUEST and source.is_untrusted and self.key in sources.MEASURES:
             source = Source.UNKNOWN
-        return Origin(source, self.hops, text, self.flag, self.is_sure, self.called, self.is_path)
+        is_inert = bool(self.is_inert)
+        return Origin(source, self.hops, text, self.flag, self.is_sure, self.called, self.is_path, is_inert)
 
     @property
     def key(self) -> str:
@@ -89,7 +92,7 @@ class Origins:
         seen: set[object] = set()
         while pending and len(seen) < _MOST_STEPS:
             lead = pending.popleft()
-            key = lead.at, lead.keys, lead.is_path, lead.entered[-1:], lead.is_sure
+            key = lead.at, lead.keys, lead.is_path, lead.entered[-1:], lead.is_sure, lead.is_inert
             if key not in seen:
                 seen.add(key)
                 for each in list(self._follow(lead)) or [lead.end(Source.UNKNOWN)]:
@@ -105,6 +108,9 @@ class Origins:
 
     def _follow(self, lead: _Lead) -> _Found:
         expr = lead.at.expr
+        if lead.is_path and lead.is_inert is None:
+            is_inert = self._files.is_inert(lead.at)
+            lead = lead._replace(is_inert=is_inert) if is_inert or may_rename(expr) else lead
         if lead.is_path and (written := self._files.written_to(lead.at)):
             for source, at, is_sure in written:
                 onward = lead.via(at)._replace(is_path=False, keys=(), is_sure=lead.is_sure and is_sure)

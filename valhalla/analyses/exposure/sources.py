@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 
 from valhalla.knowledge.downloads import loader_of
+from valhalla.records.facts.flow import Expr, Invoke
 
 
 class Source(Enum):
@@ -125,3 +126,11 @@ def downloads_file(name: str) -> bool:
     """Whether a library's call fetches a file and gives its path, and builds nothing of it."""
     loader = loader_of(name)
     return bool(loader and not loader.builds and _GIVES_PATH.search(name))
+
+
+def file_named(name: str, call: Invoke) -> Expr | None:
+    """The argument of such a call that ends in the name of the file."""
+    loader = loader_of(name) if downloads_file(name) else None
+    if loader and loader.file_position:
+        return call.argument(loader.file_position, "filename")
+    return call.argument(0, "url") if loader and not loader.names else None
