@@ -413,7 +413,7 @@ def test_why_it_is_unknown(installed, server):
 
 def test_only_the_first_install_may_search_long(index_server, index, monkeypatch):
     monkeypatch.setattr("valhalla.program.installs.outcomes._MOST_PASSED_OVER", 2)
-    monkeypatch.setattr("valhalla.sources.package_index.resolver._POLL_SECONDS", 0.001)
+    monkeypatch.setattr("valhalla.sources.package_index.resolver._POLL_SECONDS", 60)  # it ends before a poll
     index_server.wheel("held", "1.0")
     for minor in range(60):
         index_server.wheel("eager", f"1.{minor}", requires=["held>1"] if minor else [])

@@ -30,8 +30,8 @@ from valhalla.records.packages import (
 from valhalla.records.places import WHOLE_REPO, Evidence
 from valhalla.records.text import say
 
-# An install beside the main one is not worth a search through hundreds of old releases.
-_MOST_PASSED_OVER = 100
+# An install beside the main one is not worth a search through more old releases. uv asks for half on a guess.
+_MOST_PASSED_OVER = 200
 _MOST_PYTHONS_TRIED = 3
 _TOO_OLD = "3.6"  # to resolve for
 _THREADS = 8

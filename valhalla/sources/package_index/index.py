@@ -146,8 +146,6 @@ class Index:
         def pulse() -> None:
             nonlocal last_line
             self._transport.check_deadline()
-            if request.most_passed_over and len(offer.known) - len(offer.listed) > request.most_passed_over:
-                raise LongSearchError
             if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
                 last_line = time.monotonic()
                 self._progress(f"Resolving for Python {request.python}: {len(offer.listed)} packages so far")

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from valhalla.records.packages import IndexUnavailableError, Installer, Metadata, Package, Request
+from valhalla.records.packages import (
+    IndexUnavailableError,
+    Installer,
+    LongSearchError,
+    Metadata,
+    Package,
+    Request,
+)
 from valhalla.records.text import say
 from valhalla.sources.package_index.listings import Listings
 from valhalla.sources.package_index.needs import Need, needs_in, parsed
@@ -54,6 +61,7 @@ class Offer:
         self.listed: dict[str, dict[Version, Release]] = {}
         self.known: dict[Pin, Terms] = {}
         self._sources_read: Counter[str] = Counter()
+        self._asked: set[Pin] = set()
 
     def _checked(self, lines: tuple[str, ...]) -> list[Need]:
         for line in lines:
@@ -91,6 +99,7 @@ class Offer:
     def terms(self, name: str, version: Version) -> Terms:
         """Read from the release's metadata."""
         if (name, version) not in self.known:
+            self._count(name, version)
             metadata = self._metadata(self.listed[name][version].package)
             needs = needs_in(metadata.requires, self.platform) if self.request.takes_dependencies else []
             is_checked = self.platform.installer is Installer.PIP and (name, version) not in self.preferred
@@ -101,6 +110,14 @@ class Offer:
                 metadata.is_complete or not self.request.takes_dependencies,
             )
         return self.known[name, version]
+
+    def _count(self, name: str, version: Version) -> None:
+        """As each is asked for, so that a search ends at the same place however quick the index is."""
+        if self.request.most_passed_over:
+            self._asked.add((name, version))
+            asked = list(self._asked)  # other threads add to it
+            if len(asked) - len(dict(asked)) > self.request.most_passed_over:
+                raise LongSearchError
 
     def hopeful_terms(self, name: str, version: Version) -> Terms:
         """A release that is costly or impossible to read needs nothing, until a solution holds it.
