@@ -46,7 +46,11 @@ def test_boxes_are_few_and_never_overlap(pairs):
         return f"p{number % 7}/q{number % 3}/m{number}.py"
 
     modules = [module(path(n), *(path(b) for a, b in pairs if a == n != b)) for n in range(121)]
-    boxes = getattr(picture_of(modules), "boxes", [])
+    picture = picture_of(modules)
+    boxes = getattr(picture, "boxes", [])
     assert len(boxes) <= 30
-    assert all(0 <= box.x <= WIDTH - box.width for box in boxes)
+    assert all(0 <= picture.left <= box.x <= picture.left + picture.width - box.width for box in boxes)
+    if boxes:  # with no empty side, which is all that a phone would show
+        assert picture.left + picture.width <= WIDTH
+        assert min(box.x for box in boxes) - picture.left < 20
     assert all(a.y != b.y or abs(a.x - b.x) >= a.width for a, b in itertools.combinations(boxes, 2))

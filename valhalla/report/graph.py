@@ -61,9 +61,11 @@ class Box:
 
 
 class Picture(NamedTuple):
-    """`left_out` counts the modules with no import to or from another box."""
+    """It spans only its boxes. `left_out` counts the modules with no import to or from another box."""
 
     boxes: list[Box]
+    left: float
+    width: float
     height: int
     left_out: int
 
@@ -85,7 +87,9 @@ def picture_of(modules: Sequence[Module]) -> Picture | None:
         boxes[start].arrows.append(Arrow(_curve(boxes[start], boxes[end]), (start, end) in cyclic))
     drawn = [boxes[path] for row in rows for path in row]
     height = (len(rows) - 1) * _ROW_HEIGHT + BOX_HEIGHT + 2 * _MARGIN
-    return Picture(drawn, height, len(shown) - sum(len(box.modules) for box in drawn))
+    left = max(min(box.x for box in drawn) - _MARGIN, 0)
+    width = min(max(box.x + box.width for box in drawn) + _MARGIN, WIDTH) - left
+    return Picture(drawn, left, width, height, len(shown) - sum(len(box.modules) for box in drawn))
 
 
 def _links(shown: dict[str, Module]) -> list[tuple[str, str]]:
