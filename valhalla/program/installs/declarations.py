@@ -84,14 +84,12 @@ class Declaration:
     @property
     def is_exact(self) -> bool:
         """Whether it names one release, or one series as conda's `=1.2` does."""
-        floors, caps = ({s.version for s in self.versions if s.operator == sign} for sign in (">=", "<="))
-        is_named = any(s.operator in ("==", "===") for s in self.versions)
-        return self.requirement.url_is_pinned or is_named or not floors.isdisjoint(caps)
+        return self.requirement.url_is_pinned or names_one(self.versions)
 
     @property
     def is_capped(self) -> bool:
         """Whether it keeps the package from its newest release."""
-        return self.is_exact or any(s.operator in ("<", "<=", "~=") for s in self.versions)
+        return self.is_exact or has_cap(self.versions)
 
     @property
     def is_bounded(self) -> bool:
@@ -126,6 +124,17 @@ class Declaration:
 
     def __str__(self) -> str:
         return self.name + self.requirement.specifier
+
+
+def names_one(versions: SpecifierSet) -> bool:
+    """Whether they are one release or one series."""
+    floors, caps = ({s.version for s in versions if s.operator == sign} for sign in (">=", "<="))
+    return any(s.operator in ("==", "===") for s in versions) or not floors.isdisjoint(caps)
+
+
+def has_cap(versions: SpecifierSet) -> bool:
+    """Whether a range has an upper end."""
+    return any(s.operator in ("<", "<=", "~=") for s in versions)
 
 
 def _copied_from(image: "Environment", include: Include) -> list[str]:

@@ -12,7 +12,7 @@ from valhalla.analyses.startup.builds import Tool
 from valhalla.knowledge.history import has_table
 from valhalla.knowledge.installers import marker_holds
 from valhalla.program.files import is_within, locate
-from valhalla.program.installs.declarations import Declaration, Role
+from valhalla.program.installs.declarations import Declaration, Role, has_cap, names_one
 from valhalla.program.installs.install import Install
 from valhalla.records.answers.footing import Bound, Footing, Packaging, Required
 from valhalla.records.facts.manifests import Voice
@@ -93,8 +93,7 @@ def _as_published(repo: Repo, install: Install, required: Iterable[Required]) ->
 
 
 def _bound_of(versions: SpecifierSet) -> Bound:
-    signs = {each.operator for each in versions}
-    return Bound.EXACT if signs & {"==", "==="} else Bound.CAPPED if signs & {"<", "<=", "~="} else Bound.OPEN
+    return Bound.EXACT if names_one(versions) else Bound.CAPPED if has_cap(versions) else Bound.OPEN
 
 
 def _tightest(declarations: Sequence[Declaration], with_nvcc: Collection[str]) -> Required:
