@@ -35,6 +35,25 @@ def test_the_entry_of_a_command(index, commands, entry):
     assert index(files | {"README.md": guide(*commands)}).recipes[0].entry == entry
 
 
+ENVIRONMENT = {
+    "env/wren.yaml": "name: wren\ndependencies:\n- python=3.10\n- pip:\n  - six==1.0\n",
+    "run.py": MAIN,
+}
+
+
+def test_a_command_for_a_later_use_is_not_the_set_up(index):
+    set_up = "# Wren\n## Installation\nAll that is needed is in `env/wren.yaml`.\n"
+    uses = f"## Use\n{guide('python run.py')}## Editing\n{guide('pip install clip', 'python edit.py')}"
+    repo = index(ENVIRONMENT | {"README.md": set_up + uses, "edit.py": MAIN})
+    assert asked(repo) == {"six": "six==1.0"}
+    assert "clip" in repo.recipes[1].install.asked
+
+
+def test_a_command_for_a_tool_does_not_replace_the_environment_file(index):
+    repo = index(ENVIRONMENT | {"README.md": guide("pip install ninja", "python run.py")})
+    assert asked(repo)["six"] == "six==1.0"
+
+
 def test_a_route_goes_through_shell_scripts(index):
     files = {"README.md": guide("bash go.sh"), "go.sh": "bash go.sh\nsh sub/inner.sh", "run.py": MAIN}
     repo = index(files | {"sub/inner.sh": "\n\npip install six\npython run.py"})

@@ -41,10 +41,10 @@ class Planner:
             here = [environment for environment in covering if environment.scope == scope]
             if not any(e in read for e in here if e.role is Role.MANIFEST):
                 commands = [step for step in given if step.declarations and step.sources[0] in here]
-                if files := _plain_way(here, bool(commands)):
+                # Beside commands of the docs' own, a manifest may be nobody's way to install.
+                is_beside = not all(packages.is_tool(name) for each in commands for name in each.names)
+                if files := _plain_way(here, is_beside):
                     step = self.steps.of_files(tuple(files))
-                    # Beside commands of the docs' own, a manifest may be nobody's way to install.
-                    is_beside = not all(packages.is_tool(name) for each in commands for name in each.names)
                     steps.append(step.optional if is_beside else step)
         beside = [e for e in covering if e.role is not Role.IMAGE and not e.is_for_other_hardware]
         return Install(steps, beside, self._environments.projects, self._imports)

@@ -91,8 +91,17 @@ class Guide:
                     if any(s.level <= heading.level and _SET_UP.search(s.title) for s in self._titled(at))
                     if at < line or heading in self._sections(at) or not self.is_for_later(at)
                 ]
+        if steps and self._follows_use(steps[0][0]):
+            return []
         first = next((entry.line for entry in self.entries if steps and entry.line >= steps[0][0]), None)
         return [(line, step) for line, step in steps if first is None or line <= first]
+
+    def _follows_use(self, line: int) -> bool:
+        """Whether a section on installing, and then a run in another section, come before the line."""
+        sections = self.file.facts.outline.sections if self.file.facts.outline else ()
+        start = next((each.line for each in sections if _SET_UP.search(each.title)), line)
+        runs = (entry.line for entry in self.entries if start < entry.line < line)
+        return any(self._titled(run) != self._titled(line) and not self.is_set_up(run) for run in runs)
 
     def steps_for(self, entry: Entry, is_for_later: bool) -> list[Step]:
         """The set-up, and what the entry's own part of the page adds before it."""
