@@ -1,6 +1,7 @@
 """What new environments hold, and what the indexes that repos name have. None of those is contacted."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
 from functools import cache
 
@@ -24,6 +25,12 @@ _BUILT_WITH_TORCH = re.compile(
     r"|nvlabs/tiny-cuda-nn|graphdeco-inria/diff-gaussian-rasterization)(?:\.git)?/?(?:[@#].*)?)",
     re.IGNORECASE,
 )
+# These pack files as they are, unless a script of the project's own hooks into the build.
+_ONLY_PACKS = re.compile(
+    r"(?i)(?:hatchling|hatch.(?:vcs|fancy.pypi.readme|requirements.txt)|flit(?:.core)?|uv.build|wheel|"
+    r"poetry(?:.core|.dynamic.versioning)?|pdm.backend)(?![\w.-])"
+)
+_BUILD_HOOK = re.compile(r"(?:\w+/)?\w*build\w*\.py")
 _TORCH_INDEX = re.compile(r"pytorch.*?/(?:(nightly)/|test/)?(cu\d+|cpu|rocm[\d.]+|xpu|torch_stable|whl/?$)")
 _MIRROR = re.compile(
     r"\w+://(?:pypi\.(?:python\.)?\w+|(?:pypi|mirrors?|repo)\.(?:\w+\.)?"
@@ -95,3 +102,9 @@ def is_main_branch(name: str, address: str) -> bool:
 def builds_with_torch(address: str) -> bool:
     """Whether the project at a git address is known to need torch for its build, and not to declare that."""
     return bool(_BUILT_WITH_TORCH.fullmatch(address))
+
+
+def may_compile(build_tools: Iterable[str], folder: str, paths: Iterable[str]) -> bool:
+    """Whether a backend other than setuptools may compile anything of the project in a folder."""
+    has_hook = any(_BUILD_HOOK.fullmatch(path.removeprefix(folder).lstrip("/")) for path in paths)
+    return has_hook or not all(map(_ONLY_PACKS.match, build_tools))

@@ -221,8 +221,12 @@ def mending(failure: Failure) -> Message | None:
             return say("Install `setuptools<82`, the last that has `pkg_resources`.")
         provider = next(iter(packages.providers(failure.name)), failure.name if failure.detail else "")
         return say("Install `{name}` too.", name=provider) if provider else None
-    if failure.kind is Kind.UNMATCHED_BINARY:
-        return say("Install torch and `{name}` in one command, so that they match.", name=failure.name)
+    if failure.kind is Kind.UNMATCHED_BINARY and owner:
+        return say(
+            "After the last step, install `torch=={version}` and `{name}` together, so that they match.",
+            version=owner.version,
+            name=failure.name,
+        )
     if failure.kind is Kind.OLD_BINARY:
         return say("Add `numpy<2`.")
     if failure.kind is Kind.KNOWN_CLASH:

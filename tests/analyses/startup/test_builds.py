@@ -63,6 +63,43 @@ def test_the_repos_own_build_script_is_followed_too(spared):
     spared(RULE, files, ("import os", "import numpy"), python="3.11")
 
 
+@pytest.mark.parametrize(
+    ("tools", "hook", "compiles"),
+    [
+        (["hatchling>=1", "hatch-vcs"], "tools.py", False),
+        (["flit_core"], "tools.py", False),
+        (["hatchling"], "hatch_build.py", True),
+        (["poetry-core"], "scripts/build_extension.py", True),
+        (["hatchling", "hatch-cython"], "tools.py", True),
+        (["scikit-build-core"], "tools.py", True),
+    ],
+)
+def test_a_backend_that_only_packs_files_compiles_none_of_them(reviewed, tools, hook, compiles):
+    page = "# Use\n\n```sh\npip install .\npython run.py\n```\n"
+    project = f"[build-system]\nrequires = {tools}\n[project]\nname = 'wren'\ndependencies = ['numpy']"
+    files = {"README.md": page, "run.py": "", "pyproject.toml": project, "wren/kernel.cu": "", hook: ""}
+    assert bool(reviewed(files, python="3.11").answers.starts.builds) is compiles
+
+
+@pytest.mark.parametrize(
+    ("code", "tools"),
+    [
+        ("load('op', [os.path.join(HERE, 'op.cu')])", "nvcc and a C++ compiler"),
+        ("load('op', ['op.cpp'])", "a C or C++ compiler"),
+        ("load_inline('op', 'int f();', cuda_sources=KERNEL)", "nvcc and a C++ compiler"),
+        ("try:\n    load('op', ['op.cu'])\nexcept Exception:\n    pass", None),
+        ("def unused():\n    load('op', ['op.cu'])", None),
+    ],
+)
+def test_what_torch_compiles_on_every_run_is_listed(index_server, reviewed, code, tools):
+    stub = {"torch/__init__.py": "", "torch/utils/cpp_extension.py": "load = load_inline = print"}
+    index_server.wheel("torch", "2.5.0", stub)
+    start = "import os\nfrom torch.utils.cpp_extension import load, load_inline\nHERE = KERNEL = ''\n"
+    builds = reviewed(runs(start + code, "torch"), python="3.11").answers.starts.builds
+    told = f"run.py has torch and ninja compile an extension when it first runs, with {tools}"
+    assert [(each.message.text, each.location.line) for each in builds] == ([(told, 4)] if tools else [])
+
+
 @pytest.mark.parametrize(("extensions", "needs"), [("[Extension('a', ['a.cu'])]", ["nvcc"]), ("[]", [])])
 def test_what_is_compiled_is_listed(index_server, reviewed, extensions, needs):
     publish(index_server, f"built = {extensions}", ", ext_modules=built", a_cu="")

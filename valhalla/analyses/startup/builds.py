@@ -18,7 +18,7 @@ from valhalla.analyses.startup.state import lineage_of
 from valhalla.analyses.startup.values import UNKNOWN, Table, Value, truth
 from valhalla.analyses.startup.world import Home, World
 from valhalla.knowledge.clashes import clashes
-from valhalla.knowledge.installers import ISOLATES_ALL_FROM
+from valhalla.knowledge.installers import ISOLATES_ALL_FROM, may_compile
 from valhalla.program.files import folder_of
 from valhalla.program.installs.declarations import Environment
 from valhalla.program.installs.installed import Build, Installed
@@ -101,7 +101,8 @@ class Builder:
         script = self._scripts.script(*script_place.file) if script_place.file and is_scripted else None
         packages = self._environment(build, declared, installed) if script else None
         if script is None or packages is None:
-            return Built(build, tools=[] if is_scripted and not script_place.file else _tools(inside))
+            compiles = script_place.file if is_scripted else may_compile(declared or (), folder, inside)
+            return Built(build, tools=_tools(inside) if compiles else [])
         world = World(installed.python, Shelf(self._index, packages), home, self._scripts)
         setup = _Setup(world)
         world.go_on_from(self.worlds)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from valhalla.analyses.startup.builds import Builder, Built, Tool
+from valhalla.analyses.startup.builds import Builder, Built
+from valhalla.analyses.startup.compilers import needs_of
 from valhalla.analyses.startup.failures import Kind
 from valhalla.analyses.startup.session import Session
 from valhalla.analyses.startup.stops import Stop
@@ -13,9 +14,9 @@ from valhalla.program.installs.installed import Build, Installed
 from valhalla.program.program import Program
 from valhalla.program.recipes.recipe import Recipe, Standing
 from valhalla.records.facts.script import Scripts
-from valhalla.records.packages import IndexUnavailableError, Package
+from valhalla.records.packages import IndexUnavailableError
 from valhalla.records.places import Evidence
-from valhalla.records.text import Message, joined, listing, say
+from valhalla.records.text import Message, listing, say
 
 # One load of torch and transformers is about 2,500 modules. Once so many have been followed, no further
 # install is opened: for a recipe beside the README, and for one of its own.
@@ -172,20 +173,5 @@ class DryRun:
             modules=len(modules.by_place),
             packages_read=len(session.world.loaded),
             unread=(*self.main.unread, *unread),
-            builds=tuple(_needs(built) for built in self.builds.get(recipe.install, ()) if built.tools),
+            builds=tuple(needs_of(self._program, self.builds.get(recipe.install, ()))),
         )
-
-
-def _needs(built: Built) -> Evidence:
-    words = {
-        Tool.COMPILER: say("a C or C++ compiler"),
-        Tool.NVCC: say("nvcc and a C++ compiler"),
-        Tool.RUST: say("a Rust compiler"),
-        Tool.HEADERS: say("the headers of system libraries"),
-    }
-    build, source = built.build, built.build.source
-    name = str(source) if isinstance(source, Package) else source.path
-    message = say(
-        "{name} is built from source, with {tools}", name=name, tools=joined(words[t] for t in built.tools)
-    )
-    return Evidence(message, build.asked_by.site.location if build.asked_by else build.step.location)
