@@ -26,6 +26,12 @@ def test_a_larger_network_that_is_not_built_loses(index):
     assert model(index, "import small, model\nsmall.Small()", small=small, model=large) == "Small"
 
 
+def test_a_network_that_an_option_builds_takes_no_parts_from_the_one_that_always_runs(index):
+    extra = "class Teacher(nn.Module):\n    def __init__(self):\n        self.all = A(), B()\n"
+    run = "import sys, a\na.Core()\nif sys.argv[1:]:\n    a.Teacher()"
+    assert model(index, run, a=network("Core", "A", "B") + extra) == "Core"
+
+
 def test_a_part_that_is_passed_in_belongs_to_the_whole(index):
     run = "from a import Tower\nfrom b import Whole\ntower = Tower()\nWhole(tower)"
     assert model(index, run, a=network("Tower", "A", "B", lines=50), b=network("Whole")) == "Whole"
@@ -85,7 +91,7 @@ def test_a_wrapper_with_no_layer_of_its_own_gives_way_to_its_network(index, head
     assert model(index, "import api\napi.Driver()", api=api, core=network("Core", "A", "B")) == name
 
 
-@pytest.mark.parametrize("helper", ["VideoAutoencoder", "SafetyChecker", "ClipEmbedder"])
+@pytest.mark.parametrize("helper", ["VideoAutoencoder", "SafetyChecker", "ClipEmbedder", "SpeakerEncoder"])
 def test_a_helper_loses_however_large(index, helper):
     large = network(helper, "A", "B", base="ModelMixin", lines=50)
     assert (

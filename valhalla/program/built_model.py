@@ -286,7 +286,10 @@ class Built:
             taker = named(node.path, each.into) if part and each.into else None
             holder = taker[0] if taker else Node(node.path, node.symbol.rpartition(".")[0])
             if part and holder in self._networks and holder != part[0]:
-                found[part[0]] = holder
+                # A shared part stays with a network that every run builds.
+                rival = self._arrivals[found.get(part[0], holder)]
+                if rival.reach is not Reach.ALWAYS or self._arrivals[holder].reach is Reach.ALWAYS:
+                    found[part[0]] = holder
         return found
 
     def _extends_library(self, node: Node) -> bool:

@@ -10,7 +10,7 @@ from valhalla.program.reach.definitions import Node
 _HELPER = re.compile(
     r"vae|auto_?encoder|vocoder|codec|tokeni[sz]er|discriminator|loss(?:es)?\b|criterion|lpips|safety|nsfw|"
     r"watermark|upsampler|upscaler|hifi_?gan|bigvgan|vocos|insightface|retinaface|matting|re?mbg|"
-    r"(?<![a-z])(?:cl[ai]p|t5)|text_?encoder"
+    r"(?<![a-z])(?:cl[ai]p|t5)|text_?encoder|speaker_?encoder|campplus|ecapa|rmvpe"
 )
 _ASIDE = re.compile(
     r"(?:^|/)(utils?|third_?party|3rdparty|dependencies|annotators?|"
