@@ -57,6 +57,12 @@ def test_a_build_in_place_has_what_earlier_steps_installed(index_server, spared)
     spared(RULE, {"README.md": page, "run.py": "import lib"}, (" --no-build-isolation", ""), python="3.11")
 
 
+def test_cog_may_bring_what_its_list_lacks(index_server, reviewed):
+    files = {"cog.yaml": "build:\n  python_packages:\n  - numpy\n", "run.py": "import numpy, requests"}
+    starts = reviewed(files | {"README.md": "```sh\npython run.py\n```"}, python="3.11").answers.starts
+    assert (starts.state, "depends on `cog`" in starts.reason.text) == ("unknown", True)
+
+
 def test_the_repos_own_build_script_is_followed_too(spared):
     page = "# Use\n\n```sh\npip install .\npython run.py\n```\n"
     files = {"README.md": page, "run.py": "", "setup.py": SETUP.format("import os", "")}

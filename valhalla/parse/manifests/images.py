@@ -63,6 +63,7 @@ def _read_base_image(image: str, line: int, manifest: ManifestBuilder, is_isolat
 def read_cog(text: str, manifest: ManifestBuilder) -> list[Command]:
     """Add what a cog.yaml installs, and return the commands of the build."""
     build = table(next(iter(read_yaml(text)), None), "build")
+    manifest.base_image = Mention("cog", 1)  # it adds its own server, with what that needs
     for entry in texts(build.get("python_packages")):
         add_entry(entry, entry.line, manifest)
     manifest.includes += [Include(str(path), path.line) for path in texts(build.get("python_requirements"))]
