@@ -159,6 +159,7 @@ def test_an_example_of_the_readme_picks_its_checkpoint(index):
             "pip install git+https://git.acme.org/a/ears.git@main",
             ("git", "https://git.acme.org/a/ears", False, False),
         ),
+        ("", "pip install git+https://git.acme.org/a/b/", ("git", "https://git.acme.org/a/b", False, False)),
         ("", "curl -sL https://get.acme.org/tool | sh", ("url", "https://get.acme.org/tool", False, True)),
         ("", "vllm serve acme/a --trust-remote-code", ("hub", "acme/a", False, True)),
     ],

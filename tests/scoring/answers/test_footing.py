@@ -32,6 +32,12 @@ def test_the_bounds_that_bind_an_adopter_lead_with_the_frameworks(lines):
     )
 
 
+def test_a_word_before_a_version_is_no_package(reviewed):
+    page = "# Net\n## Requirements\n- CUDA toolkit 11.1 or later\n- PyTorch 1.9 or later\n"
+    required = reviewed({"README.md": page, "run.py": MODEL}).answers.footing.required
+    assert [each.name for each in required] == ["torch"]
+
+
 def test_a_later_step_replaces_an_earlier_pin(lines):
     found = lines(
         "pip install torch==2.0.1\npip install -r requirements.txt", {"requirements.txt": "torch==2.1.0\n"}

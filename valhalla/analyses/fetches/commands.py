@@ -129,7 +129,7 @@ def from_addresses(repo: Program) -> Iterator[Mention]:
     for each in (d for step in steps for d in step.declarations if not d.requirement.from_clone):
         scheme, _, rest = each.requirement.url.partition("://")
         if address := address_in(f"https://{rest}" if scheme.startswith("git+") else each.requirement.url):
-            name, _, revision = address.name.partition("@")
+            name, _, revision = address.name.rstrip("/").partition("@")
             origin = Origin.GIT if scheme.startswith("git+") else Origin.URL
             if repo.named.is_own_name(name.removesuffix(".git").rpartition("/")[2]):
                 continue

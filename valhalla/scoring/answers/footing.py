@@ -14,6 +14,7 @@ from valhalla.knowledge.installers import marker_holds
 from valhalla.program.files import is_within, locate
 from valhalla.program.installs.declarations import Declaration, Role, has_cap, names_one
 from valhalla.program.installs.install import Install
+from valhalla.program.installs.prose import is_on_index
 from valhalla.records.answers.footing import Bound, Footing, Packaging, Required
 from valhalla.records.facts.manifests import Voice
 from valhalla.records.packages import IndexUnavailableError, Package
@@ -68,7 +69,7 @@ def _declarations(install: Install) -> Sequence[Declaration]:
         ]
         for is_image in (False, True)
     )
-    return taken or [each for each in install.told if each.is_bounded] or of_images
+    return taken or [each for each in install.told if each.is_bounded and is_on_index(each)] or of_images
 
 
 def _as_published(repo: Repo, install: Install, required: Iterable[Required]) -> Iterable[Required]:
@@ -97,7 +98,9 @@ def _bound_of(versions: SpecifierSet) -> Bound:
 
 
 def _tightest(declarations: Sequence[Declaration], with_nvcc: Collection[str]) -> Required:
-    first = max(declarations, key=lambda each: (each.is_exact, each.is_capped, each.is_bounded))
+    # A vendor's image fixes a release that it does not name, and a later command may replace that.
+    named = [each for each in declarations if each.requirement.specifier or each.requirement.url]
+    first = max((*named, *declarations), key=lambda each: (each.is_exact, each.is_capped, each.is_bounded))
     return Required(
         first.name,
         first.requirement.specifier,
