@@ -220,3 +220,10 @@ def test_of_the_commands_for_several_cudas_the_newest_is_taken(index):
     lines = [f"pip install torch=={v} --index-url https://download.pytorch.org/whl/{b}" for v, b in builds]
     repo = index({"README.md": guide(*lines, "python run.py"), "run.py": "import torch"})
     assert [str(each) for each in repo.recipes[0].install.asked["torch"]] == ["torch==2.3.0"]
+
+
+@pytest.mark.parametrize(("heading", "is_needed"), [("Installation", True), ("Results", False)])
+def test_a_list_of_versions_that_is_set_as_code_asks_for_them(index, heading, is_needed):
+    readme = f"# Wren\n## {heading}\n```python\npython 3.9.5\npytorch 1.11.0\ncuda 11.3\n```\n"
+    repo = index({"README.md": readme + guide("python run.py"), "run.py": "import torch"})
+    assert ("torch==1.11.*" in map(str, repo.recipes[0].install.told)) is is_needed

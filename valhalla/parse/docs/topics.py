@@ -16,6 +16,7 @@ from valhalla.parse.shell import commands_in
 from valhalla.records.facts.files import Command, DocumentFacts, Topic
 from valhalla.records.facts.manifests import Mention, Voice
 
+_NAME_AND_VERSION = re.compile(r" {0,8}[A-Za-z][\w-]{1,40} {1,20}(?:[<>=]= ?)?v?\d+\.\d[\w.+]{0,20} {0,8}")
 _LONGEST_LINE = 4000
 _SHELL_LANGUAGES = re.compile(
     r"|(?:ba|z)?sh|shell.*|console|terminal|te?xt|plain.*|cmd|bat|powershell|commandline|docker.*|py.*"
@@ -130,6 +131,8 @@ class DocumentReader:
             if text.lstrip().startswith("#"):
                 add_stated_versions(text[:_LONGEST_LINE], block.line + offset, "", self._manifest)
                 self._add_advised(text[:_LONGEST_LINE], block.line + offset)
+            elif _NAME_AND_VERSION.fullmatch(text):  # a list of needs, set as code
+                add_stated_versions(f"- {text.strip()}", block.line + offset, self._heading, self._manifest)
 
     def _add_advised(self, text: str, line: int) -> None:
         for name in _TOLD_TO_INSTALL.findall(text):
