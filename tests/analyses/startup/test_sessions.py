@@ -273,3 +273,10 @@ def test_the_tensor_types_that_compiled_code_sets_are_not_missing(index_server, 
         "torch", "1.7.1", {"torch/__init__.py": "import torch.cuda", "torch/cuda/__init__.py": ""}
     )
     assert bool(stops(runs(f"import torch\ntorch.cuda.{name}", "torch==1.7.1"))) is is_lacking
+
+
+@pytest.mark.parametrize(("rest", "state"), [("print()", "start-fails"), ("yield", "starts")])
+def test_a_long_main_is_followed_through_its_first_imports(reviewed, rest, state):
+    entry = "def main():\n    '''Runs.'''\n    import os\n    from lib import gone\n" + f"    {rest}\n" * 200
+    starts = reviewed(runs(f"{entry}main()"), python="3.11").answers.starts
+    assert (starts.state, starts.location.line == 4) == (state, state == "start-fails")

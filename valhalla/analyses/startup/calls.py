@@ -186,7 +186,9 @@ class Calls:
         is_deep = (
             len(self._active) >= _DEEPEST_CALL or sum(node is function.node for node in self._active) > 1
         )
-        if routine is None or routine.body is None or is_deep or self._world.is_weary:
+        is_cut = function.node.has_opening
+        is_skipped = is_deep or self._world.is_weary or (is_cut and function.scope.module.package)
+        if routine is None or routine.body is None or is_skipped:
             self._lose_track(function, [*arguments, *keywords.values()])
             return UNKNOWN
         scope = Scope(function.scope.module, {}, function.scope, function.node.line, is_call=True)
@@ -207,6 +209,9 @@ class Calls:
             state.stack.pop()
             self._active.pop()
             state.last_step = None if is_outermost else state.last_step
+        if is_cut:
+            self._lose_track(function, [*arguments, *keywords.values()])
+            return UNKNOWN
         first, *others = scope.results if left and scope.results else [*scope.results, None]
         for other in others:
             first = merged(self.forced(first), self.forced(other))

@@ -107,7 +107,8 @@ def routine_of(function: Define) -> Routine | None:
     positional = [argument.arg for argument in (*args.posonlyargs, *args.args)]
     defaults = dict(zip(reversed(positional), each(reversed(args.defaults)), strict=False))
     defaults |= {a.arg: lowered(d) for a, d in zip(args.kwonlyargs, args.kw_defaults, strict=True) if d}
-    body = lowering.block(node.body) if function.has_body and isinstance(node, ast.FunctionDef) else None
+    is_there = function.has_body or function.has_opening
+    body = lowering.block(node.body) if is_there and isinstance(node, ast.FunctionDef) else None
     return Routine(
         tuple(positional),
         tuple(argument.arg for argument in (*args.args, *args.kwonlyargs)),
@@ -246,10 +247,10 @@ class _Lowering:
         is_idle = self._classes and args.args and not matters
         is_long = len(lines) - lines.count("") > _LONGEST_FUNCTION and node.name != "__getattr__"
         has_body = not is_apart or not (is_idle or is_long)
-        text = text if has_body else "\n".join([*lines[:head], f"{indent}pass"])
-        return Define(
-            node.lineno, node.name, each(node.decorator_list), self._new(heads), effects, text, has_body
-        )
+        opening = _opening(node) if is_long and not has_body and "yield" not in text else 0
+        text = text if has_body else "\n".join([*lines[: opening or head], f"{indent}pass"])
+        decorators, read = each(node.decorator_list), self._new(heads)
+        return Define(node.lineno, node.name, decorators, read, effects, text, has_body, bool(opening))
 
     def _new(self, nodes: Iterable[ast.expr | None]) -> tuple[Expression, ...]:
         """What these read that no earlier head has: most repeat `torch.Tensor` and `Optional`."""
@@ -262,6 +263,13 @@ class _Lowering:
                 self._read[-1].add(key)
                 found.append(part)
         return tuple(found)
+
+
+def _opening(node: FunctionNode) -> int:
+    """How many lines of a long function hold the imports that it starts with, as a script's `main` may."""
+    imports = (each for each in node.body if isinstance(each, ast.Import | ast.ImportFrom))
+    lengths = ((each.end_lineno or 0) - node.lineno + 1 for each in imports)
+    return max((length for length in lengths if length <= _LONGEST_FUNCTION), default=0)
 
 
 def _methods_apart(body: Block) -> tuple[Block, bytes]:

@@ -169,7 +169,8 @@ class Define(_Node, frozen=True):
     read: tuple[Expression, ...]  # by its defaults and annotations, and by none before it
     effects: int
     text: str
-    has_body: bool  # else the text is its head alone
+    has_body: bool  # else the text is its head alone, or its opening
+    has_opening: bool = False  # the body is cut after its first imports
 
 
 class DefineClass(_Node, frozen=True):
