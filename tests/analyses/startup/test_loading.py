@@ -226,6 +226,16 @@ LOADS = {
     "a star without it": ("from lib import gone", "from base import *", "lib.gone"),
     "a hook that answers": ("from lib import old", HOOKED, None),
     "a hook that raises": ("from lib import gone", HOOKED, "lib.gone"),
+    "a hook that is asked in a handler": (
+        "import lib\ntry:\n    import a_b_c\nexcept ImportError:\n    lib.built",
+        HOOKED + "    globals()[str(id)[1:6]] = 1\n",
+        None,
+    ),
+    "a hook that raises in a handler": (
+        "import lib\ntry:\n    import a_b_c\nexcept ImportError:\n    lib.gone",
+        HOOKED,
+        "lib.gone",
+    ),
     "made names": ("from lib import a1", "for n in range(3):\n    globals()[f'a{n}'] = n", None),
     "names made by a helper": (
         "from lib import a",

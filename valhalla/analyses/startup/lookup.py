@@ -137,6 +137,7 @@ class Lookup:
             is_own = all(step.is_call for step in failure.steps[depth:])
             return is_own and (failure.kind is Kind.RAISES or failure.name.endswith(f".{name}"))
 
+        state.handled.append(None)  # its refusal has nothing to do with what the asker has just caught
         try:
             with state.catching(refuses):
                 return calls.forced(calls.enter(hook, [name], {}))
@@ -144,6 +145,8 @@ class Lookup:
             if not refuses(raised.failure):
                 raise
             return ABSENT
+        finally:
+            state.handled.pop()
 
     def _declared(self, module: Module, hook: Value) -> dict[str, Value]:
         """What a lazy module tells type checkers, in its own text or in a stub beside it."""
