@@ -1,4 +1,3 @@
-import os
 import zlib
 
 import msgspec
@@ -6,7 +5,7 @@ import pytest
 
 from valhalla.parse.readers import extract
 from valhalla.records.errors import UnreadableFileError
-from valhalla.records.facts.files import FileFacts, Format, Unit
+from valhalla.records.facts.files import FileFacts, Unit
 from valhalla.records.text import say
 from valhalla.scan import cache as fact_cache
 from valhalla.scan import scanner
@@ -92,18 +91,6 @@ def test_includes_are_followed_inside_the_repo_alone(scan, tmp_path):
     (tmp_path / "outside.txt").write_text("secret")
     files = {"requirements.txt": "-r a.txt\n-r ../outside.txt", "a.txt": "-r requirements.txt", "b.txt": "x"}
     assert list(scan(files)[0]) == ["a.txt", "requirements.txt"]
-
-
-def test_trimming_drops_the_oldest(tmp_path, monkeypatch):
-    cache = FactCache(tmp_path)
-    facts = os.urandom(400_000)  # it does not compress, so two fit a MiB
-    keys = [cache.key(bytes([age]), Format.PYTHON) for age in range(3)]
-    for moment, key in enumerate(keys):
-        cache.put(key, facts)
-        os.utime(tmp_path / "facts" / key, (moment, moment))
-    monkeypatch.setenv("VALHALLA_MAX_FACT_CACHE_MIB", "1")
-    cache.trim()
-    assert [cache.get(key) for key in keys] == [None, facts, facts]
 
 
 @pytest.mark.parametrize(

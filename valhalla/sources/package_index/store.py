@@ -1,11 +1,10 @@
 """What is kept of an index between reviews."""
 
 import hashlib
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TypeVar
 
@@ -37,13 +36,9 @@ class Store(SealedFolder):
         return hashlib.sha256(self._salt + msgspec.msgpack.encode(key)).hexdigest()
 
     def load(self, key: object, kind: type[_Value]) -> _Value | None:
-        """The entry, which then counts as new when the folder is trimmed."""
-        name = self._name(key)
-        if (encoded := self.get(name)) is None:
-            return None
-        with suppress(OSError):
-            os.utime(self._folder / name)
-        return msgspec.msgpack.decode(encoded, type=kind)
+        """The entry, if there is one."""
+        encoded = self.get(self._name(key))
+        return None if encoded is None else msgspec.msgpack.decode(encoded, type=kind)
 
     def save(self, key: object, value: object) -> None:
         """Add or replace an entry."""
