@@ -229,3 +229,20 @@ def test_the_first_script_that_may_run_a_saved_graph_is_the_start(index):
     files = {"score.py": "import torch\ndef load():\n    torch.jit.load(a)", "run.py": "import score"}
     page = guide("python run.py") + "```python\nimport score\nscore.load()\n```"
     assert index(files | {"README.md": page}).main_route[0].entry == "run.py"
+
+
+def test_a_package_of_anothers_name_lends_it_to_no_model(index):
+    files = {"timm/__init__": network("TimmCaptioner", "A", "B", lines=50), "a": network("Painter", "C", "D")}
+    assert model(index, "import a, timm\na.Painter()\ntimm.TimmCaptioner()", **files) == "Painter"
+
+
+def test_the_class_and_file_of_the_repos_very_name_outrank_larger_versions(index):
+    files = {
+        "repo0.py": network("Repo0", "A", "B"),
+        "images.py": network("Repo0", "C", "D", lines=5),
+        "video.py": network("Repo0Video", "E", "F", base="ModelMixin", lines=50),
+        "run.py": "import sys, repo0, images, video\nif sys.argv[1:]:\n"
+        "    repo0.Repo0(), images.Repo0(), video.Repo0Video()",
+    }
+    found = index(README | files).main_route[1]
+    assert (found.location.path, [peer.symbol for peer in found.peers]) == ("repo0.py", ["Repo0Video"])

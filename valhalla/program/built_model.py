@@ -164,7 +164,8 @@ class Built:
             node: self._size(parts)
             for node, parts in members.items()
             if home in (folder_of(node.path), folder_of(folder_of(node.path)))
-            if node != chief and node.path not in self._borrowed and not self._names.is_helper(node)
+            if node.symbol != chief.symbol  # a second class of its name is a version, and reads as itself
+            if node.path not in self._borrowed and not self._names.is_helper(node)
             if self._arrivals[node].reach.rank <= self._arrivals[chief].reach.rank
         }
         least = _PEER_SHARE * self._size(members[chief])
@@ -238,11 +239,14 @@ class Built:
             # A package at the top, which also lends its name, may be a copy of another project.
             self._repo_names.is_namesake(node.symbol),
             self._is_in_named_file(node),
-            self._is_namesake(node),
+            self._is_namesake(node) and node.path not in self._borrowed,
             not is_driver(node),
+            self._repo_names.is_exact(node.symbol),
+            self._repo_names.is_exact(node.symbol) and self._repo_names.is_exact(stem_of(node.path)),
             any(map(self._extends_library, members)),
             -self._arrivals[node].reach.rank,
             node.path not in self._borrowed,
+            self._is_namesake(node),
             any(self._has(_LAYER, each) for each in members),
             self._size(members),
         )
