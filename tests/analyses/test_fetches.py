@@ -418,3 +418,18 @@ def test_the_main_recipes_model_comes_before_the_repos_own_in_another_recipe(ind
     other = {"more.py": LOADS + 'AutoModel.from_pretrained("acme/lark-2")'}
     files = repo(LOADS + 'AutoModel.from_pretrained("wren/base")', "python run.py\npython more.py", **other)
     assert index(files).fetches.main.name == "wren/base"
+
+
+@pytest.mark.parametrize(
+    ("script", "file", "content"),
+    [
+        ("get.sh", "songs_dataset.tar", "dataset"),
+        ("get_datasets.sh", "songs.tar", "dataset"),
+        ("get_models_and_datasets.sh", "songs.tar", "unknown"),
+        ("get.sh", "songs.tar", "unknown"),
+        ("get_datasets.sh", "lark.pth", "model"),
+    ],
+)
+def test_an_archive_is_a_data_set_by_its_name_or_its_scripts(index, script, file, content):
+    files = repo("print(1)", f"sh {script}\npython run.py") | {script: f"wget https://wren.org/{file}"}
+    assert [each.content for each in index(files).fetches.all] == [content]

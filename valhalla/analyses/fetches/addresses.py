@@ -80,6 +80,11 @@ def address_in(text: str) -> Address | None:
     )
 
 
+def names_only_data(name: str) -> bool:
+    """Whether it speaks of a data set, and not of weights."""
+    return "dataset" in name.lower() and not _OF_WEIGHTS.search(name)
+
+
 def is_public(host: str) -> bool:
     """Whether it is someone else's machine, and neither a near one nor an example."""
     with suppress(ValueError):

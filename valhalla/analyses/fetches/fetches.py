@@ -2,13 +2,13 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from valhalla.analyses.bodies.linked import Bodies
-from valhalla.analyses.fetches.addresses import Address
+from valhalla.analyses.fetches.addresses import Address, names_only_data
 from valhalla.analyses.fetches.calls import Calls
 from valhalla.analyses.fetches.commands import from_addresses, typed_downloads, typed_ids
 from valhalla.analyses.fetches.given import Given, Text
@@ -39,14 +39,8 @@ class Fetches:
         linked = [link.mention for link in links if not link.is_page]
         owners = {each.address.name.partition("/")[0].lower() for each in linked}
         typed = [*typed_downloads(repo), *typed_ids(repo, given, owners), *from_addresses(repo)]
-        # An archive's address does not tell what it holds, and the heading above a link to it does.
         weights = {k.mention.address.name for k in links if k.mention.address.content is Content.MODEL}
-        typed = [
-            each._replace(address=each.address._replace(content=Content.MODEL))
-            if each.address.content is Content.UNKNOWN and each.address.name in weights
-            else each
-            for each in typed
-        ]
+        typed = [_with_content(each, weights) for each in typed]
         read = list(calls.paths_read())
         opened = {posixpath.basename(path) for path in read} - {""}
         by_hand = [
@@ -95,6 +89,17 @@ class Fetches:
         others.sort(key=lambda fetch: (not fetch.by_main, fetch.reach.rank))
         #: One for each name: the main release, the main recipe's others, and the rest.
         self.all: tuple[Fetch, ...] = (*filter(None, [self.main]), *others)
+
+
+def _with_content(typed: Mention, weights: Collection[str]) -> Mention:
+    """The heading above a link to an archive tells what it holds, or else its name and its script's do."""
+    address = typed.address
+    if address.content is not Content.UNKNOWN:
+        return typed
+    if address.name in weights:
+        return typed._replace(address=address._replace(content=Content.MODEL))
+    is_data = names_only_data(f"{address.file} {posixpath.basename(typed.location.path)}")
+    return typed._replace(address=address._replace(content=Content.DATASET)) if is_data else typed
 
 
 def _key(mention: Mention) -> tuple[Origin, str, bool]:
