@@ -435,3 +435,16 @@ def test_a_build_that_only_the_steps_own_index_has_does_not_loosen_who_pins_it(s
     server.wheel("tqdm", "1.5", requires=["six==1.0+cuda11"])
     state = installed("pip install six", "pip install tqdm==1.5 -f https://example.invalid/builds.html")
     assert (versions(state), state.stand_ins) == ("six=1.0 tqdm=1.5", {"six"})
+
+
+@pytest.mark.parametrize(("first", "expected"), [("pip install .", "six=2.0"), ("echo", "six=1.0")])
+def test_the_set_up_for_training_serves_only_a_first_use_that_has_none(server, index, first, expected):
+    readme = (
+        f"# Net\n## Getting started\n{guide(first, 'python run.py')}"
+        f"## Train\n### Requirements\n{guide(f'pip install -r {R}')}### Running\n{guide('python train.py')}"
+    )
+    project = '[project]\nname = "net"\nversion = "1"\ndependencies = ["six"]'
+    files = {"README.md": readme, "pyproject.toml": project, R: "six==1.0", "run.py": MAIN, "train.py": MAIN}
+    repo = index(files)
+    found = [(each.entry, versions(repo.installs.of(each.install))) for each in repo.recipes]
+    assert found == [("run.py", expected), ("train.py", "six=1.0")]

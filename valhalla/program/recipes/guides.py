@@ -125,6 +125,10 @@ class Guide:
                 )
         has_own = any(offer.step.manifests and not offer.step.is_optional for offer in added)
         others = self._of_other_uses(around) if has_own else set()
+        if not is_for_later and any(o.step.projects and not o.step.is_optional for o in added):
+            # Whoever has installed the project for a first use does not read on to the set-up for training.
+            later = (step for line, step in self._steps if line > entry.line and self.is_for_later(line))
+            others |= {each for step in later for each in (step, step.optional)}
         set_up = [
             Offer(step, None, step.occasion) for step in self.set_up(is_for_later) if step not in others
         ]
