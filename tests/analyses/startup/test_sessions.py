@@ -280,3 +280,16 @@ def test_a_long_main_is_followed_through_its_first_imports(reviewed, rest, state
     entry = "def main():\n    '''Runs.'''\n    import os\n    from lib import gone\n" + f"    {rest}\n" * 200
     starts = reviewed(runs(f"{entry}main()"), python="3.11").answers.starts
     assert (starts.state, starts.location.line == 4) == (state, state == "start-fails")
+
+
+def test_a_removed_name_is_told_once_for_the_source_and_its_release(index_server, reviewed):
+    name = "transformers.modeling_utils.PretrainedConfig"
+    source = {"heron/__init__.py": "from transformers.modeling_utils import PretrainedConfig"}
+    library = {"transformers/__init__.py": "", "transformers/modeling_utils.py": ""}
+    index_server.wheel("transformers", "5.27.1", library)
+    index_server.wheel("heron", "1", source, ["transformers>=4.11.3"])
+    files = source | {"pyproject.toml": PROJECT.replace("'lib'", "'transformers>=4.11.3'")}
+    files |= {"README.md": readme("pip install heron", "python run.py"), "run.py": "import heron"}
+    review = reviewed(files, python="3.11")
+    assert [each.rule for each in review.findings if name in each.observation] == ["removed-api"]
+    assert review.answers.starts.reason.text == f"`{name}` was removed in transformers 5.0."

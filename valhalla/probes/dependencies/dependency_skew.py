@@ -23,7 +23,10 @@ def check(repo: Repo, tally: Tally) -> None:
     machine or on the data.
     """
     stops = [stop for stop in repo.dry_run.stops if _is_between_packages(stop.failure)]
-    for group in words.grouped(stops, _cause_of):
+    own = {_lacked(stop) for stop in repo.dry_run.stops if not _is_between_packages(stop.failure)}
+    # The repo's published release fails where its source does, and the source's line tells of that.
+    told = (s for s in stops if s.stops_main or not (_is_in_release(repo, s) and _lacked(s) in own))
+    for group in words.grouped(told, _cause_of):
         first, failure = group[0], group[0].failure
         blamed = failure.culprit or failure.owner
         message = words.cause(failure, first.installed.python)
@@ -40,6 +43,14 @@ def check(repo: Repo, tally: Tally) -> None:
 def _is_between_packages(failure: Failure) -> bool:
     """What the repo's own line finds missing is told by the rules on imports and removed names."""
     return bool(failure.user) or not (failure.is_lack or failure.kind is Kind.NO_MODULE)
+
+
+def _is_in_release(repo: Repo, stop: Stop) -> bool:
+    return bool(stop.failure.user and stop.failure.user.name in repo.environments.projects)
+
+
+def _lacked(stop: Stop) -> tuple[object, ...]:
+    return stop.failure.kind, stop.failure.owner, stop.failure.name
 
 
 def _cause_of(stop: Stop) -> tuple[object, ...]:

@@ -142,6 +142,8 @@ def _cause(failure: Graded) -> Message:
     # The cause is in the sentence that the others are wrapped around.
     while len(told.text) > _LONGEST_REASON and isinstance(inner := told.args.get("message"), Message):
         told = inner
+    if len(told.text) > _LONGEST_REASON and isinstance(removal := told.args.get("removal"), Message):
+        told = say("{cause}.", cause=removal)
     if len(told.text) <= _LONGEST_REASON:
         return told
     if fault.trace and (last := fault.trace[-1]).package:
