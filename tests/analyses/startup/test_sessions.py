@@ -293,3 +293,24 @@ def test_a_removed_name_is_told_once_for_the_source_and_its_release(index_server
     review = reviewed(files, python="3.11")
     assert [each.rule for each in review.findings if name in each.observation] == ["removed-api"]
     assert review.answers.starts.reason.text == f"`{name}` was removed in transformers 5.0."
+
+
+@pytest.mark.parametrize(
+    ("extra", "commands", "is_told"),
+    [
+        ("fastapi", ["heron", "serve"], False),
+        ("flask", ["heron", "serve"], True),
+        ("fastapi", ["serve"], True),
+    ],
+)
+def test_an_extra_declares_a_module_for_the_releases_other_commands(
+    index_server, reviewed, extra, commands, is_told
+):
+    source = {"heron/__init__.py": "", "heron/cli.py": "def main(): ..."}
+    source["heron/api.py"] = "import fastapi\ndef main(): ..."
+    index_server.wheel("heron", "1", source, ["lib"])
+    project = f"{PROJECT}serve = 'heron.api:main'\n[project.optional-dependencies]\napi = ['{extra}']\n"
+    page = readme("pip install heron", *(f"{name} go" for name in commands))
+    review = reviewed(source | {"pyproject.toml": project, "README.md": page}, python="3.11")
+    told = [each.observation for each in review.findings if each.rule == "dependency-skew"]
+    assert ["`fastapi`" in text for text in told] == [True] * is_told

@@ -7,6 +7,7 @@ from valhalla.probes import stop_words as words
 from valhalla.probes.refusal_words import refusals
 from valhalla.probes.rule import probe
 from valhalla.probes.tally import Tally
+from valhalla.program.installs.importable import Supply
 from valhalla.records.packages import Obstacle
 from valhalla.records.terms import Consequence, Dimension
 from valhalla.records.text import Message, say
@@ -25,7 +26,12 @@ def check(repo: Repo, tally: Tally) -> None:
     stops = [stop for stop in repo.dry_run.stops if _is_between_packages(stop.failure)]
     own = {_lacked(stop) for stop in repo.dry_run.stops if not _is_between_packages(stop.failure)}
     # The repo's published release fails where its source does, and the source's line tells of that.
-    told = (s for s in stops if s.stops_main or not (_is_in_release(repo, s) and _lacked(s) in own))
+    told = (
+        stop
+        for stop in stops
+        if stop.stops_main
+        or not (_is_in_release(repo, stop) and (_lacked(stop) in own or _is_in_extra(repo, stop)))
+    )
     for group in words.grouped(told, _cause_of):
         first, failure = group[0], group[0].failure
         blamed = failure.culprit or failure.owner
@@ -47,6 +53,15 @@ def _is_between_packages(failure: Failure) -> bool:
 
 def _is_in_release(repo: Repo, stop: Stop) -> bool:
     return bool(stop.failure.user and stop.failure.user.name in repo.environments.projects)
+
+
+def _is_in_extra(repo: Repo, stop: Stop) -> bool:
+    """An extra declares a module for the release, as it does for the source."""
+    failure, recipe = stop.failure, stop.way.recipe
+    if failure.kind is not Kind.NO_MODULE or recipe is None:
+        return False
+    offered = Supply(recipe.install.offers)
+    return bool(offered.declaring(failure.name) or offered.bringing(failure.name))
 
 
 def _lacked(stop: Stop) -> tuple[object, ...]:
