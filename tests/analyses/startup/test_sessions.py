@@ -298,9 +298,11 @@ def test_a_removed_name_is_told_once_for_the_source_and_its_release(index_server
 @pytest.mark.parametrize(
     ("extra", "commands", "is_told"),
     [
-        ("fastapi", ["heron", "serve"], False),
-        ("flask", ["heron", "serve"], True),
-        ("fastapi", ["serve"], True),
+        ("api = ['fastapi']", ["heron", "serve"], False),
+        ("api = ['gradio']", ["heron", "serve"], False),  # it brings the module
+        ("api = ['flask']", ["heron", "serve"], True),
+        ("test = ['gradio']", ["heron", "serve"], True),
+        ("api = ['fastapi']", ["serve"], True),
     ],
 )
 def test_an_extra_declares_a_module_for_the_releases_other_commands(
@@ -309,8 +311,9 @@ def test_an_extra_declares_a_module_for_the_releases_other_commands(
     source = {"heron/__init__.py": "", "heron/cli.py": "def main(): ..."}
     source["heron/api.py"] = "import fastapi\ndef main(): ..."
     index_server.wheel("heron", "1", source, ["lib"])
-    project = f"{PROJECT}serve = 'heron.api:main'\n[project.optional-dependencies]\napi = ['{extra}']\n"
+    project = f"{PROJECT}serve = 'heron.api:main'\n[project.optional-dependencies]\n{extra}\n"
     page = readme("pip install heron", *(f"{name} go" for name in commands))
+    page += "\n## Plots\n\n```sh\npip install gradio\n```\n"  # for another use, and no extra
     review = reviewed(source | {"pyproject.toml": project, "README.md": page}, python="3.11")
     told = [each.observation for each in review.findings if each.rule == "dependency-skew"]
     assert ["`fastapi`" in text for text in told] == [True] * is_told

@@ -56,11 +56,11 @@ def _is_in_release(repo: Repo, stop: Stop) -> bool:
 
 
 def _is_in_extra(repo: Repo, stop: Stop) -> bool:
-    """An extra declares a module for the release, as it does for the source."""
+    """Whoever goes beyond the main recipe adds the extra for that use, but not one for tests."""
     failure, recipe = stop.failure, stop.way.recipe
     if failure.kind is not Kind.NO_MODULE or recipe is None:
         return False
-    offered = Supply(recipe.install.offers)
+    offered = Supply(d for d in recipe.install.offers if d.requirement.group and not d.is_for_development)
     return bool(offered.declaring(failure.name) or offered.bringing(failure.name))
 
 
